@@ -1,0 +1,69 @@
+#!/bin/sh
+# Installs what is missing for `make demo` (argument: demo) or `make test` (argument: test).
+# System packages come from apt; everything else goes into .cache in the checkout.
+set -eu
+cd "$(dirname "$0")/../.."
+cache=$PWD/.cache
+lint_version=2.12.2
+
+have() { command -v "$1" >/dev/null; }
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+
+apt_update() {
+	[ -n "${updated:-}" ] || as_root apt-get update -qq
+	updated=yes
+}
+
+# Arguments are COMMAND:PACKAGE pairs.
+system_packages() {
+	missing=
+	for pair; do have "${pair%%:*}" || missing="$missing ${pair#*:}"; done
+	[ -n "$missing" ] || return 0
+	have apt-get || { echo "please install:$missing" >&2; return 1; }
+	apt_update
+	# shellcheck disable=SC2086 # one word for each package
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >/dev/null
+}
+
+# Unpacked beside the system's browser, not over it.
+old_chromium() {
+	[ ! -d "$cache/chromium-150" ] || return 0
+	apt_update
+	version=$(apt-cache madison chromium | awk '$3 ~ /^150\./ { print $3; exit }')
+	[ -n "$version" ] || { echo "apt offers no Chromium 150: unpack its packages into $cache/chromium-150" >&2; return 1; }
+	debs=$(mktemp -d "$cache/debs.XXXXXX")
+	(cd "$debs" && apt-get download -qq "chromium=$version" "chromium-common=$version" "chromium-headless-shell=$version")
+	for deb in "$debs"/*.deb; do dpkg -x "$deb" "$debs/tree"; done
+	mv "$debs/tree" "$cache/chromium-150"
+	rm -r "$debs"
+}
+
+node_packages() {
+	! cmp -s internal/testenv/package.json "$cache/npm/installed.json" || return 0
+	mkdir -p "$cache/npm"
+	cp internal/testenv/package.json "$cache/npm/"
+	npm install --prefix "$cache/npm" --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error
+	cp internal/testenv/package.json "$cache/npm/installed.json"
+}
+
+# conda-forge's build saves minutes of compiling.
+linter() {
+	[ ! -x "$cache/lint/bin/golangci-lint" ] || return 0
+	have micromamba && micromamba create -y -q -p "$cache/lint" -c conda-forge "golangci-lint=$lint_version" && return 0
+	GOBIN=$cache/lint/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint_version"
+}
+
+mkdir -p "$cache"
+case $1 in
+demo)
+	system_packages npm:npm
+	# Without apt, `watcher demo` fetches Chrome's Stable build itself.
+	have google-chrome || system_packages chromium:chromium || true
+	;;
+test)
+	system_packages npm:npm chromium:chromium chromium-headless-shell:chromium-headless-shell systemd-analyze:systemd
+	old_chromium
+	node_packages
+	linter
+	;;
+esac

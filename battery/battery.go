@@ -1,0 +1,31 @@
+// Package battery reads, seals and compares a site's frozen expectations.
+package battery
+
+// Battery is a validated battery folder.
+type Battery struct {
+	Dir string
+	// Seal is a digest of the sealed files: it changes when they do.
+	Seal string
+}
+
+// Answer is what the person does when asked.
+type Answer string
+
+// The person's answers.
+const (
+	Confirm Answer = "confirm"
+	Decline Answer = "decline"
+	Dismiss Answer = "dismiss"
+)
+
+// Tool is a tool as a page or a server offers it. Schemas and annotations are the site's own JSON.
+type Tool struct {
+	Name         string         `json:"name"`
+	Title        string         `json:"title,omitempty"`
+	Description  string         `json:"description,omitempty"`
+	InputSchema  any            `json:"inputSchema,omitempty"`
+	OutputSchema any            `json:"outputSchema,omitempty"`
+	Annotations  map[string]any `json:"annotations,omitempty"`
+	// AutoSubmit is set for a form tool, and says whether the form submits itself.
+	AutoSubmit *bool `json:"autosubmit,omitempty"`
+}

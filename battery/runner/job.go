@@ -1,0 +1,105 @@
+// Package runner runs a battery against one site in one environment, in a real browser and
+// against a real MCP server, and returns a verdict for every check.
+package runner
+
+import (
+	"crypto/ed25519"
+	"io/fs"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/secret"
+)
+
+// Job is one run.
+type Job struct {
+	Site        Site
+	Battery     *battery.Battery
+	Environment Environment
+	// Modes narrows the run. Empty means each mode that the battery has.
+	Modes []battery.Mode
+	// Cases narrows the run to these ids, and to the earlier cases whose saved values they use.
+	Cases []string
+	// OnVerdict, if set, gets each verdict as it is reached, never two at once.
+	OnVerdict func(battery.Verdict)
+}
+
+// Site says how to reach a site and what may be done to it.
+type Site struct {
+	// URL is the page. Files, where set instead, are served on loopback and opened at Start.
+	URL   string
+	Files fs.FS
+	Start string
+	// Headers and Cookies go to the site's origin alone.
+	Headers map[string]secret.String
+	Cookies map[string]secret.String
+	// Secrets are what the driver's steps may type, by name.
+	Secrets map[string]secret.String
+	// Effects allows what may change the site's data: unsafe cases, the fallback and Reset.
+	Effects bool
+	Reset   *Reset
+	// Parallel says that modes share no server state, so they may run at once.
+	Parallel bool
+	// Timeout bounds one wait or call.
+	Timeout time.Duration
+	// Settle is how long a quiet page is given to register a missing tool. Zero means the default.
+	Settle time.Duration
+	// TrialKey is set where visitors rely on an origin-trial token, which must verify with it.
+	TrialKey ed25519.PublicKey
+}
+
+// Reset puts the site's data back before each mode, by a command or by a POST.
+type Reset struct {
+	Command []string
+	Dir     string
+	URL     string
+	Headers map[string]secret.String
+}
+
+// Environment is the browser, polyfill and server that a run uses.
+type Environment struct {
+	Browser  Browser
+	Polyfill Polyfill
+	Server   *Server
+	// Reshape changes the native API as a spec draft does, to rehearse it.
+	Reshape []Reshape
+}
+
+// Browser is a local binary, or a pair of remote DevTools endpoints.
+type Browser struct {
+	Path string
+	// NativeURL has WebMCP on and PlainURL has it off. Either may carry a token.
+	NativeURL, PlainURL secret.String
+	// Err says why there is no browser; the page modes then end in error.
+	Err error
+}
+
+// Polyfill is the script that polyfill mode injects.
+type Polyfill struct {
+	// Label names it in reports, such as "@w3c/webmcp-polyfill@0.2.1".
+	Label  string
+	Script []byte
+	// Own says that the page ships its own, so none is injected.
+	Own bool
+	// Err says why there is no script; polyfill mode then ends in error.
+	Err error
+}
+
+// Server is an MCP server: a command that speaks on stdio, or a URL.
+type Server struct {
+	Command []string
+	Dir     string
+	// Env is all that the command gets beyond a minimal environment.
+	Env     map[string]secret.String
+	URL     string
+	Headers map[string]secret.String
+	// Err says why there is no server; mcp mode then ends in error.
+	Err error
+}
+
+// Reshape removes a part of the API, or moves it if To is set.
+// Both are "Definition" or "Definition.member".
+type Reshape struct {
+	Name string `json:"name"`
+	To   string `json:"to,omitempty"`
+}

@@ -5,7 +5,17 @@ package battery
 type Battery struct {
 	Dir string
 	// Seal is a digest of the sealed files: it changes when they do.
+	// It is empty for a battery that came from Read.
 	Seal string
+	// Kit says that the folder is in the Node kit's format, where only three hints are compared.
+	Kit      bool
+	Contract Contract
+	// Cases is empty for a battery with no cases file, which checks the contract alone.
+	Cases  []Case
+	Driver Driver
+	Known  []KnownDifference
+	// LastFreeze is the log's entry for this seal. It is zero if the log has none.
+	LastFreeze LogEntry
 }
 
 // Answer is what the person does when asked.

@@ -1,0 +1,247 @@
+package chrome
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"webmcp-watcher/sources/internal/web"
+)
+
+const (
+	fetchTimeout  = 15 * time.Minute
+	scratchPrefix = ".partial-"
+	// digestFile records the SHA-256 of the zip that a build came from, since Google publishes none.
+	digestFile = "SHA256"
+)
+
+// ErrNotPublished means that Chrome for Testing has no such build for this platform, so far.
+var ErrNotPublished = errors.New("not published by Chrome for Testing yet")
+
+// Build is a browser in the cache.
+type Build struct {
+	Version string
+	// Path is the program to run.
+	Path string
+}
+
+// Builds is a cache of Chrome for Testing builds that several processes may share.
+type Builds struct {
+	// Dir holds one folder for each version.
+	Dir       string
+	BuildsURL string
+	// HistoryURL is used by Channel and Stable alone.
+	HistoryURL string
+	// Progress, if set, gets a progress bar; give it a terminal.
+	Progress io.Writer
+}
+
+// Stable fetches the build of the milestone that Stable serves.
+func (b Builds) Stable(ctx context.Context) (Build, error) { return b.Channel(ctx, "stable") }
+
+// Channel fetches the build of the milestone that a channel serves.
+func (b Builds) Channel(ctx context.Context, channel string) (Build, error) {
+	release, err := Channels{b.HistoryURL, b.BuildsURL}.Serving(ctx, channel, Release{})
+	if err != nil {
+		return Build{}, err
+	}
+	return b.Fetch(ctx, Milestone(release.Version))
+}
+
+// Fetch returns a milestone's newest build, and downloads it unless it is cached. Most versions that
+// a channel serves have no build, so Build.Version may differ from the channel's.
+func (b Builds) Fetch(ctx context.Context, milestone int) (Build, error) {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	version, address, err := b.lookUp(ctx, milestone)
+	if err != nil {
+		return Build{}, fmt.Errorf("fetch Chrome %d: %w", milestone, err)
+	}
+	if _, ok := b.Cached(version); !ok {
+		if err := b.install(ctx, version, address); err != nil {
+			return Build{}, fmt.Errorf("fetch Chrome %s: %w", version, err)
+		}
+	}
+	build, ok := b.Cached(version)
+	if !ok {
+		return Build{}, fmt.Errorf("fetch Chrome %s: it was removed from %s at once", version, b.Dir)
+	}
+	return build, nil
+}
+
+// Cached finds a build without the network.
+func (b Builds) Cached(version string) (Build, bool) {
+	if !versionPattern.MatchString(version) {
+		return Build{}, false
+	}
+	path, err := filepath.Abs(filepath.Join(b.Dir, version, program()))
+	if err != nil || !isProgram(path) {
+		return Build{}, false
+	}
+	return Build{version, path}, true
+}
+
+// List is every cached build, newest first.
+func (b Builds) List() []Build {
+	entries, _ := os.ReadDir(b.Dir) // A cache that cannot be read holds nothing to run.
+	var builds []Build
+	for _, entry := range entries {
+		if build, ok := b.Cached(entry.Name()); ok {
+			builds = append(builds, build)
+		}
+	}
+	slices.SortFunc(builds, func(x, y Build) int { return Compare(y.Version, x.Version) })
+	return builds
+}
+
+// Prune removes the builds whose versions are not in keep, and what a killed download left.
+// While another download is running it does nothing.
+func (b Builds) Prune(keep []string) error {
+	lock := b.lock()
+	locked, err := lock.TryLock()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil || !locked {
+		return err
+	}
+	defer lock.Close()
+	entries, err := os.ReadDir(b.Dir)
+	for _, entry := range entries {
+		if name := entry.Name(); versionPattern.MatchString(name) && !slices.Contains(keep, name) {
+			// Renamed first, so that a half-removed build is never taken for a whole one.
+			scratch := filepath.Join(b.Dir, scratchPrefix+name)
+			err = errors.Join(err, os.RemoveAll(scratch), os.Rename(filepath.Join(b.Dir, name), scratch))
+		}
+	}
+	return errors.Join(err, b.sweep())
+}
+
+func (b Builds) lookUp(ctx context.Context, milestone int) (version, address string, err error) {
+	var index struct {
+		Milestones map[string]struct {
+			Version   string
+			Downloads struct {
+				Chrome []struct{ Platform, URL string }
+			}
+		}
+	}
+	base := cmp.Or(b.BuildsURL, DefaultBuildsURL)
+	request := web.Request{URL: web.Join(base, "latest-versions-per-milestone-with-downloads.json"), Limit: maxFeedReply}
+	if _, err := web.GetJSON(ctx, request, &index); err != nil {
+		return "", "", err
+	}
+	if index.Milestones == nil {
+		return "", "", errors.New("the index of Chrome for Testing lists no milestones")
+	}
+	entry := index.Milestones[strconv.Itoa(milestone)]
+	for _, download := range entry.Downloads.Chrome {
+		if download.Platform != platform() {
+			continue
+		}
+		if !versionPattern.MatchString(entry.Version) || Milestone(entry.Version) != milestone {
+			return "", "", fmt.Errorf("the index gives it the version %.40q", entry.Version)
+		}
+		if strings.HasPrefix(base, "https:") && !strings.HasPrefix(download.URL, "https:") {
+			return "", "", fmt.Errorf("the index gives a download that is not https, %s", web.Display(download.URL))
+		}
+		return entry.Version, download.URL, nil
+	}
+	return "", "", fmt.Errorf("%w for %s", ErrNotPublished, platform())
+}
+
+// install works in a scratch folder, so that a build appears whole or not at all.
+func (b Builds) install(ctx context.Context, version, address string) error {
+	if err := os.MkdirAll(b.Dir, 0o755); err != nil {
+		return err
+	}
+	lock := b.lock()
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return fmt.Errorf("lock %s: %w", b.Dir, err)
+	}
+	defer lock.Close()
+	if _, ok := b.Cached(version); ok {
+		return nil // Another process fetched it meanwhile.
+	}
+	if err := b.sweep(); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(b.Dir, scratchPrefix)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+
+	archive, unpacked := filepath.Join(scratch, "chrome.zip"), filepath.Join(scratch, version)
+	digest, err := download(ctx, address, archive, "Chrome "+version, b.Progress)
+	if err != nil {
+		return err
+	}
+	if err := unpack(ctx, archive, unpacked); err != nil {
+		return fmt.Errorf("unpack: %w", err)
+	}
+	if !isProgram(filepath.Join(unpacked, program())) {
+		return fmt.Errorf("the archive has no program %s", program())
+	}
+	if err := os.WriteFile(filepath.Join(unpacked, digestFile), []byte(digest+"\n"), 0o644); err != nil {
+		return err
+	}
+	final := filepath.Join(b.Dir, version)
+	if err := os.RemoveAll(final); err != nil { // A build that lost its program.
+		return err
+	}
+	return os.Rename(unpacked, final)
+}
+
+// lock is on the folder itself, so that the cache holds builds and nothing else.
+func (b Builds) lock() *flock.Flock { return flock.New(b.Dir, flock.SetFlag(os.O_RDONLY)) }
+
+// sweep removes scratch folders. The caller holds the lock.
+func (b Builds) sweep() error {
+	entries, err := os.ReadDir(b.Dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), scratchPrefix) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(b.Dir, entry.Name())))
+		}
+	}
+	return err
+}
+
+func isProgram(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0
+}
+
+// platform is Chrome for Testing's name for this machine.
+func platform() string {
+	switch machine := runtime.GOOS + "-" + runtime.GOARCH; machine {
+	case "linux-amd64":
+		return "linux64"
+	case "darwin-amd64":
+		return "mac-x64"
+	case "darwin-arm64":
+		return "mac-arm64"
+	default:
+		return machine
+	}
+}
+
+// program is the browser's path inside an archive.
+func program() string {
+	if runtime.GOOS == "darwin" {
+		return "chrome-" + platform() + "/Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing"
+	}
+	return "chrome-" + platform() + "/chrome"
+}

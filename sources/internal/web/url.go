@@ -1,0 +1,41 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"strings"
+)
+
+// Parse accepts an absolute http or https address. Its error does not repeat the address, which may hold a secret.
+func Parse(address string) (*url.URL, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return nil, errors.New("not an http or https address")
+	}
+	return u, nil
+}
+
+// Join appends an escaped path to a base address, with or without its last slash.
+func Join(base, path string) string { return strings.TrimRight(base, "/") + "/" + path }
+
+// Display is an address without its credentials and query.
+func Display(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return "an invalid address"
+	}
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+}
+
+// SameOrigin compares scheme, host and port.
+func SameOrigin(a, b *url.URL) bool {
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
+}
+
+func port(u *url.URL) string {
+	if u.Scheme == "https" {
+		return cmp.Or(u.Port(), "443")
+	}
+	return cmp.Or(u.Port(), "80")
+}

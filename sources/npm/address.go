@@ -1,0 +1,70 @@
+package npm
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"time"
+
+	"webmcp-watcher/sources/internal/web"
+)
+
+// settingsEnv is what npm needs to find its configuration. The daemon's secrets, and npm's own, stay out.
+var settingsEnv = regexp.MustCompile(`(?i)^(PATH|HOME|PREFIX|npm_config_(registry|userconfig|globalconfig|prefix|@[^=]+:registry))=`)
+
+// address is the registry that serves a package.
+func (r *Registry) address(ctx context.Context, name string) (string, error) {
+	address := r.options.URL
+	if address == "" {
+		registries, err := r.configured(ctx)
+		if err != nil {
+			return "", fmt.Errorf("ask npm for its registry: %w; install npm, or set npm.registry in the config", err)
+		}
+		scope, _, _ := strings.Cut(name, "/")
+		address = cmp.Or(registries[scope+":registry"], registries["registry"])
+	}
+	if _, err := web.Parse(address); err != nil {
+		return "", fmt.Errorf("the npm registry: %w; set npm.registry in the config", err)
+	}
+	return address, nil
+}
+
+// configured asks npm until it has answered once, since starting it takes longer than a whole poll.
+func (r *Registry) configured(ctx context.Context) (map[string]string, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.registries != nil {
+		return r.registries, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, web.Timeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "npm", "config", "list", "--json", "--no-update-notifier", "--logs-max=0")
+	cmd.WaitDelay = time.Second
+	cmd.Env = []string{}
+	for _, variable := range os.Environ() {
+		if settingsEnv.MatchString(variable) {
+			cmd.Env = append(cmd.Env, variable)
+		}
+	}
+	output, err := cmd.Output()
+	if err != nil {
+		return nil, err
+	}
+	var settings map[string]json.RawMessage
+	if err := json.Unmarshal(output, &settings); err != nil {
+		return nil, err
+	}
+	r.registries = map[string]string{}
+	for key, raw := range settings {
+		var value string
+		if strings.HasSuffix(key, "registry") && json.Unmarshal(raw, &value) == nil {
+			r.registries[key] = value
+		}
+	}
+	return r.registries, nil
+}

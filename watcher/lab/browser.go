@@ -1,0 +1,96 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/sources/chrome"
+	"webmcp-watcher/watcher/record"
+)
+
+// Browser asks for a browser: the file at Path, else the build of Milestone or of Channel.
+// The zero value asks for the installed one.
+type Browser struct {
+	Path string
+	// Stamp, if set, passes over a file at Path that has since been replaced.
+	Stamp     string
+	Milestone int
+	Channel   string
+}
+
+// Stamp returns text that changes when the file does, or "" if there is no file.
+func Stamp(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano())
+}
+
+func (l *Lab) browser(ctx context.Context, want Browser) runner.Browser {
+	switch {
+	case want == Browser{}:
+		return l.installedBrowser(ctx)
+	case want.Path != "" && (want.Stamp == "" || want.Stamp == Stamp(want.Path)):
+		return runner.Browser{Path: want.Path}
+	case want.Milestone == 0 && want.Channel == "":
+		return runner.Browser{Err: fmt.Errorf("%s has been replaced", want.Path)}
+	case !l.Download:
+		return runner.Browser{Err: errors.New("that browser would have to be downloaded, and sources.chrome.download is off")}
+	}
+	build, err := l.fetch(ctx, Browser{Milestone: want.Milestone, Channel: want.Channel})
+	return runner.Browser{Path: build.Path, Err: err}
+}
+
+func (l *Lab) installedBrowser(ctx context.Context) runner.Browser {
+	if l.Browser.Path != "" || l.Browser.NativeURL != "" {
+		return l.Browser
+	}
+	path, err := runner.FindBrowser()
+	if err == nil || !l.Download {
+		return runner.Browser{Path: path, Err: err}
+	}
+	build, fetchErr := l.fetch(ctx, Browser{Channel: "stable"})
+	if fetchErr != nil {
+		return runner.Browser{Err: fmt.Errorf("%w, and Stable could not be fetched: %w", err, fetchErr)}
+	}
+	return runner.Browser{Path: build.Path}
+}
+
+func (l *Lab) fetch(ctx context.Context, want Browser) (chrome.Build, error) {
+	l.mu.Lock()
+	once, ok := l.fetched[want]
+	if !ok {
+		once = sync.OnceValues(func() (chrome.Build, error) {
+			if want.Channel != "" {
+				return l.Builds.Channel(ctx, want.Channel)
+			}
+			return l.Builds.Fetch(ctx, want.Milestone)
+		})
+		if l.fetched == nil {
+			l.fetched = map[Browser]func() (chrome.Build, error){}
+		}
+		l.fetched[want] = once
+	}
+	l.mu.Unlock()
+	return once()
+}
+
+func (l *Lab) pruneBuilds(keep []record.Conditions) error {
+	builds := l.Builds.List()
+	if len(builds) == 0 {
+		return nil
+	}
+	var versions []string
+	for _, build := range builds {
+		if slices.ContainsFunc(keep, func(c record.Conditions) bool { return c.Browser.Path == build.Path }) {
+			versions = append(versions, build.Version)
+		}
+	}
+	return l.Builds.Prune(versions)
+}

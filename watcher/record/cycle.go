@@ -1,0 +1,154 @@
+// Package record holds what cycles find and remember, as plain values. Their JSON is both what
+// the database stores and what `--format json` prints, so a key is never renamed or removed.
+package record
+
+import (
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/sources"
+)
+
+// Cycle is what one cycle saw and concluded.
+type Cycle struct {
+	// ID numbers the cycles that are kept in history. A cycle in which nothing happened has none.
+	ID         int64            `json:"id,omitempty"`
+	StartedAt  time.Time        `json:"started_at"`
+	FinishedAt time.Time        `json:"finished_at"`
+	Headline   string           `json:"headline"`
+	Outcome    battery.Outcome  `json:"outcome"`
+	Changes    []sources.Change `json:"changes"`
+	Unreadable []Unreadable     `json:"unreadable"`
+	Flips      []Flip           `json:"flips"`
+	Notices    []Notice         `json:"notices"`
+	Guidance   []Guidance       `json:"guidance"`
+	Runs       []Run            `json:"runs,omitempty"`
+}
+
+// Unreadable is a source that could not be read.
+type Unreadable struct {
+	Source sources.Kind `json:"source"`
+	Name   string       `json:"name,omitempty"`
+	Error  string       `json:"error"`
+}
+
+// Run is one run of one site's battery.
+type Run struct {
+	Site string `json:"site"`
+	Env  string `json:"env"`
+	// Purpose is empty for the run whose verdicts count.
+	Purpose Purpose `json:"purpose,omitempty"`
+	// SharedWith names the environment whose run this is too, because both have one browser build.
+	SharedWith string     `json:"shared_with,omitempty"`
+	On         Conditions `json:"on"`
+	// Repeat is the command that runs it again by hand, once a mode's name is added.
+	Repeat string `json:"repeat,omitempty"`
+	runner.Result
+}
+
+// Purpose says why a further run was made.
+type Purpose string
+
+// The further runs.
+const (
+	Confirming  Purpose = "confirm"   // does a new failure repeat?
+	HoldingBack Purpose = "hold-back" // does the previous browser or polyfill undo a flip?
+)
+
+// Flip is a check whose verdict differs from its baseline, or that joined or left the battery.
+type Flip struct {
+	Site string       `json:"site"`
+	Env  string       `json:"env"`
+	Mode battery.Mode `json:"mode"`
+	ID   string       `json:"id"`
+	Tool string       `json:"tool,omitempty"`
+	Kind FlipKind     `json:"kind"`
+	// From is empty for a check with no baseline, and To for one that is gone.
+	From   battery.Status `json:"from"`
+	To     battery.Status `json:"to"`
+	Cause  Cause          `json:"cause"`
+	Detail string         `json:"detail,omitempty"`
+	// Unconfirmed marks a new failure that could not be repeated to make sure.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
+	// Echo marks a flip that tells nothing new, because another Chrome channel has that failure.
+	Echo bool `json:"echo,omitempty"`
+}
+
+// FlipKind is which way a check flipped.
+type FlipKind string
+
+// The kinds of flip.
+const (
+	Broke     FlipKind = "broke"
+	Changed   FlipKind = "changed" // it failed before, and now fails in a further way
+	Recovered FlipKind = "recovered"
+	New       FlipKind = "new"
+	Gone      FlipKind = "gone"
+)
+
+// Cause is the one thing that explains a flip.
+type Cause string
+
+// The causes.
+const (
+	BySite     Cause = "site"
+	ByChrome   Cause = "chrome"
+	ByPolyfill Cause = "polyfill"
+	BySDK      Cause = "sdk"
+	BySpec     Cause = "spec"
+	ByBattery  Cause = "battery"
+	ByUnknown  Cause = "unknown"
+)
+
+// Guidance is what to do about a site.
+type Guidance struct {
+	Site   string `json:"site,omitempty"`
+	Env    string `json:"env,omitempty"`
+	Action Action `json:"action"`
+	Text   string `json:"text"`
+	// Evidence lists the contract differences and diagnoses that the advice rests on.
+	Evidence []string `json:"evidence,omitempty"`
+	Command  string   `json:"command"`
+	// Known is an entry to paste into known.yaml.
+	Known string `json:"known,omitempty"`
+}
+
+// Action is the kind of advice.
+type Action string
+
+// The actions.
+const (
+	Fix      Action = "fix"
+	Refreeze Action = "refreeze"
+	Review   Action = "review"
+	NoAction Action = "none"
+)
+
+// Notice is news that is neither a change nor a flip.
+type Notice struct {
+	Kind NoticeKind `json:"kind"`
+	// Site is empty for news about the watcher or a shared source.
+	Site string `json:"site,omitempty"`
+	Text string `json:"text"`
+}
+
+// NoticeKind decides where a notice goes and how urgent it is.
+type NoticeKind string
+
+// The kinds of notice.
+const (
+	FirstRun     NoticeKind = "first-run"
+	SealRefused  NoticeKind = "refused" // or the battery is invalid
+	SealRepaired NoticeKind = "repaired"
+	Refrozen     NoticeKind = "refrozen"
+	Blind        NoticeKind = "blind"
+	SeeingAgain  NoticeKind = "seeing-again"
+	TokenExpires NoticeKind = "token-expires"
+	StillFailing NoticeKind = "still-failing"
+	ShipsSoon    NoticeKind = "ships-soon"
+	Ended        NoticeKind = "ended" // a candidate with failures is no longer tested
+	Flaky        NoticeKind = "flaky"
+	// Remark adds to a message that is sent anyway: what a change means for a site, or what went untested.
+	Remark NoticeKind = "remark"
+)

@@ -1,0 +1,196 @@
+package record
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/sources/spec"
+)
+
+// The environments. A Chrome channel's is named by ChromeEnv.
+const (
+	Installed      = "installed"
+	ChromeStable   = chromePrefix + "stable"
+	PolyfillLatest = "polyfill-latest"
+	SDKLatest      = "sdk-latest"
+	SpecDraft      = "spec-draft"
+
+	chromePrefix = "chrome-"
+)
+
+// ChromeEnv names the environment of a Chrome channel.
+func ChromeEnv(channel string) string { return chromePrefix + channel }
+
+// ChromeChannel returns the channel that an environment tests, if it tests one.
+func ChromeChannel(env string) (string, bool) { return strings.CutPrefix(env, chromePrefix) }
+
+// AffectsVisitors reports whether an environment is what visitors have today.
+func AffectsVisitors(env string) bool { return env == Installed || env == ChromeStable }
+
+// State is all that is known now.
+type State struct {
+	// CycledAt is when the last cycle ended; zero before the first.
+	CycledAt time.Time `json:"cycled_at,omitzero"`
+	Sources  []Source  `json:"sources"`
+	Sites    []Site    `json:"sites"`
+	Digests  []Digest  `json:"digests,omitempty"`
+}
+
+// Source is the last reading of one source.
+type Source struct {
+	ID      sources.ID      `json:"id"`
+	Reading sources.Reading `json:"reading"`
+	ReadAt  time.Time       `json:"read_at,omitzero"`
+	// Error is why the last attempt failed. Reading is then the one before.
+	Error   string    `json:"error,omitempty"`
+	RetryAt time.Time `json:"retry_at,omitzero"`
+	Outage  Outage    `json:"outage,omitzero"`
+}
+
+// Outage is a stretch of time in which something could not be read or run.
+type Outage struct {
+	Since time.Time `json:"since,omitzero"`
+	Told  bool      `json:"told,omitempty"`
+}
+
+// Digest is the quiet news that waits for a channel's weekly message.
+type Digest struct {
+	Channel string    `json:"channel"`
+	Since   time.Time `json:"since"`
+	Lines   []string  `json:"lines"`
+	// Omitted counts the lines beyond those kept.
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// Site is what is known about one site.
+type Site struct {
+	Name string `json:"name"`
+	// Seal is that of the last battery that loaded.
+	Seal string `json:"seal,omitempty"`
+	// Refusal is set while the battery cannot be run. The verdicts held are then out of date.
+	Refusal *Refusal `json:"refusal,omitempty"`
+	// Environments has installed first.
+	Environments []Environment `json:"environments"`
+	Guidance     []Guidance    `json:"guidance,omitempty"`
+	// Gaps say what the battery and the sources cannot see, such as tools that no case covers.
+	Gaps []string `json:"gaps,omitempty"`
+	// Usage is what the site's code was last seen using of the API.
+	Usage []runner.Use `json:"usage,omitempty"`
+	// SpecChanges are those seen since the battery was last frozen.
+	SpecChanges []SpecChange `json:"spec_changes,omitempty"`
+	// Rehearsal holds the removals and moves that spec-draft still has to try.
+	Rehearsal []SpecChange `json:"rehearsal,omitempty"`
+	Token     Token        `json:"token,omitzero"`
+	// Alert is the id of the message that told of the failures that last, for follow-ups to reply to.
+	Alert string `json:"alert,omitempty"`
+	// ToldAt is when the failures in installed were last told.
+	ToldAt time.Time `json:"told_at,omitzero"`
+}
+
+// Environment returns the one of that name, or nil.
+func (s *Site) Environment(name string) *Environment {
+	i := slices.IndexFunc(s.Environments, func(e Environment) bool { return e.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return &s.Environments[i]
+}
+
+// Refusal is why a battery was not run.
+type Refusal struct {
+	Text string `json:"text"`
+	// Invalid tells a bad file from one that does not match its seal.
+	Invalid bool `json:"invalid,omitempty"`
+}
+
+// SpecChange is a change to the spec's IDL, and where it was made.
+type SpecChange struct {
+	spec.Change
+	// Commit cites the spec revision that has it.
+	Commit string `json:"commit"`
+}
+
+// Token is the site's origin-trial token.
+type Token struct {
+	Expiry time.Time `json:"expiry,omitzero"`
+	// WarnedDays is the last warning given for this expiry: 30, 7 or 1.
+	WarnedDays int `json:"warned_days,omitempty"`
+}
+
+// Environment is what is known about one site in one environment.
+type Environment struct {
+	Name string `json:"name"`
+	// Untested says why it has no verdicts. Pending adds that it is expected to have some soon.
+	Untested string `json:"untested,omitempty"`
+	Pending  bool   `json:"pending,omitempty"`
+
+	// Verdicts are the latest, conclusive or not; the fields that follow describe their run.
+	Verdicts  []battery.Verdict                  `json:"verdicts,omitempty"`
+	TestedAt  time.Time                          `json:"tested_at,omitzero"`
+	Cycle     int64                              `json:"cycle,omitempty"`
+	On        Conditions                         `json:"on,omitzero"`
+	Abilities map[battery.Mode]map[string]string `json:"abilities,omitempty"`
+
+	Baselines []Baseline `json:"baselines,omitempty"`
+	// BaselineOn is what each mode's last conclusive run ran on.
+	BaselineOn map[battery.Mode]Conditions `json:"baseline_on,omitempty"`
+
+	// Key is a digest of what the environment was made from. A run is owed when it changes.
+	Key string `json:"key,omitempty"`
+	// Owed lists the modes that have not been conclusive since a run fell due.
+	Owed   []battery.Mode `json:"owed,omitempty"`
+	Outage Outage         `json:"outage,omitzero"`
+
+	// ShipsOn is when a Chrome channel's milestone reaches Stable.
+	ShipsOn    time.Time `json:"ships_on,omitzero"`
+	ShipWarned bool      `json:"ship_warned,omitempty"`
+}
+
+// Failures returns the failing baselines that are this environment's own.
+func (e *Environment) Failures() []Baseline {
+	return slices.DeleteFunc(slices.Clone(e.Baselines), func(b Baseline) bool { return !b.Failing() })
+}
+
+// Baseline is a check's last conclusive verdict.
+type Baseline struct {
+	battery.Verdict
+	// Since is when it came to have this status, and Cause why.
+	Since time.Time `json:"since"`
+	Cause Cause     `json:"cause,omitempty"`
+	// Because describes the cause, such as "Chrome 150.0.7871.100 → 156.0.8078.159".
+	Because string `json:"because,omitempty"`
+	// Shared marks a candidate's failure that installed has too, and that is told there.
+	Shared bool `json:"shared,omitempty"`
+}
+
+// Failing reports whether the check fails, and not merely because it does in installed.
+func (b Baseline) Failing() bool { return b.Status == battery.Fail && !b.Shared }
+
+// Conditions are what a run ran on. A cause is always one of them.
+type Conditions struct {
+	Browser Browser `json:"browser,omitzero"`
+	// Polyfill is "name@version", or a file's name and digest.
+	Polyfill string `json:"polyfill,omitempty"`
+	// Server is the name and version that the MCP server gave.
+	Server string `json:"server,omitempty"`
+	// SDK is the version that the server was upgraded to.
+	SDK     string           `json:"sdk,omitempty"`
+	Reshape []runner.Reshape `json:"reshape,omitempty"`
+	// Deploy names the site's deploy; empty where deploys cannot be seen.
+	Deploy string `json:"deploy,omitempty"`
+	// Config is a digest of the site's config.
+	Config string `json:"config,omitempty"`
+	Seal   string `json:"seal,omitempty"`
+}
+
+// Browser identifies a browser well enough to run it again.
+type Browser struct {
+	Version string `json:"version,omitempty"`
+	Path    string `json:"path,omitempty"`
+	// Stamp changes when the file at Path does.
+	Stamp string `json:"stamp,omitempty"`
+}

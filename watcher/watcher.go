@@ -1,0 +1,120 @@
+// Package watcher runs the cycle: poll the sources, plan environments, run the battery, diff the
+// verdicts, find the cause, give guidance, and put one message for each channel in the outbox.
+//
+// Read cycle.go first. Diff, cause, guidance and the message are pure functions over the values
+// of package record.
+package watcher
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/internal/secret"
+	"webmcp-watcher/notify"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/lab"
+	"webmcp-watcher/watcher/record"
+	"webmcp-watcher/watcher/store"
+)
+
+// Options is the config, resolved. A zero field has the default that its comment gives.
+type Options struct {
+	Sites []Site
+	// Upstream holds every source but the sites' own: each is read once, however many sites it concerns.
+	Upstream []sources.Source
+	// Channels are the Chrome channels among Upstream, and Download says whether their builds may be fetched.
+	Channels []Channel
+	Download bool
+	Calendar Calendar
+	Lab      Lab
+	Store    *store.Store
+
+	// Senders has one entry for each channel that a site names, and one under "" for the rest.
+	Senders map[string]notify.Sender
+	// Changes says which changes are posted when no check flips. Default NotableChanges.
+	Changes Posting
+	// BlindAfter is how long a source or battery may be out of action before that is told. Default 2h.
+	BlindAfter time.Duration
+	// PublicURL is where the report pages are reached, for links in messages.
+	PublicURL string
+	// Heartbeat is fetched after each cycle that left no message waiting.
+	Heartbeat secret.String
+	// Command starts the commands that guidance offers. Default "watcher".
+	Command string
+
+	// Concurrency is how many sites are tested at once. Default 4.
+	Concurrency int
+	// Keep defaults to 400 days of history and 30 of runs.
+	Keep store.Retention
+	Log  *slog.Logger
+}
+
+// Site is one watched site.
+type Site struct {
+	lab.Site
+	// Battery is the battery's folder.
+	Battery string
+	// Deploys reads the site itself; nil where that is turned off.
+	Deploys sources.Source
+	// Config is a digest of the settings that can change a verdict, the polyfill aside. A run is owed when it changes.
+	Config string
+	// Local says that page and server are both on this machine, so further runs place no real orders.
+	Local bool
+	// Channel is its key in Options.Senders.
+	Channel string
+	// PolyfillLatest and Screenshots default to true, but for a site with a login.
+	PolyfillLatest, Screenshots *bool
+}
+
+// Channel is a Chrome release channel, with the local binary that stands for it, if any.
+type Channel struct{ Name, Path string }
+
+// Posting says which changes reach the channel when no check flips. The rest go to the weekly digest.
+type Posting string
+
+// The values of notify.changes.
+const (
+	AllChanges     Posting = "all"
+	NotableChanges Posting = "notable"
+	FlipsOnly      Posting = "flips"
+)
+
+// Calendar says when a Chrome milestone reaches visitors.
+type Calendar interface {
+	StableDate(ctx context.Context, milestone int) (time.Time, error)
+}
+
+// Lab is what the cycle needs of a *lab.Lab.
+type Lab interface {
+	Identify(site lab.Site) string
+	Lock(ctx context.Context, site string) (unlock func(), err error)
+	Build(ctx context.Context, site lab.Site, recipe lab.Recipe, modes []battery.Mode) lab.Bench
+	Run(ctx context.Context, job runner.Job) runner.Result
+	Rest()
+	Prune(keep []record.Conditions) error
+}
+
+// Watcher runs cycles.
+type Watcher struct {
+	Options
+	// movedAt is when the work in hand last made progress; nil while there is none.
+	movedAt atomic.Pointer[time.Time]
+}
+
+// New makes a Watcher. It reads and starts nothing.
+func New(o Options) *Watcher {
+	const day = 24 * time.Hour
+	o.Changes = cmp.Or(o.Changes, NotableChanges)
+	o.BlindAfter = cmp.Or(o.BlindAfter, 2*time.Hour)
+	o.Command = cmp.Or(o.Command, "watcher")
+	o.Concurrency = cmp.Or(o.Concurrency, 4)
+	o.Keep.History = cmp.Or(o.Keep.History, 400*day)
+	o.Keep.Runs = cmp.Or(o.Keep.Runs, 30*day)
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	return &Watcher{Options: o}
+}

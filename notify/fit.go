@@ -13,6 +13,9 @@ const (
 	maxLine     = 700
 )
 
+// adviceLines is how many lines of a Keep section stay for as long as another such section can go.
+const adviceLines = 4
+
 // format is what one way of showing a message has room for.
 type format struct {
 	fits     func(Message) bool
@@ -39,7 +42,12 @@ func (f format) fit(m Message) Message {
 	for _, step := range []struct {
 		limit *int
 		least int
-	}{{&c.ordinary.lines, 1}, {&c.ordinary.sections, 0}, {&c.keep.lines, 1}, {&c.keep.sections, 0}} {
+	}{
+		{&c.ordinary.lines, 1}, {&c.ordinary.sections, 0},
+		// A few pieces of advice with their commands are worth more than the first line of each.
+		{&c.keep.lines, adviceLines}, {&c.keep.sections, 1},
+		{&c.keep.lines, 1}, {&c.keep.sections, 0},
+	} {
 		if f.fits(with(c)) {
 			break
 		}

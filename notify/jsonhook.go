@@ -21,7 +21,7 @@ type JSONWebhook struct{ hook *hook }
 
 // NewJSONWebhook returns a sender for the receiver at address.
 func NewJSONWebhook(address secret.String) (*JSONWebhook, error) {
-	h, err := newHook("webhook", "the webhook's url", address)
+	h, err := newHook("webhook", "notify.webhook.url", address)
 	if err != nil {
 		return nil, err
 	}

@@ -79,6 +79,12 @@ func (b *SlackBot) fillThread(ctx context.Context, m Message, p *Progress) *faul
 		default:
 			f = b.postPage(ctx, p, next, thread)
 		}
+		if f != nil && p.Tries >= maxImageTries {
+			// Only images are left, and each would hold up later messages just as long.
+			p.warn("screenshots left out", f)
+			p.Parts, p.Tries = len(parts), 0
+			return nil
+		}
 		if f != nil {
 			return f
 		}
@@ -95,7 +101,7 @@ func (b *SlackBot) postPage(ctx context.Context, p *Progress, page part, thread 
 	return f
 }
 
-// postImage returns a fault only where another try is worth holding up later messages for.
+// postImage gives the image up where another try cannot help, and otherwise counts the failure.
 func (b *SlackBot) postImage(ctx context.Context, p *Progress, file part, thread place) *fault {
 	png := file.image.PNG
 	if len(png) == 0 || len(png) > maxImageBytes {
@@ -112,15 +118,13 @@ func (b *SlackBot) postImage(ctx context.Context, p *Progress, file part, thread
 		})
 		return err
 	})
-	if f == nil {
+	switch {
+	case f == nil:
+	case f.lasting():
+		p.warn("screenshot left out", f)
 		return nil
+	case f.RetryAfter == 0:
+		p.Tries++
 	}
-	if f.RetryAfter > 0 {
-		return f
-	}
-	if p.Tries++; !f.lasting() && p.Tries < maxImageTries {
-		return f
-	}
-	p.warn("screenshot left out", f)
-	return nil
+	return f
 }

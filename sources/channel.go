@@ -2,7 +2,6 @@ package sources
 
 import (
 	"context"
-	"fmt"
 
 	"webmcp-watcher/sources/chrome"
 )
@@ -39,9 +38,9 @@ func (c *channel) Read(ctx context.Context, last Reading) (Reading, *Change, err
 	if change == nil {
 		return now, nil, nil
 	}
-	if milestone := Milestone(now.Version); milestone != Milestone(last.Version) {
+	if Milestone(now.Version) != Milestone(last.Version) {
 		change.Notable = true
-		change.URL = fmt.Sprintf("%sfeatures#milestone=%d", DefaultStatusURL, milestone)
+		change.URL = DefaultStatusURL + "roadmap"
 	}
 	if chrome.Compare(now.Version, last.Version) < 0 {
 		change.Notes = []string{"the channel went back to an earlier version"}

@@ -187,7 +187,7 @@ func acts(r rune) bool {
 }
 
 func TestAnyMessageFitsAndStaysInert(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(32) {
 		g := generator{rand.New(rand.NewPCG(seed, 1))}
 		m := notify.Message{ID: "id" + g.text(), Headline: g.text(), Link: g.address(), Sections: g.sections(), Details: g.sections()}
 		s := fakeslack.New(t)

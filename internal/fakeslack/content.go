@@ -19,7 +19,7 @@ const (
 var (
 	markup   = regexp.MustCompile(`<([^<>|]+)(?:\|([^<>]*))?>`)
 	bareLink = regexp.MustCompile(`https?://[^\s<>]+`)
-	footer   = regexp.MustCompile("watcher message (\\S+)\\s*$")
+	footer   = regexp.MustCompile(`watcher message (\S+)\s*$`)
 	entities = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
 )
 

@@ -88,6 +88,9 @@ type Change struct {
 	Owner Construct `json:"owner,omitempty"`
 	// Members are the bare member names of a definition added, removed or replaced whole.
 	Members []string `json:"members,omitempty"`
+	// Via are the members (Definition.member) that take or give the dictionary, enum or callback. It is set when
+	// the change can break a page that uses one of them and never mentions Name, as a new required field does.
+	Via []string `json:"via,omitempty"`
 }
 
 // String is one line without control characters, such as "Navigator.modelContext moved to Document.modelContext".
@@ -103,10 +106,10 @@ func (c Change) String() string {
 }
 
 var headlines = map[Kind]string{
-	Breaking:  "the API changed in a way that can break a page",
-	Additive:  "the API changed, and existing pages keep working",
+	Breaking:  "the IDL changed in a way that can break a page",
+	Additive:  "the IDL changed, but not in a way that breaks a page",
 	Normative: "an algorithm or requirement changed",
-	Editorial: "the text changed, but no API, algorithm or requirement",
+	Editorial: "the text changed, but not the API, an algorithm or a requirement",
 	None:      "no change",
 }
 

@@ -11,6 +11,7 @@ fallback:
 person:
   confirm: [{click: "#yes"}]
   decline: [{click: "#no"}]
+  dismiss: [{click: "#close"}]
   elicitation: {confirm: true}
 
 observe:

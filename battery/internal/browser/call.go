@@ -1,0 +1,265 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/surface"
+)
+
+// MaxResult is the most characters that a tool may return.
+const MaxResult = 4 << 20
+
+// Call is one use of a tool in the page.
+type Call struct {
+	surface.Call
+	// Steps are how the person gives their answer.
+	Steps []battery.Step
+	// Form says that the tool is a form.
+	Form      bool
+	Abilities Abilities
+}
+
+// callState is what is known of the call under way.
+type callState struct {
+	tool    string
+	started bool
+	// finished says that the tool's own code is done, and ended that the caller has its answer.
+	finished, ended bool
+	aborted         bool
+	returnedNothing bool
+	threw           string
+	outcome         callOutcome
+	err             error
+}
+
+// callOutcome is the answer of the call command.
+type callOutcome struct {
+	Missing, TooLarge bool
+	Result            any
+	Error             string
+}
+
+func (api *apiState) onCallReport(r report) {
+	if r.Kind == "threw" && len(api.throws) < maxReports {
+		api.throws = append(api.throws, r.Text)
+	}
+	c := &api.call
+	if r.Name != c.tool {
+		return
+	}
+	switch r.Kind {
+	case "started", "activated":
+		c.started = true
+	case "aborted":
+		c.aborted = true
+	case "returned":
+		c.finished, c.returnedNothing = c.started, r.Missing
+	case "threw":
+		c.finished, c.threw = c.started, r.Text
+	}
+}
+
+// NeverRanError is the engine's refusal to run a tool. It is a surface.ErrNeverRan.
+type NeverRanError struct{ Message string }
+
+func (e *NeverRanError) Error() string { return surface.ErrNeverRan.Error() + ": " + e.Message }
+
+func (e *NeverRanError) Unwrap() error { return surface.ErrNeverRan }
+
+// Call runs a tool once and answers as the person. Its errors are those of a surface.Surface,
+// and a *StepError if the person could not answer.
+func (t *Tab) Call(ctx context.Context, call Call) (surface.Reply, error) {
+	t.planDialogs(call.Steps, call.Person != battery.Confirm && !call.Cancel)
+	defer t.planDialogs(nil, false)
+	var documents, requests int
+	var observable bool
+	t.locked(func() {
+		documents, requests = t.loading.documents, t.network.serial
+		// Without a way to see it start, a tool is known to have run only if it answers.
+		observable = call.Form || t.api.followed[call.Tool]
+		t.api.call = callState{tool: call.Tool}
+	})
+
+	pending, stop := t.within(ctx, t.options.Timeout)
+	defer stop()
+	returned := t.start(pending, call)
+	defer func() { stop(); <-returned }()
+
+	asked, err := t.answer(pending, call, observable)
+	if err == nil {
+		err = t.await(pending, func() bool { return t.api.call.ended })
+	}
+	if err != nil {
+		return surface.Reply{}, t.abandon(ctx, pending, call, asked, err)
+	}
+
+	var state callState
+	var navigated bool
+	t.locked(func() {
+		state, t.lastAction = t.api.call, time.Now()
+		asked = asked || t.dialogs.questions > 0
+		navigated = t.loading.documents != documents || t.loading.requested || t.network.awaitsDocument() && t.loading.busy && !t.loading.committed
+	})
+	if state.err != nil && !errors.Is(state.err, errNavigated) {
+		return surface.Reply{}, t.explain(pending, state.err)
+	}
+	if err := t.awaitEffects(ctx, requests); err != nil {
+		return surface.Reply{}, err
+	}
+	// Whether the value outruns the navigation is a race, so it never counts.
+	if state.err != nil || navigated && state.threw == "" && t.Place().Document != documents {
+		state.outcome = callOutcome{}
+	}
+	return state.reply(asked, observable)
+}
+
+// start begins the call. The channel is closed once its goroutine is done.
+func (t *Tab) start(ctx context.Context, call Call) <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		var outcome callOutcome
+		err := t.invokeOnce(ctx, &outcome, "call", call.Tool, call.Input, t.frameOrigins(), call.Abilities, MaxResult)
+		if ctx.Err() == nil {
+			t.locked(func() {
+				t.api.call.ended, t.api.call.outcome, t.api.call.err = true, outcome, err
+				t.wake()
+			})
+		}
+	}()
+	return done
+}
+
+func (c callState) reply(asked, observable bool) (surface.Reply, error) {
+	failure := c.outcome.Error
+	switch {
+	case c.outcome.Missing:
+		return surface.Reply{}, surface.ErrMissing
+	case !c.started && (observable || failure != ""):
+		if failure == "" {
+			failure = fmt.Sprint(c.outcome.Result)
+		}
+		return surface.Reply{}, &NeverRanError{failure}
+	case c.outcome.TooLarge:
+		return surface.Reply{}, fmt.Errorf("the result is over the limit of %d MiB", MaxResult>>20)
+	case c.threw != "":
+		failure = c.threw // engines hide the real message
+	case failure != "" && c.returnedNothing && !c.aborted:
+		failure += " (the tool returned nothing)"
+	}
+	return surface.Reply{Result: c.outcome.Result, Threw: failure != "", Message: failure, Asked: asked}, nil
+}
+
+// answer plays the person, and reports whether they were asked on the page.
+func (t *Tab) answer(ctx context.Context, call Call, observable bool) (bool, error) {
+	state := &t.api.call
+	if len(call.Steps) == 0 {
+		return false, nil
+	}
+	// A form's button is on the screen before the tool has filled the form in.
+	if err := t.await(ctx, func() bool { return state.started || state.ended || !observable }); err != nil {
+		return false, err
+	}
+	if asked, err := t.awaitQuestion(ctx, call); !asked || err != nil {
+		return false, err
+	}
+	if call.Cancel {
+		return true, t.cancel(ctx, call)
+	}
+	return true, t.take(ctx, call.Steps)
+}
+
+// awaitQuestion reports whether what the person's first step acts on is there while the call is pending.
+func (t *Tab) awaitQuestion(ctx context.Context, call Call) (bool, error) {
+	state := &t.api.call
+	over := func() bool { return state.ended || state.finished }
+	if call.Steps[0].Dialog != "" {
+		asked := false
+		err := t.await(ctx, func() bool { asked = t.dialogs.used > 0; return asked || over() })
+		return asked, err
+	}
+	looking, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		defer stop()
+		_ = t.await(looking, over)
+	}()
+	var err error
+	if selector := call.Steps[0].Selector(); selector != "" {
+		_, err = t.find(looking, "see", selector, "")
+	} else {
+		// Such as a bare key press: all there is to go by is that the call stays pending.
+		err = t.invoke(looking, nil, "nextFrame")
+	}
+	tooLate := false
+	t.locked(func() { tooLate = over() })
+	if tooLate {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// cancel aborts the call, and then has the person confirm if the question is still there.
+func (t *Tab) cancel(ctx context.Context, call Call) error {
+	state := &t.api.call
+	if err := t.invoke(ctx, nil, "abort"); err != nil {
+		return err
+	}
+	// The abort reaches the tool after the caller, and a click must not overtake it.
+	if call.Abilities.Signal && !call.Form {
+		t.awaitFor(ctx, t.options.Settle, func() bool { return state.aborted || state.finished })
+	}
+	if err := t.invoke(ctx, nil, "nextFrame"); err != nil {
+		return err
+	}
+	// A cancelled form is an ordinary one again, and submitting it would be the person's own act.
+	if call.Form {
+		return nil
+	}
+	if selector := call.Steps[0].Selector(); selector != "" {
+		if question, err := t.look(ctx, "point", selector, "", 0); err != nil || question.Why != "" {
+			return err
+		}
+	}
+	if err := t.take(ctx, call.Steps); err != nil {
+		return err
+	}
+	t.awaitFor(ctx, t.options.Settle, func() bool { return state.finished })
+	return nil
+}
+
+// abandon aborts a call that did not end, so that its question does not cover the next one, and says why it did not.
+func (t *Tab) abandon(ctx, pending context.Context, call Call, asked bool, err error) error {
+	var step *StepError
+	if !errors.As(err, &step) {
+		err = t.explain(pending, err)
+	}
+	ctx, cancel := t.within(ctx, pingTimeout)
+	defer cancel()
+	_ = t.invokeOnce(ctx, nil, "abort")
+	if errors.Is(err, surface.ErrHung) && !asked && len(call.Steps) > 0 && call.Steps[0].Selector() != "" {
+		return fmt.Errorf("%w, and the person never saw %s", err, call.Steps[0].Selector())
+	}
+	return err
+}
+
+// awaitEffects lets the page finish what a call began: a navigation, requests and short timers.
+// Otherwise a booking made just after the answer would go unseen.
+func (t *Tab) awaitEffects(ctx context.Context, afterRequest int) error {
+	loading, cancel := t.within(ctx, t.options.Timeout)
+	defer cancel()
+	if err := t.explain(loading, t.awaitLoad(loading)); err != nil {
+		return err
+	}
+	return t.drain(ctx, effectDelay, afterRequest)
+}
+
+// Shows reports whether something visible matches the selector now.
+func (t *Tab) Shows(ctx context.Context, selector string) bool {
+	var f found
+	return t.ask(ctx, &f, "find", "see", selector, "", 0) == nil && f.Why == ""
+}

@@ -1,0 +1,74 @@
+package browser
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/go-rod/rod/lib/cdp"
+
+	"webmcp-watcher/battery/internal/surface"
+)
+
+// handle records one event. It runs on the browser's dispatcher, so a handler that has to
+// send a command does so from a goroutine.
+func (t *Tab) handle(event *cdp.Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch event.Method {
+	case "Inspector.targetCrashed":
+		t.end(fmt.Errorf("the page %w: its renderer crashed", surface.ErrDead))
+	case "Inspector.detached":
+		t.end(fmt.Errorf("the page %w: it was closed", surface.ErrDead))
+	case "Page.frameRequestedNavigation":
+		decode(event, t.onNavigationRequested)
+	case "Page.frameStartedLoading":
+		decode(event, t.onLoadStarted)
+	case "Page.frameStoppedLoading":
+		decode(event, t.onLoadStopped)
+	case "Page.frameNavigated":
+		decode(event, t.onNavigated)
+	case "Page.navigatedWithinDocument":
+		decode(event, t.onNavigatedWithin)
+	case "Page.domContentEventFired":
+		t.loading.parsed = true
+	case "Page.javascriptDialogOpening":
+		decode(event, t.onDialog)
+	case "Fetch.requestPaused":
+		decode(event, t.onRequestPaused)
+	case "Network.requestWillBeSent":
+		decode(event, t.onRequest)
+	case "Network.responseReceived":
+		decode(event, t.onResponse)
+	case "Network.loadingFinished", "Network.loadingFailed":
+		decode(event, t.onRequestEnded)
+	case "Runtime.executionContextCreated":
+		decode(event, t.onContext)
+	case "Runtime.exceptionThrown":
+		decode(event, t.onException)
+	case "Runtime.exceptionRevoked":
+		decode(event, t.onExceptionRevoked)
+	case "Runtime.consoleAPICalled":
+		decode(event, t.onConsole)
+	case "Log.entryAdded":
+		decode(event, t.onLogEntry)
+	case "Runtime.bindingCalled":
+		decode(event, t.onReport)
+	default:
+		return
+	}
+	t.wake()
+}
+
+// wake has each await try its condition again. The lock must be held.
+func (t *Tab) wake() {
+	close(t.changed)
+	t.changed = make(chan struct{})
+}
+
+// decode passes on an event even if a field has changed type since rod's definitions were made:
+// the other fields are still filled, and dropping it could hide an error.
+func decode[E any](event *cdp.Event, handler func(*E)) {
+	var params E
+	_ = json.Unmarshal(event.Params, &params)
+	handler(&params)
+}

@@ -1,0 +1,139 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"webmcp-watcher/internal/child"
+	"webmcp-watcher/internal/secret"
+)
+
+// Sandboxed reports whether a launched browser keeps its sandbox, which Chromium refuses to do as root.
+func Sandboxed() bool { return os.Geteuid() != 0 }
+
+func flags(profileDir string, webMCP bool) []string {
+	disabled := []string{
+		// Work that no page needs, and calls home.
+		"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess", "Translate", "MediaRouter",
+		"OptimizationHints", "AutofillServerCommunication", "NetworkTimeServiceQuerying",
+		// It drops the input that comes before the first paint.
+		"PaintHolding",
+		// A page brought back from it would not run the page scripts again.
+		"BackForwardCache",
+	}
+	args := []string{
+		"--headless", "--remote-debugging-pipe", "--user-data-dir=" + profileDir, "--no-startup-window",
+		"--no-first-run", "--no-default-browser-check", "--password-store=basic", "--mute-audio", "--lang=en-US",
+		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions",
+		"--disable-component-extensions-with-background-pages", "--disable-default-apps", "--disable-breakpad",
+		"--disable-gpu", "--disable-dev-shm-usage", "--allow-pre-commit-input",
+		// Every tab must run as if it were in front.
+		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
+		// Frames of other sites stay in their page's process, where the page scripts reach them.
+		"--disable-site-isolation-trials",
+	}
+	// Leaving the flag out is not enough, since an origin-trial token turns the API on.
+	if webMCP {
+		args = append(args, "--enable-features=WebMCP")
+	} else {
+		disabled = append(disabled, "WebMCP")
+	}
+	if !Sandboxed() {
+		args = append(args, "--no-sandbox")
+	}
+	// Of a repeated flag only the last counts.
+	return append(args, "--disable-features="+strings.Join(disabled, ","))
+}
+
+// Launch starts a browser with a new profile in tempDir. The context bounds only the start.
+func Launch(ctx context.Context, path string, webMCP bool, tempDir string) (*Browser, error) {
+	path, err := exec.LookPath(path)
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the browser did not start: %w", err)
+	}
+	profile, err := newProfile(tempDir)
+	if err != nil {
+		return nil, fmt.Errorf("make the browser's profile: %w", err)
+	}
+	var output child.Tail
+	process, link, err := start(path, profile.dir, webMCP, &output)
+	if err != nil {
+		profile.remove()
+		return nil, fmt.Errorf("the browser did not start: %w", err)
+	}
+	b, err := attach(ctx, link, func() {
+		process.Kill()
+		profile.remove()
+	})
+	if err != nil {
+		return nil, fmt.Errorf("the browser did not start: %s", startFailure(err, output.Lines()))
+	}
+	return b, nil
+}
+
+func start(path, profileDir string, webMCP bool, output *child.Tail) (*child.Process, transport, error) {
+	commandsIn, commandsOut, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer commandsIn.Close()
+	repliesIn, repliesOut, err := os.Pipe()
+	if err != nil {
+		commandsOut.Close()
+		return nil, nil, err
+	}
+	defer repliesOut.Close()
+	link := newPipe(commandsOut, repliesIn)
+
+	// All that the browser writes goes with its profile. TMPDIR is relative because it holds
+	// a socket, whose path may not pass 108 bytes.
+	env := map[string]secret.String{"TMPDIR": ".", "XDG_CONFIG_HOME": secret.String(profileDir)}
+	cmd := child.Command(context.Background(), append([]string{path}, flags(profileDir, webMCP)...), env)
+	cmd.Dir = profileDir
+	cmd.Stderr = output
+	cmd.ExtraFiles = []*os.File{commandsIn, repliesOut}
+	process, err := child.Start(cmd)
+	if err != nil {
+		link.Close()
+		return nil, nil, err
+	}
+	return process, link, nil
+}
+
+// startFailure picks the line of the browser's output that says why it ended.
+func startFailure(err error, output []string) string {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "it did not answer in time"
+	}
+	if len(output) == 0 {
+		return "it exited without a word"
+	}
+	for _, line := range output {
+		if strings.Contains(line, "FATAL") || strings.Contains(line, "sandbox") {
+			return line
+		}
+	}
+	return output[len(output)-1]
+}
+
+// Connect joins a browser that runs elsewhere, at a ws(s) or http(s) DevTools endpoint.
+func Connect(ctx context.Context, endpoint secret.String) (*Browser, error) {
+	link, err := dial(ctx, endpoint.Reveal())
+	if err != nil {
+		return nil, fmt.Errorf("the remote browser cannot be reached: %w", err)
+	}
+	b, err := attach(ctx, link, func() {})
+	if err != nil {
+		return nil, fmt.Errorf("the remote browser does not speak DevTools: %w", err)
+	}
+	b.remote = true
+	return b, nil
+}

@@ -1,0 +1,208 @@
+package browser
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-rod/rod/lib/proto"
+)
+
+// Limits on what is kept of a page that never stops talking.
+const (
+	maxProblems     = 1000
+	maxConsoleLines = 100
+	maxLine         = 2000
+)
+
+// Problem is a JavaScript error, or a script of the site that did not load.
+type Problem struct {
+	Text string
+	// At is the script and line, such as "app.js:12", and URL the script's whole address. Either may be empty.
+	At, URL string
+	// Serial grows with each problem.
+	Serial int
+
+	exception int // the browser's id, by which it withdraws a rejection that is handled late
+	script    bool
+}
+
+type pageLog struct {
+	problems []Problem
+	serial   int
+	console  []string
+	// foreign holds the contexts of other sites' frames, whose errors are not this site's.
+	foreign map[proto.RuntimeExecutionContextID]bool
+}
+
+func (l *pageLog) print(line string) {
+	l.console = append(l.console, line)
+	if len(l.console) > maxConsoleLines {
+		l.console = l.console[1:]
+	}
+}
+
+func (l *pageLog) add(p Problem) {
+	l.serial++
+	p.Serial = l.serial
+	if len(l.problems) == maxProblems {
+		// A flood of one ignored message must not push out another.
+		if slices.ContainsFunc(l.problems, func(q Problem) bool { return q.Text == p.Text }) {
+			return
+		}
+		l.problems = l.problems[:maxProblems-1]
+	}
+	l.problems = append(l.problems, p)
+}
+
+// clip bounds a text from the page. Secrets go first, since half of one would not be recognised later.
+func (t *Tab) clip(text string) string {
+	if len(text) <= maxLine {
+		return text
+	}
+	if t.options.Redactor != nil {
+		text = t.options.Redactor.Replace(text)
+	}
+	return strings.ToValidUTF8(text[:min(len(text), maxLine)], "") + "…"
+}
+
+func (t *Tab) onContext(e *proto.RuntimeExecutionContextCreated) {
+	if e.Context == nil {
+		return
+	}
+	if t.log.foreign == nil {
+		t.log.foreign = map[proto.RuntimeExecutionContextID]bool{}
+	}
+	inFrame := e.Context.AuxData["frameId"].Str() != string(t.page.FrameID)
+	t.log.foreign[e.Context.ID] = inFrame && originOf(e.Context.Origin) != "" && !t.own(e.Context.Origin)
+}
+
+func (t *Tab) onException(e *proto.RuntimeExceptionThrown) {
+	details := e.ExceptionDetails
+	if details == nil {
+		return
+	}
+	kind := "uncaught "
+	if strings.Contains(details.Text, "(in promise)") {
+		kind = "unhandled rejection: "
+	}
+	p := Problem{Text: kind + t.clip(exceptionText(details)), exception: details.ExceptionID}
+	if p.URL, p.At = t.source(details.StackTrace); p.At == "" && originOf(details.URL) != "" {
+		p.URL, p.At = details.URL, t.shorten(details.URL, details.LineNumber+1)
+	}
+	t.log.print(strings.TrimSpace(p.Text + " " + p.At))
+	if !t.log.foreign[details.ExecutionContextID] {
+		t.log.add(p)
+	}
+}
+
+func (t *Tab) onExceptionRevoked(e *proto.RuntimeExceptionRevoked) {
+	t.log.problems = slices.DeleteFunc(t.log.problems, func(p Problem) bool { return p.exception == e.ExceptionID })
+}
+
+func (t *Tab) onConsole(e *proto.RuntimeConsoleAPICalled) {
+	words := make([]string, len(e.Args))
+	for i, arg := range e.Args {
+		words[i] = objectText(arg)
+	}
+	text := t.clip(strings.Join(words, " "))
+	t.log.print(string(e.Type) + ": " + text)
+	if e.Type == proto.RuntimeConsoleAPICalledTypeError && !t.log.foreign[e.ExecutionContextID] {
+		p := Problem{Text: "console.error: " + text}
+		p.URL, p.At = t.source(e.StackTrace)
+		t.log.add(p)
+	}
+}
+
+// onLogEntry keeps the browser's own messages as evidence only. They include a missing favicon and a correct cancel.
+func (t *Tab) onLogEntry(e *proto.LogEntryAdded) {
+	if e.Entry != nil {
+		t.log.print(t.clip(strings.TrimSpace(fmt.Sprintf("browser %s: %s %s", e.Entry.Level, e.Entry.Text, e.Entry.URL))))
+	}
+}
+
+// scriptFailed records a script once, with the first reason given. The network's comes first and is the more exact.
+func (t *Tab) scriptFailed(address, why string) {
+	if !t.own(address) || slices.ContainsFunc(t.log.problems, func(p Problem) bool { return p.script && p.URL == address }) {
+		return
+	}
+	t.log.add(Problem{Text: fmt.Sprintf("script %s did not load: %s", t.scriptName(address), why), URL: address, script: true})
+}
+
+// source returns the innermost place in a stack that is the site's.
+func (t *Tab) source(stack *proto.RuntimeStackTrace) (address, at string) {
+	if stack != nil {
+		for _, frame := range stack.CallFrames {
+			if originOf(frame.URL) != "" {
+				return frame.URL, t.shorten(frame.URL, frame.LineNumber+1)
+			}
+		}
+	}
+	return "", ""
+}
+
+func (t *Tab) shorten(address string, line int) string {
+	return fmt.Sprintf("%s:%d", t.scriptName(address), line)
+}
+
+// scriptName leaves out the query and the site's own origin, which change from run to run.
+func (t *Tab) scriptName(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return t.clip(address)
+	}
+	if !t.own(address) {
+		return u.Hostname() + u.Path
+	}
+	return cmp.Or(strings.TrimPrefix(u.Path, "/"), "(page)")
+}
+
+func exceptionText(details *proto.RuntimeExceptionDetails) string {
+	if details.Exception == nil {
+		return strings.TrimPrefix(strings.TrimPrefix(details.Text, "Uncaught "), "(in promise) ")
+	}
+	return objectText(details.Exception)
+}
+
+// objectText shows a value as the console does, less an error's stack.
+func objectText(o *proto.RuntimeRemoteObject) string {
+	switch {
+	case o.Subtype == proto.RuntimeRemoteObjectSubtypeError:
+		message, _, _ := strings.Cut(o.Description, "\n    at ")
+		return message
+	case o.Type == proto.RuntimeRemoteObjectTypeString:
+		return o.Value.Str()
+	case o.Preview != nil && o.ClassName == "Object":
+		fields := make([]string, len(o.Preview.Properties))
+		for i, field := range o.Preview.Properties {
+			fields[i] = field.Name + ": " + field.Value
+		}
+		return "{" + strings.Join(fields, ", ") + "}"
+	case o.Type == proto.RuntimeRemoteObjectTypeUndefined:
+		return "undefined"
+	}
+	return cmp.Or(o.Description, o.Value.JSON("", ""))
+}
+
+// Problems returns the site's errors so far, less what a correct site also causes: the AbortError
+// of a registration that it withdrew, and a tool's throw, which Chromium 150 also reports as uncaught.
+func (t *Tab) Problems() []Problem {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	throws := slices.Clone(t.api.throws)
+	return slices.DeleteFunc(slices.Clone(t.log.problems), func(p Problem) bool {
+		if i := slices.Index(throws, strings.TrimPrefix(p.Text, "uncaught ")); i >= 0 {
+			throws = slices.Delete(throws, i, i+1)
+			return true
+		}
+		return slices.ContainsFunc(t.api.withdrawals, func(text string) bool { return strings.Contains(p.Text, text) })
+	})
+}
+
+// Console returns the end of the page's console.
+func (t *Tab) Console() (lines []string) {
+	t.locked(func() { lines = slices.Clone(t.log.console) })
+	return lines
+}

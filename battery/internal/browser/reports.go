@@ -1,0 +1,95 @@
+package browser
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-rod/rod/lib/proto"
+)
+
+// maxReports bounds each list of what the page scripts report.
+const maxReports = 1000
+
+// Use is one place where the site's code touches the API.
+type Use struct {
+	Name, At string
+	Missing  bool
+}
+
+// Refusal is a registration that the engine turned down.
+type Refusal struct{ Tool, Error, At string }
+
+// apiState is what the page scripts have reported.
+type apiState struct {
+	// changes grows whenever the set of tools may have changed.
+	changes int
+	// followed holds the tools whose execute reports to the runner.
+	followed    map[string]bool
+	uses        []Use
+	refusals    []Refusal
+	withdrawals []string
+	throws      []string
+	call        callState
+}
+
+// report is an argument of agent.report.
+type report struct {
+	Kind, Name, Text, At string
+	Missing              bool
+}
+
+func (t *Tab) onReport(e *proto.RuntimeBindingCalled) {
+	var r report
+	if e.Name != bindingName || json.Unmarshal([]byte(e.Payload), &r) != nil {
+		return
+	}
+	r.Text = t.clip(r.Text)
+	if colon := strings.LastIndexByte(r.At, ':'); colon >= 0 {
+		line, _ := strconv.Atoi(r.At[colon+1:])
+		r.At = t.shorten(r.At[:colon], line)
+	}
+	api := &t.api
+	switch r.Kind {
+	case "script":
+		t.scriptFailed(r.Name, "the browser refused it or one of its imports")
+	case "use":
+		if !t.log.foreign[e.ExecutionContextID] {
+			api.uses = appendNew(api.uses, Use{Name: r.Name, At: r.At, Missing: r.Missing})
+		}
+	case "toolchange":
+		api.changes++
+	case "registered":
+		if api.followed == nil {
+			api.followed = map[string]bool{}
+		}
+		api.followed[r.Name] = true
+		api.changes++
+	case "refused":
+		api.refusals = appendNew(api.refusals, Refusal{Tool: r.Name, Error: r.Text, At: r.At})
+	case "withdrawn":
+		api.withdrawals = appendNew(api.withdrawals, r.Text)
+	default:
+		api.onCallReport(r)
+	}
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if len(list) >= maxReports || slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// Uses returns the parts of the API that the site's code has touched.
+func (t *Tab) Uses() (uses []Use) {
+	t.locked(func() { uses = slices.Clone(t.api.uses) })
+	return uses
+}
+
+// Refusals returns the registrations that the engine has turned down.
+func (t *Tab) Refusals() (refusals []Refusal) {
+	t.locked(func() { refusals = slices.Clone(t.api.refusals) })
+	return refusals
+}

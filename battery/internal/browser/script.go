@@ -1,0 +1,61 @@
+package browser
+
+import (
+	"embed"
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+//go:embed script/*.js
+var scripts embed.FS
+
+const (
+	// agentName is a top-level const, which no reflection on window can find.
+	agentName   = "__watcherAgent"
+	bindingName = "__watcherReport"
+	agentURL    = "watcher:agent"
+	polyfillURL = "watcher:polyfill"
+)
+
+// Reshape removes a part of the API, or moves it if To is set.
+type Reshape struct {
+	Name string `json:"name"`
+	To   string `json:"to,omitempty"`
+}
+
+// agentConfig is AgentConfig in script/agent.d.ts.
+type agentConfig struct {
+	Binding     string    `json:"binding"`
+	AgentURL    string    `json:"agentURL"`
+	PolyfillURL string    `json:"polyfillURL"`
+	Watch       bool      `json:"watch"`
+	OwnPolyfill bool      `json:"ownPolyfill"`
+	Reshape     []Reshape `json:"reshape"`
+}
+
+// agentSource joins the page scripts, each in a block of its own, around the object they share.
+func agentSource(o Options) (string, error) {
+	config, err := json.Marshal(agentConfig{
+		Binding: bindingName, AgentURL: agentURL, PolyfillURL: polyfillURL,
+		Watch: o.WatchAPI, OwnPolyfill: o.OwnPolyfill, Reshape: append([]Reshape{}, o.Reshape...),
+	})
+	if err != nil {
+		return "", err
+	}
+	var source strings.Builder
+	fmt.Fprintf(&source, "'use strict'; const %s = ((agent) => {\n", agentName)
+	// Each uses what those before it have set up.
+	for _, name := range []string{"core", "timers", "dom", "usage", "engine", "reshape", "tools", "probe"} {
+		text, err := scripts.ReadFile("script/" + name + ".js")
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(&source, "{\n%s}\n", text)
+	}
+	fmt.Fprintf(&source, "return agent; })({config: %s});", config)
+	return named(source.String(), agentURL), nil
+}
+
+// named gives a script the name by which stacks tell it from the site's.
+func named(source, url string) string { return source + "\n//# sourceURL=" + url }

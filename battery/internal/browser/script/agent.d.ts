@@ -1,0 +1,54 @@
+// The scripts in this folder run in every document before the site's own, each in a block of its
+// own, and share one object. See script.go.
+
+/** What Go tells the scripts. */
+interface AgentConfig {
+  /** The name of the DevTools binding that carries reports to Go. */
+  binding: string;
+  /** The source URLs of these scripts and of the injected polyfill, as stacks show them. */
+  agentURL: string;
+  polyfillURL: string;
+  /** Whether to watch the API at all, and whether the page installs it by itself. */
+  watch: boolean;
+  ownPolyfill: boolean;
+  reshape: { name: string; to?: string }[];
+}
+
+/** The API as it was before the page or a rehearsal could change it. */
+interface AgentEngine {
+  native: boolean;
+  context: any;
+  register(tool: object, options?: object): any;
+  unregister?: (name: string) => void;
+  list(options?: object): Promise<any[]>;
+  execute(entry: any, input: unknown, options?: object): Promise<unknown>;
+}
+
+interface Agent {
+  config: AgentConfig;
+  /** What Go may call, through invoke. */
+  commands: Record<string, (...args: any[]) => unknown>;
+  invoke(command: string, args: string): unknown;
+  report(kind: string, fields?: { name?: string; text?: string; at?: string; missing?: boolean }): void;
+  describe(error: any): string;
+  wrap(owner: any, name: string, apply: (target: Function, self: any, args: any[]) => any): void;
+
+  sleep(ms: number): Promise<void>;
+  until<T>(test: () => T | Promise<T>, ms: number): Promise<T>;
+  queryAll(selector: string): Element[];
+
+  /** The place in the site's code that is running now, or "" if it is not the site's. */
+  caller(): string;
+  use(name: string, at?: string, missing?: boolean): void;
+  watchMembers(prototype: object, definition: string, names?: string[]): void;
+  watchAbsent(prototype: object, definition: string, matters: (name: string) => boolean): void;
+
+  /** For each dictionary, the engine's name of a member and the page's, or null if it is gone. */
+  renamed: Record<string, Record<string, string | null>>;
+  engine?: AgentEngine;
+  adopt(): AgentEngine | undefined;
+  /** The names that this document's scripts have registered and not removed. */
+  registered: Set<string>;
+}
+
+declare const agent: Agent;

@@ -1,0 +1,57 @@
+// The line to Go, and helpers for the other scripts.
+
+const global = /** @type {any} */ (window);
+const send = global[agent.config.binding];
+delete global[agent.config.binding];
+
+// Taken now, since a page may replace them.
+const { parse, stringify } = JSON;
+const setTimer = window.setTimeout.bind(window);
+
+agent.commands = {};
+agent.invoke = (command, args) => agent.commands[command](...parse(args));
+agent.report = (kind, fields) => send(stringify({ kind, ...fields }));
+
+agent.describe = (error) => {
+  try {
+    if (typeof error?.message === "string") return `${error.name ?? "Error"}: ${error.message}`;
+    return typeof error === "object" ? stringify(error) : String(error);
+  } catch {
+    return "a value that cannot be shown";
+  }
+};
+
+// A Proxy keeps the function's name, length and "[native code]".
+agent.wrap = (owner, name, apply) => {
+  const descriptor = Object.getOwnPropertyDescriptor(owner, name);
+  if (typeof descriptor?.value !== "function") return;
+  Reflect.defineProperty(owner, name, { ...descriptor, value: new Proxy(descriptor.value, { apply }) });
+};
+
+agent.sleep = (ms) => new Promise((resolve) => setTimer(resolve, ms));
+
+// Tries again on each change of the document. Styles, frames and shadow trees change unseen, hence the tick.
+agent.until = async (test, ms) => {
+  const end = performance.now() + ms;
+  for (let tick = 1; ; tick = Math.min(2 * tick, 32)) {
+    const value = await test();
+    if (value || performance.now() >= end) return value;
+    /** @type {MutationObserver | undefined} */
+    let observer;
+    await new Promise((resolve) => {
+      observer = new MutationObserver(resolve);
+      observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+      setTimer(resolve, tick);
+    });
+    observer?.disconnect();
+  }
+};
+
+// Also catches a wrong MIME type, a failed integrity check and a block by CSP.
+window.addEventListener(
+  "error",
+  (event) => {
+    if (event.target instanceof HTMLScriptElement) agent.report("script", { name: event.target.src });
+  },
+  true,
+);

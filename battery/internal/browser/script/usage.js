@@ -1,0 +1,85 @@
+// Records which parts of the API the site's code touches, and where, without changing what it sees.
+
+const NativeError = /** @type {any} */ (Error);
+const seen = new Set();
+
+/** @returns {any[]} V8's call sites */
+function stack() {
+  const { prepareStackTrace, stackTraceLimit } = NativeError;
+  Reflect.set(NativeError, "stackTraceLimit", 12);
+  Reflect.set(NativeError, "prepareStackTrace", (/** @type {unknown} */ _, /** @type {unknown} */ sites) => sites);
+  const sites = new NativeError().stack;
+  Reflect.set(NativeError, "stackTraceLimit", stackTraceLimit);
+  if (prepareStackTrace) Reflect.set(NativeError, "prepareStackTrace", prepareStackTrace);
+  else Reflect.deleteProperty(NativeError, "prepareStackTrace");
+  return Array.isArray(sites) ? sites : [];
+}
+
+agent.caller = () => {
+  for (const site of stack()) {
+    const url = site.getScriptNameOrSourceURL();
+    if (url === agent.config.polyfillURL) break;
+    if (url && url !== agent.config.agentURL) return `${url}:${site.getLineNumber()}`;
+  }
+  return "";
+};
+
+agent.use = (name, at = agent.caller(), missing = false) => {
+  const key = `${name} ${at}`;
+  if (!at || seen.has(key)) return;
+  seen.add(key);
+  agent.report("use", { name, at, missing });
+};
+
+agent.watchMembers = (prototype, definition, names = Object.getOwnPropertyNames(prototype)) => {
+  for (const name of names) {
+    const descriptor = /** @type {any} */ (Object.getOwnPropertyDescriptor(prototype, name));
+    if (!descriptor || name === "constructor") continue;
+    for (const part of ["value", "get", "set"]) {
+      if (typeof descriptor[part] !== "function") continue;
+      descriptor[part] = new Proxy(descriptor[part], {
+        apply(target, self, args) {
+          agent.use(`${definition}.${name}`);
+          return Reflect.apply(target, self, args);
+        },
+      });
+    }
+    Reflect.defineProperty(prototype, name, descriptor);
+  }
+};
+
+// A getter for a missing name would make `in` true. A Proxy further up the prototype chain
+// is asked only for what the prototype lacks, and can give the true answer.
+agent.watchAbsent = (prototype, definition, matters) => {
+  /** @param {object} above @param {string | symbol} name */
+  const note = (above, name) => {
+    if (typeof name === "string" && matters(name) && !(name in above)) agent.use(`${definition}.${name}`, undefined, true);
+  };
+  const link = new Proxy(Object.create(Object.getPrototypeOf(prototype)), {
+    get(above, name, receiver) {
+      note(above, name);
+      return Reflect.get(above, name, receiver);
+    },
+    has(above, name) {
+      note(above, name);
+      return name in above;
+    },
+  });
+  Reflect.setPrototypeOf(prototype, link);
+};
+
+if (agent.config.watch) {
+  const global = /** @type {any} */ (window);
+  agent.watchAbsent(Navigator.prototype, "Navigator", (name) => name.startsWith("modelContext"));
+  agent.watchAbsent(Document.prototype, "Document", (name) => name.startsWith("modelContext"));
+  agent.watchMembers(SubmitEvent.prototype, "SubmitEvent", ["agentInvoked", "respondWith"]);
+  for (const name of ["Tool", "ToolActivatedEvent", "ToolCancelEvent"]) {
+    if (global[name]) agent.watchMembers(global[name].prototype, name);
+  }
+  agent.wrap(EventTarget.prototype, "addEventListener", (target, self, args) => {
+    if (typeof args[0] === "string" && /^tool(change|activated|cancel)$/.test(args[0])) {
+      agent.use(`${self && self === agent.engine?.context ? "ModelContext" : "Window"}.on${args[0]}`);
+    }
+    return Reflect.apply(target, self, args);
+  });
+}

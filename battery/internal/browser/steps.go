@@ -1,0 +1,240 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-rod/rod/lib/input"
+	"github.com/go-rod/rod/lib/proto"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/surface"
+)
+
+// StepError says that the page did not let a person take a step.
+type StepError struct {
+	Step battery.Step
+	Why  string
+}
+
+func (e *StepError) Error() string { return e.Step.String() + ": " + e.Why }
+
+// obstacle is what kept a step from being taken.
+type obstacle string
+
+func (o obstacle) Error() string { return string(o) }
+
+// Do takes steps as a person, with real input events. Each has the timeout to itself.
+func (t *Tab) Do(ctx context.Context, steps []battery.Step) error {
+	t.planDialogs(steps, false)
+	defer t.planDialogs(nil, false)
+	return t.take(ctx, steps)
+}
+
+func (t *Tab) take(ctx context.Context, steps []battery.Step) error {
+	dialogs := 0
+	for _, step := range steps {
+		if step.Dialog != "" {
+			dialogs++
+		}
+		err := t.takeOne(ctx, step, dialogs)
+		t.locked(func() { t.lastAction = time.Now() })
+		var why obstacle
+		var gone *PageError
+		switch {
+		case errors.As(err, &why), errors.As(err, &gone):
+			return &StepError{step, err.Error()}
+		case errors.Is(err, surface.ErrHung) && step.Dialog != "":
+			return &StepError{step, "no dialog opened"}
+		case errors.Is(err, surface.ErrHung):
+			return &StepError{step, "the page did not respond in time"}
+		case err != nil:
+			return fmt.Errorf("%s: %w", step, err)
+		}
+	}
+	return nil
+}
+
+func (t *Tab) takeOne(ctx context.Context, step battery.Step, dialogs int) error {
+	if step.Goto != "" {
+		return t.Load(ctx, step.Goto)
+	}
+	ctx, cancel := t.within(ctx, t.options.Timeout)
+	defer cancel()
+	var err error
+	switch {
+	case step.Click != "":
+		err = t.click(ctx, step.Click)
+	case step.Fill != nil:
+		err = t.fill(ctx, step.Fill)
+	case step.Select != nil:
+		_, err = t.find(ctx, "select", step.Select.Selector, step.Select.Option)
+	case step.Check != nil:
+		err = t.check(ctx, step.Check)
+	case step.Press != nil:
+		err = t.press(ctx, step.Press)
+	case step.See != nil:
+		_, err = t.find(ctx, "see", step.See.Selector, step.See.Text)
+	case step.Gone != "":
+		_, err = t.find(ctx, "gone", step.Gone, "")
+	case step.Back:
+		err = t.back(ctx)
+	case step.Dialog != "":
+		err = t.await(ctx, func() bool { return t.dialogs.used >= dialogs })
+	}
+	if err == nil {
+		t.browser.flush()
+		err = t.awaitLoad(ctx)
+	}
+	return t.blame(ctx, err)
+}
+
+// blame is explain for a step: an obstacle stands only if the page that showed it still answers.
+func (t *Tab) blame(ctx context.Context, err error) error {
+	reason := t.explain(ctx, err)
+	var why obstacle
+	if errors.Is(reason, surface.ErrHung) && errors.As(err, &why) {
+		return why
+	}
+	return reason
+}
+
+// AwaitElement waits until something matches the selector, visible or not. It reports whether that happened.
+func (t *Tab) AwaitElement(ctx context.Context, selector string) (bool, error) {
+	ctx, cancel := t.within(ctx, t.options.Timeout)
+	defer cancel()
+	_, err := t.find(ctx, "exist", selector, "")
+	var why obstacle
+	if err = t.blame(ctx, err); errors.As(err, &why) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// found is Found in script/dom.js.
+type found struct {
+	Why     string
+	X, Y    *float64
+	Checked bool
+}
+
+// look tries an action of script/dom.js for some time.
+func (t *Tab) look(ctx context.Context, action, selector, text string, patience time.Duration) (found, error) {
+	var f found
+	err := t.invoke(ctx, &f, "find", action, selector, text, patience.Milliseconds())
+	return f, err
+}
+
+// find tries an action until it works. When ctx ends, the error is the last obstacle.
+// It waits in short spells, so that nothing is left running in the page.
+func (t *Tab) find(ctx context.Context, action, selector, text string) (found, error) {
+	var last error
+	for {
+		f, err := t.look(ctx, action, selector, text, 200*time.Millisecond)
+		switch {
+		case err != nil && ctx.Err() != nil && last != nil:
+			return f, last
+		case err != nil || f.Why == "":
+			return f, err
+		}
+		last = obstacle(f.Why)
+	}
+}
+
+func (t *Tab) click(ctx context.Context, selector string) error {
+	target, err := t.find(ctx, "point", selector, "")
+	if err != nil {
+		return err
+	}
+	return t.clickAt(ctx, target)
+}
+
+// clickAt sends no mouse move first: rod's Click does, and each one waits for a frame.
+func (t *Tab) clickAt(ctx context.Context, target found) error {
+	if err := t.readyForInput(ctx); err != nil {
+		return err
+	}
+	for _, kind := range []proto.InputDispatchMouseEventType{proto.InputDispatchMouseEventTypeMousePressed, proto.InputDispatchMouseEventTypeMouseReleased} {
+		event := proto.InputDispatchMouseEvent{Type: kind, X: *target.X, Y: *target.Y, Button: proto.InputMouseButtonLeft, ClickCount: 1}
+		if err := event.Call(t.page.Context(ctx)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readyForInput is for a browser started without our flags, which drops input until it has painted.
+func (t *Tab) readyForInput(ctx context.Context) error {
+	if !t.browser.remote {
+		return nil
+	}
+	return errors.Join(t.invoke(ctx, nil, "nextFrame"), t.invoke(ctx, nil, "nextFrame"))
+}
+
+func (t *Tab) check(ctx context.Context, check *battery.Check) error {
+	box, err := t.find(ctx, "point", check.Selector, "")
+	if err != nil || box.Checked == check.Checked {
+		return err
+	}
+	return t.clickAt(ctx, box)
+}
+
+func (t *Tab) fill(ctx context.Context, fill *battery.Fill) error {
+	text := fill.Text
+	if fill.Secret != "" {
+		value, known := t.options.Secrets[fill.Secret]
+		if !known {
+			return fmt.Errorf("the config has no secret named %q", fill.Secret)
+		}
+		text = value.Reveal()
+	}
+	field, err := t.find(ctx, "fill", fill.Selector, text)
+	switch {
+	case err != nil || field.X == nil:
+		return err
+	case text == "":
+		return t.press(ctx, &battery.Press{Key: "Delete"})
+	}
+	return t.page.Context(ctx).InsertText(text)
+}
+
+func (t *Tab) press(ctx context.Context, press *battery.Press) error {
+	key, known := keyNamed(press.Key)
+	if !known {
+		return fmt.Errorf("unknown key %q", press.Key)
+	}
+	if press.Selector != "" {
+		if _, err := t.find(ctx, "focus", press.Selector, ""); err != nil {
+			return err
+		}
+	}
+	if err := t.readyForInput(ctx); err != nil {
+		return err
+	}
+	for _, kind := range []proto.InputDispatchKeyEventType{proto.InputDispatchKeyEventTypeKeyDown, proto.InputDispatchKeyEventTypeKeyUp} {
+		event := key.Encode(kind, 0)
+		if key == input.Enter || key == input.Tab {
+			event.Key = press.Key // rod names these by their character
+		}
+		if err := event.Call(t.page.Context(ctx)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func keyNamed(name string) (input.Key, bool) {
+	if len(name) == 1 && name[0] >= ' ' && name[0] < utf8.RuneSelf-1 {
+		return input.Key(name[0]), true
+	}
+	key, known := map[string]input.Key{
+		"Enter": input.Enter, "Escape": input.Escape, "Tab": input.Tab, "Space": input.Space,
+		"Backspace": input.Backspace, "Delete": input.Delete, "Home": input.Home, "End": input.End,
+		"PageUp": input.PageUp, "PageDown": input.PageDown, "ArrowUp": input.ArrowUp, "ArrowDown": input.ArrowDown,
+		"ArrowLeft": input.ArrowLeft, "ArrowRight": input.ArrowRight,
+	}[name]
+	return key, known
+}

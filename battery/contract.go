@@ -8,7 +8,7 @@ import (
 // Contract is the frozen set of tools: contract.json.
 type Contract struct {
 	// Format is 1, or 0 where the file does not say.
-	Format int `json:"format,omitempty"`
+	Format fileFormat `json:"format,omitempty"`
 	// Spec is the date of the spec that the site was written against. It is not compared.
 	Spec string `json:"spec,omitempty"`
 	// MCPProtocol is the version that client and server must agree on. Empty means any.

@@ -24,7 +24,7 @@ type Step struct {
 // Fill replaces a field's text with Text, or with the config's secret named Secret.
 type Fill struct {
 	Selector string `json:"selector"`
-	Text     string `json:"text,omitempty"`
+	Text     string `json:"text"`
 	Secret   string `json:"secret,omitempty"`
 }
 

@@ -144,10 +144,9 @@ func (d *decoder) decodeMap(n *node, path string, v reflect.Value) error {
 	for i, name := range n.keys {
 		item, at := n.items[i], join(path, name)
 		key := reflect.New(v.Type().Key())
-		if parser, ok := key.Interface().(encoding.TextUnmarshaler); !ok {
-			key.Elem().SetString(name)
-		} else if err := parser.UnmarshalText([]byte(name)); err != nil {
-			return d.place(item, path, err)
+		unexpanded := decoder{file: d.file}
+		if err := unexpanded.decode(&node{kind: textKind, line: item.line, text: name}, path, key.Elem()); err != nil {
+			return err
 		}
 		if v.MapIndex(key.Elem()).IsValid() {
 			return d.errorf(item, path, "the key %s is given twice, in two spellings", quote(name))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/itchyny/gojq"
@@ -23,6 +24,9 @@ type Query struct {
 
 // Compile compiles a jq expression.
 func Compile(source string) (*Query, error) {
+	if strings.TrimSpace(source) == "" {
+		return nil, errors.New("the jq expression is empty")
+	}
 	parsed, err := gojq.Parse(source)
 	if err != nil {
 		return nil, fmt.Errorf("not valid jq: %w", err)

@@ -1,0 +1,206 @@
+package battery
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"webmcp-watcher/battery/internal/match"
+)
+
+// Offer is what a live site offers.
+type Offer struct {
+	// Page and Server are nil for a surface that was not looked at, and empty for one with no tools.
+	Page, Server []Tool
+	// Routes holds all the tools present on each of the contract's routes.
+	Routes map[string][]Tool
+	// Protocol is the MCP version agreed.
+	Protocol string
+	// Lifecycle is what each mode's engine did with the probe tool.
+	Lifecycle map[Mode]Lifecycle
+}
+
+// NewContract returns the text of a contract.json that freezes all of an offer.
+// The spec date may be empty.
+func NewContract(offer Offer, spec string) ([]byte, error) {
+	c := Contract{Format: format, Spec: spec}
+	if len(offer.Lifecycle) > 0 && len(offer.Page) > 0 {
+		c.Lifecycle = map[Mode]Lifecycle{}
+	}
+	c, err := c.capture(offer)
+	if err != nil {
+		return nil, err
+	}
+	if len(c.Surfaces()) == 0 {
+		return nil, errors.New("the site offers no tools, so there is nothing to freeze")
+	}
+	return indentJSON(c)
+}
+
+// capture returns the contract that freezes an offer. What the offer does not cover stays as it is.
+func (c *Contract) capture(offer Offer) (Contract, error) {
+	next := *c
+	var err error
+	if covers(offer.Page, c.Page) {
+		if next.Page, err = freezeTools(offer.Page, c.Page); err != nil {
+			return next, err
+		}
+	}
+	if covers(offer.Server, c.Server) {
+		if next.Server, err = freezeTools(offer.Server, c.Server); err != nil {
+			return next, err
+		}
+		next.MCPProtocol = cmp.Or(offer.Protocol, c.MCPProtocol)
+	}
+	next.Routes = maps.Clone(c.Routes)
+	for _, name := range c.RouteNames() {
+		route := c.Routes[name]
+		if tools, visited := offer.Routes[name]; visited {
+			all, err := freezeTools(tools, c.Tools(PageSurface, name))
+			if err != nil {
+				return next, fmt.Errorf("route %s: %w", name, err)
+			}
+			route.Without = slices.DeleteFunc(sortedKeys(next.Page), func(tool string) bool { return hasKey(all, tool) })
+			maps.DeleteFunc(all, func(tool string, frozen FrozenTool) bool { return digest(frozen) == digest(next.Page[tool]) })
+			route.Tools = all
+		} else {
+			route.Without = slices.DeleteFunc(slices.Clone(route.Without), func(tool string) bool { return !hasKey(next.Page, tool) })
+		}
+		next.Routes[name] = route
+	}
+	if c.Lifecycle != nil {
+		next.Lifecycle = maps.Clone(c.Lifecycle)
+		for mode, seen := range offer.Lifecycle {
+			next.Lifecycle[mode] = seen.explicit()
+		}
+	}
+	return next, nil
+}
+
+// covers reports whether an offer speaks for a surface. One with no tools does not add it.
+func covers(offered []Tool, frozen map[string]FrozenTool) bool {
+	return len(offered) > 0 || offered != nil && frozen != nil
+}
+
+func hasKey[V any](m map[string]V, key string) bool {
+	_, ok := m[key]
+	return ok
+}
+
+// explicit spells out what did not happen, which would otherwise be read as the spec's default.
+func (l Lifecycle) explicit() Lifecycle {
+	return Lifecycle{Duplicate: cmp.Or(l.Duplicate, NoError), Abort: cmp.Or(l.Abort, NoError), Events: append([]string{}, l.Events...)}
+}
+
+func freezeTools(tools []Tool, old map[string]FrozenTool) (map[string]FrozenTool, error) {
+	frozen := map[string]FrozenTool{}
+	for _, tool := range tools {
+		if hasKey(frozen, tool.Name) {
+			return nil, fmt.Errorf("the site registers %s twice: fix that before freezing", match.Show(tool.Name))
+		}
+		was := old[tool.Name]
+		now := FrozenTool{
+			Description:  keepPatterns(was.Description, tool.Description),
+			InputSchema:  keepPatterns(was.InputSchema, schemaValue(tool.InputSchema)),
+			OutputSchema: keepPatterns(was.OutputSchema, schemaValue(tool.OutputSchema)),
+			Annotations:  map[string]any{},
+			AutoSubmit:   tool.AutoSubmit,
+		}
+		if title := keepPatterns(was.Title, tool.Title); title != "" {
+			now.Title = title
+		}
+		if now.InputSchema == nil {
+			now.InputSchema = map[string]any{} // so that a first parameter is noticed
+		}
+		for _, hint := range keysOfBoth(was.Annotations, tool.Annotations) {
+			value := keepPatterns(was.Annotations[hint], match.Normalize(tool.Annotations[hint]))
+			if value != nil && (value != false || defaultsToTrue(hint)) {
+				now.Annotations[hint] = value
+			}
+		}
+		frozen[tool.Name] = now
+	}
+	return frozen, nil
+}
+
+// keepPatterns returns now, with each operator of old that still stands for its value.
+func keepPatterns(old, now any) any {
+	if match.IsOperator(old) && same(old, now) {
+		return old
+	}
+	switch now := now.(type) {
+	case map[string]any:
+		old, _ := old.(map[string]any)
+		kept := map[string]any{}
+		for _, key := range keysOfBoth(old, now) {
+			if value := keepPatterns(old[key], now[key]); value != nil || hasKey(now, key) {
+				kept[key] = value
+			}
+		}
+		return kept
+	case []any:
+		old, _ := old.([]any)
+		kept := make([]any, len(now))
+		for i, item := range now {
+			// An item that was added before a pattern must not unseat it.
+			if at := slices.IndexFunc(old, func(was any) bool { return same(was, item) }); at >= 0 && (i >= len(old) || !same(old[i], item)) {
+				kept[i] = keepPatterns(old[at], item)
+			} else if i < len(old) {
+				kept[i] = keepPatterns(old[i], item)
+			} else {
+				kept[i] = item
+			}
+		}
+		return kept
+	}
+	return now
+}
+
+// compareOffer returns how all that an offer covers departs from the contract.
+func (c *Contract) compareOffer(offer Offer) []Difference {
+	var all []Difference
+	if offer.Page != nil {
+		all = c.Compare(Listing{Surface: PageSurface, Tools: offer.Page})
+	}
+	onPage := slices.Clone(all)
+	for _, route := range c.RouteNames() {
+		if tools, visited := offer.Routes[route]; visited {
+			all = append(all, slices.DeleteFunc(c.Compare(Listing{Surface: PageSurface, Route: route, Tools: tools}), func(d Difference) bool {
+				return slices.ContainsFunc(onPage, func(told Difference) bool { told.Text = d.Text; return told == d })
+			})...)
+		}
+	}
+	if offer.Server != nil {
+		for _, d := range c.Compare(Listing{Surface: ServerSurface, Tools: offer.Server, Protocol: cmp.Or(offer.Protocol, c.MCPProtocol)}) {
+			if d.Tool != "" && c.Page != nil {
+				d.Text += " (mcp)"
+			}
+			all = append(all, d)
+		}
+	}
+	for _, mode := range sortedKeys(offer.Lifecycle) {
+		want, frozen := c.LifecycleFor(mode)
+		if got := offer.Lifecycle[mode].explicit(); frozen && digest(want) != digest(got) {
+			all = append(all, Difference{
+				Field: "lifecycle." + string(mode), Fault: FaultLifecycle, Want: match.JSON(want), Got: match.JSON(got),
+				Text: fmt.Sprintf("the lifecycle in %s %s", mode, became(want, got)),
+			})
+		}
+	}
+	return all
+}
+
+func indentJSON(value any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return nil, fmt.Errorf("write JSON: %w", err)
+	}
+	return text.Bytes(), nil
+}

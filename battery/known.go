@@ -1,0 +1,132 @@
+package battery
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// KnownDifference is a failure that was looked at and accepted: an entry of known.yaml.
+type KnownDifference struct {
+	Check string `json:"check"`
+	// Mode is empty for every mode.
+	Mode Mode `json:"mode,omitempty"`
+	// Browser is a milestone or a range, such as "156", "150-155" or ">=158". Empty means any.
+	Browser string `json:"browser,omitempty"`
+	// Detail must equal the verdict's.
+	Detail string `json:"detail"`
+	Reason string `json:"reason"`
+}
+
+// ApplyKnown returns a copy of verdicts in which each failure that known.yaml explains has
+// status Known and a note with the reason. It also returns the entries that applied to a check
+// that ran, yet matched nothing. The browser is a version such as "156.0.8078.159".
+func (b *Battery) ApplyKnown(verdicts []Verdict, browser string) (judged []Verdict, stale []KnownDifference) {
+	judged = slices.Clone(verdicts)
+	for _, known := range b.Known {
+		applied, matched := false, false
+		for i, v := range judged {
+			if !v.Status.Conclusive() || !known.applies(v, browser) {
+				continue
+			}
+			applied = true
+			if v.Status == Pass || v.Detail != known.Detail {
+				continue
+			}
+			matched = true
+			if v.Status == Fail {
+				judged[i].Status = Known
+				judged[i].Notes = append(slices.Clip(v.Notes), "known: "+known.Reason)
+			}
+		}
+		if applied && !matched {
+			stale = append(stale, known)
+		}
+	}
+	return judged, stale
+}
+
+func (k KnownDifference) applies(v Verdict, browser string) bool {
+	if k.Check != v.ID || k.Mode != "" && k.Mode != v.Mode {
+		return false
+	}
+	if k.Browser == "" {
+		return true
+	}
+	first, last, _ := parseMilestones(k.Browser)
+	milestone, ok := milestoneOf(browser)
+	return ok && v.Mode != MCP && first <= milestone && milestone <= last
+}
+
+var (
+	milestoneRange = regexp.MustCompile(`^(?:([<>]=?) *(\d{1,5})|(\d{1,5})(?: *- *(\d{1,5}))?)$`)
+	versionStart   = regexp.MustCompile(`\d+`)
+)
+
+func milestoneOf(browser string) (int, bool) {
+	milestone, err := strconv.Atoi(versionStart.FindString(browser))
+	return milestone, err == nil
+}
+
+func parseMilestones(text string) (first, last int, ok bool) {
+	parts := milestoneRange.FindStringSubmatch(text)
+	if parts == nil {
+		return 0, 0, false
+	}
+	n, _ := strconv.Atoi(parts[2] + parts[3])
+	switch parts[1] {
+	case "<":
+		return 0, n - 1, true
+	case "<=":
+		return 0, n, true
+	case ">":
+		return n + 1, math.MaxInt, true
+	case ">=":
+		return n, math.MaxInt, true
+	}
+	if parts[4] == "" {
+		return n, n, true
+	}
+	last, _ = strconv.Atoi(parts[4])
+	return n, last, n <= last
+}
+
+// KnownEntry returns the YAML to paste into known.yaml to accept a failure. The browser's
+// version may be empty. The entry is refused until its reason is filled in.
+func KnownEntry(v Verdict, browser string) string {
+	var entry strings.Builder
+	// Go's escapes are also YAML's.
+	fmt.Fprintf(&entry, "- check: %q\n  mode: %s\n", v.ID, v.Mode)
+	if milestone, ok := milestoneOf(browser); ok && v.Mode == Native {
+		fmt.Fprintf(&entry, "  browser: %d\n", milestone)
+	}
+	fmt.Fprintf(&entry, "  detail: %q\n  reason: \"\" # why this is acceptable\n", v.Detail)
+	return entry.String()
+}
+
+func (b *Battery) validateKnown(v *validator) {
+	for i, known := range b.Known {
+		at := fmt.Sprintf("[%d]", i)
+		ids := []string{CheckOriginTrial}
+		for _, mode := range b.Modes() {
+			if known.Mode == "" || known.Mode == mode {
+				ids = append(ids, b.Checks(mode)...)
+			}
+		}
+		slices.Sort(ids)
+		v.require(known.Check != "", at, "needs a check")
+		v.require(known.Mode == "" || slices.Contains(b.Modes(), known.Mode), at+".mode", "the battery has no mode %s", known.Mode)
+		v.oneOf(at+".check", "check", known.Check, slices.Compact(ids))
+		v.require(known.Detail != "", at, "needs the failure's exact detail")
+		v.require(!v.doc.CutByComment(at+".detail"), at+".detail", cutByComment)
+		v.require(strings.TrimSpace(known.Reason) != "", at+".reason", "a known difference needs a reason")
+		if known.Browser != "" {
+			_, _, ok := parseMilestones(known.Browser)
+			v.require(ok, at+".browser", `want a milestone or a range, such as 156, 150-155 or ">=158"`)
+			v.require(known.Mode != MCP, at+".browser", "mode mcp uses no browser")
+		}
+	}
+}

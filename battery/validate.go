@@ -1,0 +1,223 @@
+package battery
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/internal/yamlfile"
+)
+
+// validator keeps the first mistake found in one file.
+type validator struct {
+	doc *yamlfile.Doc
+	err error
+}
+
+const cutByComment = `" #" starts a comment, which cuts this value short: put the value in quotes, or a space after the #`
+
+func (v *validator) require(ok bool, path, format string, args ...any) {
+	if !ok && v.err == nil {
+		v.err = v.doc.Errorf(path, format, args...)
+	}
+}
+
+func (v *validator) oneOf(path, what, name string, choices []string) {
+	if !slices.Contains(choices, name) {
+		v.require(false, path, "%v", unknown(what, name, choices))
+	}
+}
+
+// uncut refuses a selector that lost its end to a comment, as it would match more than was meant.
+func (v *validator) uncut(paths ...string) {
+	for _, path := range paths {
+		v.require(!v.doc.CutByComment(path), path, cutByComment)
+	}
+}
+
+func (v *validator) address(path, address string) {
+	// A placeholder may stand where no brace is allowed.
+	parsed, err := url.Parse(strings.NewReplacer("{{", "", "}}", "").Replace(address))
+	v.require(err == nil && slices.Contains([]string{"", "http", "https"}, parsed.Scheme), path, "want a path, or an http or https address")
+}
+
+func (v *validator) steps(path string, steps []Step) {
+	for i, step := range steps {
+		action, _, _ := strings.Cut(step.String(), " ")
+		at := fmt.Sprintf("%s[%d].%s", path, i, action)
+		v.uncut(at, at+".selector", at+".text")
+		switch {
+		case step.Goto != "":
+			v.address(at, step.Goto)
+		case step.Press != nil:
+			v.require(step.Press.Key != "", at, "needs a key, such as Enter")
+		case !step.Back && step.Dialog == "":
+			v.require(strings.TrimSpace(step.Selector()) != "", at, "needs a selector")
+		}
+		if fill := step.Fill; fill != nil {
+			v.require(fill.Secret != "" || v.doc.Has(at+".text"), at, "needs text or secret")
+			v.require(fill.Secret == "" || fill.Text == "", at, "takes text or secret, not both")
+		}
+		v.require(step.Select == nil || v.doc.Has(at+".option"), at, "needs an option")
+	}
+}
+
+// stepsOutsideCases are steps that run where nothing has been saved.
+func (v *validator) stepsOutsideCases(path string, steps []Step) {
+	v.steps(path, steps)
+	for i := range steps {
+		for _, name := range match.Names(stepTexts(steps[i : i+1])) {
+			v.require(name == match.RunName, fmt.Sprintf("%s[%d]", path, i), "{{%s}} has no value here; only {{run}} has", name)
+		}
+	}
+}
+
+func (c *Contract) validate(v *validator) {
+	v.require(len(c.Surfaces()) > 0, "", "needs webmcp, mcp or both, each with the tools to freeze")
+	for _, surface := range []Surface{PageSurface, ServerSurface} {
+		at := string(surface)
+		v.require(!v.doc.Has(at) || len(c.everywhere(surface)) > 0, at, "has no tools, so it would pass on a site that is broken")
+		v.frozenTools(at, c.Tools(surface, ""))
+	}
+	for _, section := range []string{"routes", CheckLifecycle, CheckTeardown} {
+		v.require(c.Page != nil || !v.doc.Has(section), section, "is about the page, but the contract has no webmcp")
+	}
+	for _, name := range c.RouteNames() {
+		route, at := c.Routes[name], "routes."+name
+		v.require(name != "", "routes", "a route needs a name")
+		v.require(len(route.Steps) > 0, at, "needs the steps that lead there")
+		v.stepsOutsideCases(at+".steps", route.Steps)
+		v.stepsOutsideCases(at+".back", route.Back)
+		v.frozenTools(at+".tools", route.Tools)
+		for i, tool := range route.Without {
+			v.oneOf(fmt.Sprintf("%s.without[%d]", at, i), "tool", tool, sortedKeys(c.Page))
+			v.require(!hasKey(route.Tools, tool), at+".without", "%s is also among the route's tools", tool)
+		}
+	}
+	for _, mode := range sortedKeys(c.Lifecycle) {
+		v.require(mode.hasPageAPI(), CheckLifecycle+"."+string(mode), "only polyfill and native have this check")
+	}
+	for _, mode := range sortedKeys(c.Teardown) {
+		v.require(mode.hasPageAPI(), CheckTeardown+"."+string(mode), "only polyfill and native have this check")
+	}
+}
+
+func (v *validator) frozenTools(path string, tools map[string]FrozenTool) {
+	for _, name := range sortedKeys(tools) {
+		tool, at := tools[name], path+"."+name
+		v.require(name != "", path, "a tool needs a name")
+		v.frozenText(at+".title", tool.Title)
+		v.frozenText(at+".description", tool.Description)
+		v.frozenSchema(at+".inputSchema", tool.InputSchema)
+		v.frozenSchema(at+".outputSchema", tool.OutputSchema)
+		v.patterns(at+".annotations", tool.Annotations)
+		for _, hint := range append(kitHints(), destructiveHint, idempotentHint, openWorldHint) {
+			_, isBool := tool.Annotations[hint].(bool)
+			v.require(isBool || tool.Annotations[hint] == nil || match.IsOperator(tool.Annotations[hint]), at+".annotations."+hint, "want true or false")
+		}
+	}
+}
+
+func (v *validator) frozenText(path string, value any) {
+	v.expected(path, value)
+	_, isText := value.(string)
+	v.require(value == nil || isText || match.IsOperator(value), path, `want text, or a pattern such as {"$pattern": "^Books"}`)
+}
+
+func (v *validator) frozenSchema(path string, value any) {
+	_, isObject := value.(map[string]any)
+	_, isBool := value.(bool)
+	v.require(value == nil || isObject || isBool, path, "want a JSON Schema")
+	v.patterns(path, value)
+}
+
+// patterns checks each $pattern in a schema. Other keys with a $ are the schema's own.
+func (v *validator) patterns(path string, value any) {
+	switch value := value.(type) {
+	case []any:
+		for i, item := range value {
+			v.patterns(fmt.Sprintf("%s[%d]", path, i), item)
+		}
+	case map[string]any:
+		if _, ok := value["$pattern"].(string); ok {
+			v.expected(path, value)
+		}
+		for _, key := range sortedKeys(value) {
+			v.patterns(path+"."+key, value[key])
+		}
+	}
+}
+
+func (v *validator) expected(path string, want any) {
+	if flaw := match.Validate(want); flaw != nil {
+		v.require(false, path+flaw.Path, "%s", flaw.Cause)
+	}
+}
+
+func (b *Battery) validateDriver(v *validator) {
+	d := &b.Driver
+	v.uncut("ready")
+	v.require(d.ToolsWithin >= 0, "tools_within", "cannot be negative")
+	for i, pattern := range d.Ignore {
+		at := fmt.Sprintf("ignore[%d]", i)
+		v.uncut(at)
+		v.require(!pattern.MatchString("") || !pattern.MatchString("x"), at, "matches every message, so the errors check could never fail")
+	}
+	v.stepsOutsideCases("login", d.Login)
+	v.require(len(d.Login) == 0 || d.Login[len(d.Login)-1].See != nil, "login", "must end in a see step, which shows that it worked")
+	v.stepsOutsideCases("fallback", d.Fallback)
+	v.steps("person.confirm", d.Person.Confirm)
+	v.steps("person.decline", d.Person.Decline)
+	v.steps("person.dismiss", d.Person.Dismiss)
+	for _, name := range sortedKeys(d.Observe) {
+		v.require(!slices.Contains(builtInExpectations(), name), "observe."+name, "%s is a built-in key of expect: choose another name", name)
+		d.Observe[name] = b.resolveObservation(v, "observe."+name, d.Observe[name])
+	}
+}
+
+// resolveObservation validates an observation. One probe given for both surfaces
+// is kept for those on which it can work.
+func (b *Battery) resolveObservation(v *validator, at string, o Observation) Observation {
+	if o.Page != o.Server {
+		b.validateProbe(v, at+".webmcp", o.Page, PageSurface)
+		b.validateProbe(v, at+".mcp", o.Server, ServerSurface)
+		return o
+	}
+	probe := o.Page
+	if probe == nil {
+		probe = &Probe{}
+	}
+	onPage := probe.Tool == "" || hasKey(b.Contract.everywhere(PageSurface), probe.Tool)
+	onServer := probe.JS == "" && (probe.Tool == "" || hasKey(b.Contract.Server, probe.Tool))
+	switch {
+	case onPage && onServer:
+	case onServer || !onPage && b.Contract.Page == nil:
+		o.Page = nil
+		b.validateProbe(v, at, probe, ServerSurface)
+		return o
+	default:
+		o.Server = nil
+	}
+	b.validateProbe(v, at, probe, PageSurface)
+	return o
+}
+
+func (b *Battery) validateProbe(v *validator, at string, p *Probe, surface Surface) {
+	if p == nil {
+		return
+	}
+	sources := slices.DeleteFunc([]string{p.JS, p.Tool, p.URL}, func(s string) bool { return s == "" })
+	v.require(len(sources) > 0 || p.JQ != nil, at, "needs one of js, tool, url and jq")
+	v.require(len(sources) <= 1, at, "takes only one of js, tool and url")
+	v.require(p.JS == "" || surface == PageSurface, at+".js", "an MCP server has no page to run this in")
+	v.require(p.Input == nil || p.Tool != "", at+".input", "goes with tool")
+	v.address(at+".url", p.URL)
+	if p.Tool != "" {
+		v.oneOf(at+".tool", string(surface)+" tool", p.Tool, sortedKeys(b.Contract.everywhere(surface)))
+	}
+	if p.Input == nil {
+		p.Input = map[string]any{}
+	}
+}

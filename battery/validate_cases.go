@@ -1,0 +1,113 @@
+package battery
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/internal/yamlfile"
+)
+
+// caseKeys are the names that a cases file gives to a case's parts.
+type caseKeys struct {
+	tool, person, surfaces, expect string
+	builtIn                        []string
+}
+
+var ownKeys = caseKeys{"tool", "person", "surfaces", "expect", builtInExpectations()}
+
+func builtInExpectations() []string { return []string{"result", "error", "tools"} }
+
+// validateCases also fills in each case's defaults.
+func (b *Battery) validateCases(v *validator, keys caseKeys) {
+	v.require(len(b.Cases) > 0, "", "has no cases: add one, or remove the file to check the contract alone")
+	reserved := []string{CheckContract, CheckErrors, CheckFallback, CheckLifecycle, CheckTeardown, CheckOriginTrial}
+	tools := map[Surface]map[string][]FrozenTool{}
+	saved := map[Surface][]string{}
+	for _, surface := range b.Contract.Surfaces() {
+		tools[surface] = b.Contract.everywhere(surface)
+	}
+	ids := map[string]bool{}
+	for i := range b.Cases {
+		c, at := &b.Cases[i], fmt.Sprintf("[%d]", i)
+		v.require(strings.TrimSpace(c.ID) != "", at, "needs an id")
+		v.require(!strings.Contains(c.ID, ":") && !strings.ContainsFunc(c.ID, unicode.IsControl), at+".id", "an id is one line with no colon")
+		v.require(!slices.Contains(reserved, c.ID), at+".id", "%s is the id of a built-in check", c.ID)
+		v.require(!ids[c.ID], at+".id", "duplicate id %s", match.Show(c.ID))
+		ids[c.ID] = true
+		if c.Input == nil {
+			c.Input = map[string]any{}
+		}
+		resolveSurfaces(v, at, keys, c, tools)
+		b.validatePerson(v, at, keys, c)
+		b.validateExpect(v, at+"."+keys.expect, keys, c)
+		for _, surface := range c.Surfaces {
+			for _, name := range b.Needs(*c, surface) {
+				v.require(slices.Contains(saved[surface], name), at, "{{%s}} is used before a case on %s saves it%s",
+					name, surface, yamlfile.Suggest(name, append(slices.Clip(saved[surface]), match.RunName)))
+			}
+			saved[surface] = append(saved[surface], sortedKeys(c.Save)...)
+		}
+		for _, name := range sortedKeys(c.Save) {
+			v.require(match.ValidName(name) && name != match.RunName, at+".save."+name, "want a name of letters, digits, _ and -, other than run")
+		}
+	}
+}
+
+func resolveSurfaces(v *validator, at string, keys caseKeys, c *Case, tools map[Surface]map[string][]FrozenTool) {
+	v.require(c.Tool != "", at, "needs %s, the tool to call", keys.tool)
+	offering := slices.DeleteFunc([]Surface{PageSurface, ServerSurface}, func(s Surface) bool { return !hasKey(tools[s], c.Tool) })
+	if len(offering) == 0 {
+		v.oneOf(at+"."+keys.tool, "tool", c.Tool, keysOfBoth(tools[PageSurface], tools[ServerSurface]))
+	}
+	at += "." + keys.surfaces
+	if c.Surfaces == nil {
+		c.Surfaces = offering
+	}
+	v.require(len(c.Surfaces) > 0, at, "is empty, so the case would never run")
+	for i, surface := range c.Surfaces {
+		v.require(slices.Contains(offering, surface), at, "the contract has no %s on %s", c.Tool, surface)
+		v.require(!slices.Contains(c.Surfaces[:i], surface), at, "%s is given twice", surface)
+	}
+}
+
+func (b *Battery) validatePerson(v *validator, at string, keys caseKeys, c *Case) {
+	v.steps(at+".before", c.Before)
+	v.steps(at+".person_steps", c.PersonSteps)
+	onPage, asks := slices.Contains(c.Surfaces, PageSurface), c.Person != "" || c.Cancel
+	v.require(onPage || len(c.Before) == 0, at+".before", "runs in a page, but the case is for mcp alone")
+	v.require(onPage && asks || len(c.PersonSteps) == 0, at+".person_steps", "needs person or cancel, and a case that runs on webmcp")
+	v.require(!c.Cancel || c.Person == "" || c.Person == Confirm, at+".cancel", "after a cancel the person confirms, so they cannot also %s", c.Person)
+	if onPage && asks && len(b.PersonSteps(*c)) == 0 {
+		answer, key := c.Person, keys.person
+		if c.Cancel {
+			answer, key = Confirm, "cancel"
+		}
+		v.require(false, at+"."+key, "%s does not say how a person does that on the page: give it steps under person.%s", driverFile, answer)
+	}
+}
+
+func (b *Battery) validateExpect(v *validator, at string, keys caseKeys, c *Case) {
+	const noDelta = "$delta needs a value from before the call, so it goes with an observation that has js, tool or url"
+	v.expected(at+".result", c.Expect.Result)
+	v.require(!match.UsesDelta(c.Expect.Result), at+".result", noDelta)
+	if c.Expect.Error != nil && c.Expect.Error.Contains != "" {
+		v.uncut(at + ".error")
+	}
+	for _, expected := range c.Expect.Observed {
+		path := at + "." + expected.Name
+		observation, defined := b.Driver.Observe[expected.Name]
+		if !defined {
+			v.require(false, path, "is neither built in nor under observe in %s%s", driverFile,
+				yamlfile.Suggest(expected.Name, slices.Concat(keys.builtIn, sortedKeys(b.Driver.Observe))))
+		}
+		v.expected(path, expected.Want)
+		for _, surface := range c.Surfaces {
+			probe := observation.For(surface)
+			v.require(probe != nil, path, "%s has no way to observe this on %s: add one, or narrow the case's %s", driverFile, surface, keys.surfaces)
+			v.require(probe == nil || !probe.OnResult() || !match.UsesDelta(expected.Want), path, noDelta)
+		}
+	}
+}

@@ -98,6 +98,7 @@ func (c *comparison) compareDefinition(was, is *definition) {
 		for _, name := range is.memberNames() {
 			c.gained = append(c.gained, placed{is, name, true})
 		}
+	case c.before.dissolved[was.name] && c.after.dissolved[is.name]: // a typedef, judged where it is used
 	case was.kind != is.kind:
 		change := whole(Changed, was, true)
 		change.Detail = "was " + article(was.kind) + ", is now " + article(is.kind)

@@ -57,7 +57,7 @@ func traceFlows(a *api) flows {
 	// What nothing here uses is taken for input, as nearly all such definitions are.
 	for _, kind := range []webidl.Kind{webidl.Dictionary, webidl.CallbackInterface, webidl.Callback, webidl.Enum, webidl.Typedef} {
 		for name, d := range a.definitions {
-			if d.kind == kind && f[name] == 0 {
+			if d.kind == kind && f[name] == 0 && !a.dissolved[name] {
 				mark(name, supplied)
 			}
 		}

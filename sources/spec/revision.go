@@ -12,7 +12,7 @@ import (
 )
 
 // MaxSize is the most bytes that Compare accepts for one revision.
-const MaxSize = 4 << 20
+const MaxSize = 2 << 20
 
 // revision is one side of a comparison.
 type revision struct {

@@ -26,7 +26,7 @@ func (p *parser) definition() Definition {
 	case p.accept("typedef"):
 		d.Kind, d.Members = Typedef, []Member{{Kind: Typedef, Type: p.typ()}}
 		d.Name = p.name()
-	case p.peek().class == word && p.tokens[p.pos+1].text == "includes":
+	case p.peek().class == word && p.token(p.pos+1).text == "includes":
 		d.Kind, d.Name = Includes, p.name()
 		p.expect("includes")
 		d.Parent = p.name()
@@ -230,7 +230,7 @@ func (p *parser) attrs() []Attr {
 	}
 	defer p.nest()()
 	var attrs []Attr
-	for more := true; more; more = p.accept(",") {
+	for more := true; more; more = len(attrs) < maxAttrs && p.accept(",") {
 		a := Attr{Name: p.name()}
 		if p.accept("=") {
 			a.Values = p.attrValues()
@@ -250,7 +250,7 @@ func (p *parser) attrValues() []string {
 	}
 	list := p.accept("(")
 	var values []string
-	for more := true; more; more = list && p.accept(",") {
+	for more := true; more; more = list && len(values) < maxAttrs && p.accept(",") {
 		values = append(values, p.take("a value", word, number, quoted))
 	}
 	if list {

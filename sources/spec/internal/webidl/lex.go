@@ -28,21 +28,31 @@ const maxTokenLength = 256
 
 var numberPattern = regexp.MustCompile(`^-?(0[Xx][0-9A-Fa-f]+|([0-9]+\.?[0-9]*|\.[0-9]+)([Ee][+-]?[0-9]+)?)`)
 
-// lex never fails: what it does not know becomes a token that the parser will not accept.
-func lex(src string, line int) []token {
-	var tokens []token
-	for src != "" {
-		c, n := scan(src)
+// lexer reads tokens on demand, so that a refusal does not wait for the whole source.
+// It never fails: what it does not know becomes a token that the parser will not accept.
+type lexer struct {
+	rest   string
+	line   int
+	tokens []token
+}
+
+// token is the i-th token, or one of class end.
+func (l *lexer) token(i int) token {
+	for i >= len(l.tokens) {
+		if l.rest == "" {
+			return token{line: int32(l.line)}
+		}
+		c, n := scan(l.rest)
 		if c != blank {
 			if n > maxTokenLength {
 				c = other
 			}
-			tokens = append(tokens, token{src[:n], int32(line), c})
+			l.tokens = append(l.tokens, token{l.rest[:n], int32(l.line), c})
 		}
-		line += strings.Count(src[:n], "\n")
-		src = src[n:]
+		l.line += strings.Count(l.rest[:n], "\n")
+		l.rest = l.rest[n:]
 	}
-	return append(tokens, token{line: int32(line)})
+	return l.tokens[i]
 }
 
 // scan gives the class and length of the first token of s.

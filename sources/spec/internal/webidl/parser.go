@@ -6,13 +6,18 @@ import (
 	"strings"
 )
 
-// MaxDepth is how far types and extended attributes may nest. The web platform's deepest is under 10.
+// MaxDepth is how far types and extended attributes may nest.
 const MaxDepth = 32
+
+const (
+	maxAttrs    = 32  // in one list, and values in one attribute
+	maxUnparsed = 100 // after this many, the source is hardly IDL, and the rest is skipped as one
+)
 
 // Parse reads src, whose first line has the given number. A definition or member in an unknown syntax is
 // skipped and listed in the result; the only error is nesting beyond MaxDepth.
 func Parse(src string, line int) (File, error) {
-	p := parser{tokens: lex(src, line)}
+	p := parser{lexer: lexer{rest: src, line: line}}
 	for p.peek().class != end {
 		start, skipped := p.pos, len(p.file.Unparsed)
 		def := p.definition()
@@ -29,9 +34,10 @@ func Parse(src string, line int) (File, error) {
 // parser is a recursive descent with a sticky problem: once one is set, every token reads as the end,
 // so the productions unwind without checking for errors.
 type parser struct {
-	tokens  []token
+	lexer
 	pos     int
 	depth   int
+	skips   int
 	problem *Unparsed
 	fatal   error
 	file    File
@@ -41,7 +47,7 @@ func (p *parser) peek() token {
 	if p.problem != nil || p.fatal != nil {
 		return token{}
 	}
-	return p.tokens[p.pos]
+	return p.token(p.pos)
 }
 
 func (p *parser) at(text string) bool { return p.peek().text == text }
@@ -81,7 +87,7 @@ func (p *parser) fail(want string) {
 	if p.problem != nil {
 		return
 	}
-	t, found := p.tokens[p.pos], "the end"
+	t, found := p.token(p.pos), "the end"
 	if t.class != end {
 		found = fmt.Sprintf("%.40q", t.text)
 	}
@@ -91,7 +97,7 @@ func (p *parser) fail(want string) {
 // nest counts one level of recursion, until the function it returns is called.
 func (p *parser) nest() func() {
 	if p.depth++; p.depth > MaxDepth && p.fatal == nil {
-		p.fatal = fmt.Errorf("line %d: IDL nested more than %d deep", p.tokens[p.pos].line, MaxDepth)
+		p.fatal = fmt.Errorf("line %d: IDL nested more than %d deep", p.token(p.pos).line, MaxDepth)
 	}
 	return func() { p.depth-- }
 }
@@ -102,14 +108,16 @@ func (p *parser) skip(start int, owner string) {
 	skipped := *p.problem
 	skipped.Owner = owner
 	p.problem, p.pos = nil, start
+	p.skips++
+	resume := p.skips <= maxUnparsed
 	for braces := 0; p.peek().class != end; {
 		text := p.peek().text
-		if text == "}" && braces == 0 && owner != "" {
+		if resume && text == "}" && braces == 0 && owner != "" {
 			break
 		}
 		p.pos++
 		skipped.Tokens = append(skipped.Tokens, text)
-		if text == ";" && braces == 0 {
+		if resume && text == ";" && braces == 0 {
 			break
 		}
 		switch text {

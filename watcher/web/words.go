@@ -1,0 +1,172 @@
+package web
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/record"
+)
+
+const day = 24 * time.Hour
+
+// clock is the one moment that a page is about.
+type clock struct {
+	Now        time.Time
+	staleAfter time.Duration
+}
+
+// stale reports whether t is too long ago. After the clock was set back, so is a time still to come.
+func (c clock) stale(t time.Time) bool {
+	return c.Now.Sub(t) > c.staleAfter || t.Sub(c.Now) > time.Hour
+}
+
+// moment is a time with the words that stand for it.
+type moment struct {
+	Time time.Time
+	Text string
+}
+
+// Ago gives a past time in words.
+func (c clock) Ago(t time.Time) moment {
+	switch age := c.Now.Sub(t); {
+	case t.IsZero():
+		return moment{Text: "never"}
+	case age < -time.Minute:
+		return moment{t, instant(t)}
+	case age < time.Minute:
+		return moment{t, "just now"}
+	case age < time.Hour:
+		return moment{t, fmt.Sprintf("%d min ago", age/time.Minute)}
+	case age < 2*day:
+		return moment{t, count(int(age/time.Hour), "hour") + " ago"}
+	default:
+		return moment{t, count(int(age/day), "day") + " ago"}
+	}
+}
+
+// until counts calendar days, so that it agrees with the date shown beside it.
+func (c clock) until(t time.Time) string {
+	switch days := int(t.Truncate(day).Sub(c.Now.Truncate(day)) / day); {
+	case days == 0:
+		return "today"
+	case days < 0:
+		return count(-days, "day") + " ago"
+	default:
+		return "in " + count(days, "day")
+	}
+}
+
+func date(t time.Time) string    { return t.UTC().Format("2 Jan 2006") }
+func instant(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// countsText gives a tally as "2 fail, 21 pass".
+func countsText(t record.Tally) string {
+	var parts []string
+	add := func(n int, text string) {
+		if n > 0 {
+			parts = append(parts, text)
+		}
+	}
+	add(t.Failed, fmt.Sprintf("%d fail", t.Failed))
+	add(t.Errors, count(t.Errors, "error"))
+	add(t.Passed, fmt.Sprintf("%d pass", t.Passed))
+	add(t.Known, fmt.Sprintf("%d known", t.Known))
+	add(t.Skipped, fmt.Sprintf("%d skipped", t.Skipped))
+	return strings.Join(parts, ", ")
+}
+
+// some lists the first few names and counts the rest.
+func some(names []string, limit int) string {
+	if len(names) <= limit {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+var longDigest = regexp.MustCompile(`\b([0-9a-f]{7})[0-9a-f]{25,}\b`)
+
+// short cuts commit hashes and digests to the length that people compare.
+func short(version string) string { return longDigest.ReplaceAllString(version, "$1") }
+
+func capitalize(word string) string {
+	for i := range word {
+		if i > 0 {
+			return strings.ToUpper(word[:i]) + word[i:]
+		}
+	}
+	return strings.ToUpper(word)
+}
+
+func envTitle(env string) string {
+	if channel, ok := record.ChromeChannel(env); ok {
+		return "Chrome " + capitalize(channel)
+	}
+	switch env {
+	case record.Installed:
+		return "Installed"
+	case record.PolyfillLatest:
+		return "Newest polyfill"
+	case record.SDKLatest:
+		return "Newest SDK"
+	case record.SpecDraft:
+		return "Spec draft"
+	}
+	return env
+}
+
+// title names a source: what sort it is, and which one where that needs saying.
+type title struct{ Kind, Name string }
+
+func sourceTitle(kind sources.Kind, name string) title {
+	switch kind {
+	case sources.KindChrome:
+		return title{Kind: "Chrome " + capitalize(name)}
+	case sources.KindChromeStatus:
+		return title{Kind: "Chrome Status"}
+	case sources.KindMCPProtocol:
+		return title{Kind: "MCP protocol"}
+	case sources.KindSDK:
+		return title{"SDK", name}
+	case sources.KindSite:
+		return title{"Deploy", name}
+	}
+	return title{capitalize(string(kind)), name}
+}
+
+// versions lists what the modes that have verdicts ran on.
+func versions(on record.Conditions, modes map[battery.Mode][]battery.Verdict) []string {
+	var list []string
+	add := func(used bool, label, version string) {
+		if used && version != "" {
+			list = append(list, label+short(version))
+		}
+	}
+	ran := func(mode battery.Mode) bool { return len(modes[mode]) > 0 }
+	add(ran(battery.None) || ran(battery.Polyfill) || ran(battery.Native), "Chrome ", on.Browser.Version)
+	add(ran(battery.Polyfill), "", on.Polyfill)
+	add(ran(battery.MCP), "", on.Server)
+	add(ran(battery.MCP), "SDK ", on.SDK)
+	return list
+}
+
+// anchor is the id of a run's section, or with a mode of that mode's.
+func anchor(parts ...string) string { return strings.Join(parts, ".") }

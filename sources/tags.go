@@ -13,7 +13,11 @@ import (
 	"github.com/google/go-github/v60/github"
 )
 
-const maxTagPages = 20
+const (
+	maxTagPages = 20
+	// A major version from here up is a year.
+	firstYear = 2000
+)
 
 // releaseTag matches v1.2.3, 1.2.3, @scope/name@1.2.3, name-v1.2.3 and Python's 1.2.3.post1. Any
 // other ending (-beta.1, -pre.3, rc1, a2, .dev0) is a pre-release.
@@ -105,6 +109,14 @@ func (t *tags) list(ctx context.Context, etag string) (names []string, newETag s
 
 // latestRelease is the tag with the highest version, or "" if none is a release.
 func latestRelease(names []string) string {
+	// One stray v2026.02.22 would otherwise hide every numbered release after it.
+	numbered := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		numbers := releaseNumbers(name)
+		return numbers == nil || numbers[0] > firstYear
+	})
+	if len(numbered) > 0 {
+		names = numbered
+	}
 	var latest string
 	var highest []int
 	for _, name := range slices.Sorted(slices.Values(names)) {

@@ -60,12 +60,17 @@ func (p *Page) Look(ctx context.Context, old *Snapshot) (now *Snapshot, unseen s
 			return now, unseen, nil
 		}
 	}
-	// What differs between two loads in a row is no deploy.
-	again, unseen, err := p.load(ctx, now)
-	if again == nil {
-		return nil, unseen, err
+	// Load it again: what differs from one request to the next is no deploy.
+	var loads [2]*Snapshot
+	for i := range loads {
+		if loads[i], unseen, err = p.load(ctx, now); loads[i] == nil {
+			return nil, unseen, err
+		}
+		if i == 0 && now.Differences(loads[0]) == nil {
+			return now, unseen, nil
+		}
 	}
-	if !now.learn(again) {
+	if !now.learn(loads[0], loads[1]) {
 		return nil, "its scripts differ from one load to the next", nil
 	}
 	return now, unseen, nil

@@ -15,7 +15,7 @@ const maxNamesInNote = 5
 // Snapshot is one sight of a page's scripts. It holds digests and paths, and none of their text.
 type Snapshot struct {
 	Parts []Part `json:"parts"`
-	// Varying are the shapes of the parts whose values differed between two loads of one deploy.
+	// Varying are the shapes of the parts whose values differed between loads of one deploy.
 	Varying []string `json:"varying,omitempty"`
 }
 
@@ -91,15 +91,17 @@ func (p Part) identity(varying []string) string {
 	return p.Content
 }
 
-// learn marks the parts whose values differ in a second load. It reports false if the loads differ in more than values.
-func (s *Snapshot) learn(again *Snapshot) bool {
-	contents := again.identities(nil)
-	for _, part := range s.Parts {
-		if !slices.Contains(contents, part.Content) && !slices.Contains(s.Varying, part.Shape) {
+// learn marks the parts that have other values in each of three loads, and reports whether that
+// explains every difference. Two loads would not do: a deploy that is rolling out also has two forms.
+func (s *Snapshot) learn(second, third *Snapshot) bool {
+	inFirst, inSecond := s.identities(nil), second.identities(nil)
+	for _, part := range third.Parts {
+		fresh := !slices.Contains(inFirst, part.Content) && !slices.Contains(inSecond, part.Content)
+		if fresh && !slices.Contains(s.Varying, part.Shape) {
 			s.Varying = append(s.Varying, part.Shape)
 		}
 	}
-	return slices.Equal(s.identities(s.Varying), again.identities(s.Varying))
+	return s.Differences(second) == nil && s.Differences(third) == nil
 }
 
 // inherit keeps what old had learnt about the parts that are still there.

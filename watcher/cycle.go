@@ -3,10 +3,20 @@ package watcher
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
 )
+
+// ErrBug marks an error that is this program's own fault.
+var ErrBug = errors.New("a bug in watcher")
 
 // Request says how to run one cycle.
 type Request struct {
@@ -29,7 +39,147 @@ type Report struct {
 	Waiting []store.Outgoing
 }
 
-// Cycle runs one cycle. An error means that nothing was stored, so the next cycle repeats the work.
-func (w *Watcher) Cycle(context.Context, Request) (Report, error) {
-	return Report{}, errors.ErrUnsupported
+// news is what a cycle knows before it turns to the sites.
+type news struct {
+	Request
+	now      time.Time
+	cycle    int64
+	readings map[sources.ID]sources.Reading
+	changes  []sources.Change
+	snoozes  map[string]time.Time
+	calendar *calendarOnce
+}
+
+// Cycle runs one cycle. Readings, verdicts and messages are stored together, after the batteries
+// have run: a crash before that repeats the work, and a crash after it repeats only the sending.
+func (w *Watcher) Cycle(ctx context.Context, request Request) (Report, error) {
+	unlock, err := w.begin(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	defer unlock()
+
+	report, err := w.observe(ctx, request)
+	if err != nil {
+		return Report{}, err
+	}
+	report.Messages = w.announce(&report.State, report.Cycle)
+	if request.DryRun {
+		return report, nil
+	}
+	if err := w.Store.Commit(ctx, report.State, report.Cycle, report.Messages); err != nil {
+		return Report{}, err
+	}
+	if report.Waiting, err = w.deliver(ctx, request.Scheduled); err != nil {
+		return report, err
+	}
+	w.prune(ctx, report)
+	if len(report.Waiting) == 0 {
+		w.beat(ctx)
+	}
+	return report, nil
+}
+
+// begin takes the store's lock, and starts the clock that Health watches.
+func (w *Watcher) begin(ctx context.Context) (end func(), err error) {
+	unlock, err := w.Store.Lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w.moved()
+	return func() {
+		w.movedAt.Store(nil)
+		unlock()
+	}, nil
+}
+
+func (w *Watcher) moved() { w.movedAt.Store(new(time.Now())) }
+
+// observe polls the sources and tests the sites. It writes nothing.
+func (w *Watcher) observe(ctx context.Context, request Request) (Report, error) {
+	n := news{Request: request, now: time.Now().UTC(), calendar: &calendarOnce{calendar: w.Calendar}}
+	held, err := w.Store.State(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	if n.snoozes, err = w.Store.Snoozes(ctx); err != nil {
+		return Report{}, err
+	}
+	if n.cycle, err = w.Store.NextCycleID(ctx); err != nil {
+		return Report{}, err
+	}
+
+	polled := w.poll(ctx, held.Sources, n.now)
+	n.readings, n.changes = polled.readings, polled.changes
+	visits, err := w.visitSites(ctx, held.Sites, n)
+	if err != nil {
+		return Report{}, err
+	}
+
+	state := record.State{CycledAt: time.Now().UTC(), Sources: polled.sources, Digests: held.Digests}
+	cycle := record.Cycle{
+		StartedAt: n.now, FinishedAt: state.CycledAt,
+		Changes: polled.changes, Unreadable: polled.unreadable, Notices: polled.notices,
+		Flips: []record.Flip{}, Guidance: []record.Guidance{},
+	}
+	for _, v := range visits {
+		state.Sites = append(state.Sites, v.state)
+		cycle.Runs = append(cycle.Runs, v.runs...)
+		cycle.Flips = append(cycle.Flips, v.flips...)
+		cycle.Notices = append(cycle.Notices, v.notices...)
+		cycle.Guidance = append(cycle.Guidance, v.state.Guidance...)
+		if len(v.state.Guidance) == 0 && len(v.runs) > 0 {
+			cycle.Guidance = append(cycle.Guidance, record.Guidance{Site: v.site.Name, Action: record.NoAction, Text: "Nothing to do."})
+		}
+	}
+	cycle.Outcome = state.Outcome(false)
+	cycle.Headline, _ = bulletin{cycle: cycle, sites: state.Sites}.headline()
+	if !request.DryRun && (polled.outageBegan || len(cycle.Runs)+len(cycle.Changes)+len(cycle.Notices) > 0) {
+		cycle.ID = n.cycle
+	}
+	return Report{Cycle: cycle, State: state}, nil
+}
+
+func (w *Watcher) visitSites(ctx context.Context, held []record.Site, n news) ([]*visit, error) {
+	defer w.Lab.Rest()
+	visits := make([]*visit, len(w.Sites))
+	var group errgroup.Group
+	group.SetLimit(w.Concurrency)
+	for i, site := range w.Sites {
+		visits[i] = &visit{w: w, site: site, news: n, state: record.Site{Name: site.Name}}
+		if at := slices.IndexFunc(held, func(s record.Site) bool { return s.Name == site.Name }); at >= 0 {
+			visits[i].state = held[at]
+		}
+		group.Go(func() (err error) {
+			defer recoverBug(&err)
+			return visits[i].make(ctx)
+		})
+	}
+	// Verdicts reached while shutting down say nothing about a site.
+	return visits, errors.Join(group.Wait(), context.Cause(ctx))
+}
+
+func recoverBug(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%w: %v\n%s", ErrBug, cause, debug.Stack())
+	}
+}
+
+// prune has work only after a cycle that added something.
+func (w *Watcher) prune(ctx context.Context, report Report) {
+	if report.Cycle.ID == 0 {
+		return
+	}
+	var inUse []record.Conditions
+	for _, site := range report.State.Sites {
+		for _, env := range site.Environments {
+			inUse = append(inUse, env.On)
+			for _, on := range env.BaselineOn {
+				inUse = append(inUse, on)
+			}
+		}
+	}
+	if err := errors.Join(w.Store.Prune(ctx, report.Cycle.StartedAt, w.Keep), w.Lab.Prune(inUse)); err != nil {
+		w.Log.Warn("cannot prune", "error", err)
+	}
 }

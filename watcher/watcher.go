@@ -103,7 +103,8 @@ type Lab interface {
 type Watcher struct {
 	Options
 	// movedAt is when the work in hand last made progress; nil while there is none.
-	movedAt atomic.Pointer[time.Time]
+	movedAt  atomic.Pointer[time.Time]
+	lastWork atomic.Pointer[work]
 }
 
 // New makes a Watcher. It reads and starts nothing.

@@ -81,7 +81,7 @@ type FlipKind string
 // The kinds of flip.
 const (
 	Broke     FlipKind = "broke"
-	Changed   FlipKind = "changed" // it failed before, and now fails in a further way
+	Changed   FlipKind = "changed" // it fails in a further way, or a known difference has appeared
 	Recovered FlipKind = "recovered"
 	New       FlipKind = "new"
 	Gone      FlipKind = "gone"

@@ -141,11 +141,14 @@ type Environment struct {
 
 	// Key is a digest of what the environment was made from. A run is owed when it changes.
 	Key string `json:"key,omitempty"`
-	// Owed lists the modes that have not been conclusive since a run fell due.
+	// DueAt is when a run of all its modes last fell due.
+	DueAt time.Time `json:"due_at,omitzero"`
+	// Owed lists the modes that have not been conclusive since then.
 	Owed   []battery.Mode `json:"owed,omitempty"`
 	Outage Outage         `json:"outage,omitzero"`
 
-	// ShipsOn is when a Chrome channel's milestone reaches Stable.
+	// ShipsOn is when Milestone, that of a Chrome channel's tested build, reaches Stable.
+	Milestone  int       `json:"milestone,omitempty"`
 	ShipsOn    time.Time `json:"ships_on,omitzero"`
 	ShipWarned bool      `json:"ship_warned,omitempty"`
 }

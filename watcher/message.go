@@ -1,0 +1,268 @@
+package watcher
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/notify"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/record"
+)
+
+// maxImages keeps a hundred broken sites from becoming a hundred uploads.
+const maxImages = 4
+
+// bulletin is a cycle as one channel hears of it.
+type bulletin struct {
+	cycle record.Cycle
+	sites []record.Site
+}
+
+// message leads with the verdict, then what changed, then the flips by urgency, then guidance.
+func (b bulletin) message() notify.Message {
+	var m notify.Message
+	m.Headline, m.Tone = b.headline()
+	stories := b.stories()
+	sections := []notify.Section{b.changeSection()}
+	for _, s := range stories {
+		if len(s.lines) > 0 {
+			sections = append(sections, notify.Section{Title: s.title, Lines: s.lines})
+		}
+	}
+	sections = append(sections, b.noteSection(m.Headline), b.guidanceSection(stories))
+	m.Sections = filter(sections, func(s notify.Section) bool { return len(s.Lines) > 0 })
+	m.Details, m.Images = b.details(stories)
+	return m
+}
+
+func (b bulletin) changeSection() notify.Section {
+	section := notify.Section{Title: "What changed"}
+	for _, change := range b.cycle.Changes {
+		section.Lines = append(section.Lines, changeLine(change))
+	}
+	return section
+}
+
+// changeLine tells a change in one line.
+func changeLine(c sources.Change) notify.Line {
+	text := fmt.Sprintf("%s: %s → %s", sourceName(c.ID()), short(c.From), short(c.To))
+	if c.Source == sources.KindSite {
+		text = fmt.Sprintf("%s was deployed: %s → %s", c.Name, short(c.From), short(c.To))
+	}
+	var parts []string
+	if diff := c.Spec; diff != nil {
+		text += fmt.Sprintf(" (%s)", diff.Kind)
+		var changes []string
+		for _, change := range diff.Changes {
+			changes = append(changes, change.String())
+		}
+		if len(changes) > 0 {
+			parts = append(parts, list(changes))
+		} else if len(diff.Sections) > 0 {
+			parts = append(parts, "in "+list(diff.Sections))
+		}
+		parts = append(parts, diff.Notes...)
+	}
+	var titles []string
+	for _, commit := range c.Commits {
+		titles = append(titles, "“"+commit.Title+"”")
+	}
+	if len(titles) > 0 {
+		parts = append(parts, list(titles))
+	}
+	return notify.Line{Text: strings.Join(slices.Concat([]string{text}, parts, c.Notes), " · "), URL: c.URL}
+}
+
+// noteSection holds the notices that the headline has not already given whole.
+func (b bulletin) noteSection(headline string) notify.Section {
+	lines := b.noticeLines(record.SealRefused, record.Blind, record.TokenExpires, record.ShipsSoon, record.StillFailing,
+		record.SeeingAgain, record.SealRepaired, record.Refrozen, record.Ended, record.Flaky, record.Remark)
+	for _, u := range b.cycle.Unreadable {
+		lines = append(lines, notify.Line{Text: fmt.Sprintf("%s could not be read: %s", sourceName(sources.ID{Kind: u.Source, Name: u.Name}), u.Error)})
+	}
+	for _, site := range b.sites {
+		if b.noticed(site.Name, record.FirstRun, record.Refrozen) {
+			for _, gap := range site.Gaps {
+				lines = append(lines, notify.Line{Text: site.Name + ": " + gap})
+			}
+		}
+	}
+	return notify.Section{Title: "Notes", Lines: filter(lines, func(l notify.Line) bool { return l.Text != headline })}
+}
+
+// noticeLines gives the notices of these kinds, in this order. What holds for many sites is said once.
+func (b bulletin) noticeLines(kinds ...record.NoticeKind) []notify.Line {
+	var lines []notify.Line
+	for _, kind := range kinds {
+		notices := filter(b.cycle.Notices, func(n record.Notice) bool { return n.Kind == kind })
+		for _, same := range groupBy(notices, func(n record.Notice) string { return n.Text }) {
+			var sites []string
+			for _, n := range same {
+				sites = append(sites, n.Site)
+			}
+			lines = append(lines, notify.Line{Text: strings.TrimPrefix(list(slices.Compact(sites))+": "+same[0].Text, ": ")})
+		}
+	}
+	return lines
+}
+
+func (b bulletin) noticed(site string, kinds ...record.NoticeKind) bool {
+	return slices.ContainsFunc(b.cycle.Notices, func(n record.Notice) bool { return n.Site == site && slices.Contains(kinds, n.Kind) })
+}
+
+// guidanceSection advises on the sites that the message is about. Like advice is given once, with the first's command.
+func (b bulletin) guidanceSection(stories []story) notify.Section {
+	var guidance []record.Guidance
+	for _, site := range b.sites {
+		if len(b.cycle.Changes) > 0 || slices.ContainsFunc(stories, func(s story) bool { return s.site == site.Name }) {
+			guidance = append(guidance, site.Guidance...)
+		}
+	}
+	section := notify.Section{Title: "What to do", Keep: true}
+	for _, same := range groupBy(guidance, func(g record.Guidance) string { return g.Text + g.Known + strings.Join(g.Evidence, "\n") }) {
+		g := same[0]
+		var where []string
+		for _, other := range same {
+			where = append(where, strings.TrimSuffix(strings.TrimSuffix(other.Site+" on "+other.Env, " on "+record.Installed), " on "))
+		}
+		text := fmt.Sprintf("%s: %s", list(where), g.Text)
+		// The notes have given the reason for a refusal, and for what could not run.
+		if g.Action == record.NoAction || g.Env == "" {
+			g.Evidence = nil
+		}
+		if g.Action != record.NoAction {
+			text = fmt.Sprintf("%s · %s", g.Action, text)
+		}
+		section.Lines = append(section.Lines, notify.Line{Text: text}, notify.Line{Text: g.Command, Code: true})
+		if g.Known != "" {
+			section.Lines = append(section.Lines, notify.Line{Text: strings.TrimSpace(g.Known), Code: true})
+		}
+		for _, line := range g.Evidence[:min(len(g.Evidence), 8)] {
+			section.Lines = append(section.Lines, notify.Line{Text: line})
+		}
+	}
+	return section
+}
+
+// details is what goes into the thread: the commits, and the evidence of each failure that is told.
+func (b bulletin) details(stories []story) (sections []notify.Section, images []notify.Image) {
+	for _, change := range b.cycle.Changes {
+		commits := notify.Section{Title: "Commits"}
+		for _, commit := range change.Commits {
+			commits.Lines = append(commits.Lines, notify.Line{Text: short(commit.SHA) + " " + commit.Title, URL: commit.URL})
+		}
+		if change.Spec != nil && change.Spec.TextDiff != "" {
+			commits.Lines = append(commits.Lines, notify.Line{Text: change.Spec.TextDiff, Code: true})
+		}
+		if len(commits.Lines) > 1 {
+			sections = append(sections, commits)
+		}
+	}
+	for _, run := range b.cycle.Runs {
+		told := slices.ContainsFunc(stories, func(s story) bool { return s.site == run.Site && s.env == run.Env && s.fails })
+		if !told || run.Purpose != "" {
+			continue
+		}
+		section := notify.Section{Title: run.Site + " on " + run.Env}
+		for _, v := range withStatus(run.Verdicts, battery.Fail) {
+			section.Lines = append(section.Lines, notify.Line{Text: fmt.Sprintf("%s %s: %s", v.Mode, v.ID, v.Detail)})
+			for _, line := range slices.Concat(differenceTexts(v), v.Notes) {
+				section.Lines = append(section.Lines, notify.Line{Text: "↳ " + line})
+			}
+		}
+		for _, e := range run.Evidence {
+			if len(e.Console) > 0 {
+				section.Lines = append(section.Lines, notify.Line{Text: strings.Join(e.Console[max(0, len(e.Console)-10):], "\n"), Code: true})
+			}
+			if len(e.Screenshot) > 0 && len(images) < maxImages {
+				images = append(images, notify.Image{
+					Name: fmt.Sprintf("%s-%s-%s.png", run.Site, run.Env, e.Mode), Title: fmt.Sprintf("%s, %s mode", section.Title, e.Mode), PNG: e.Screenshot,
+				})
+			}
+		}
+		sections = append(sections, section)
+	}
+	return sections, images
+}
+
+// headline is the most urgent story's, or else says how the sites stand.
+func (b bulletin) headline() (string, notify.Tone) {
+	stories := b.stories()
+	if len(stories) == 0 {
+		return b.quietHeadline()
+	}
+	top := stories[0]
+	others := map[string]bool{}
+	for _, s := range stories {
+		if s.urgency == top.urgency && s.tone == top.tone && s.site != top.site && s.site != "" {
+			others[s.site] = true
+		}
+	}
+	// Good news must not look like an all-clear while something else is wrong.
+	if top.tone == notify.Good && b.outcome() != battery.Passed {
+		top.tone = notify.Warning
+	}
+	if len(others) > 0 {
+		return fmt.Sprintf("%s (and %s)", top.headline, count(len(others), "more site")), top.tone
+	}
+	return top.headline, top.tone
+}
+
+func (b bulletin) quietHeadline() (string, notify.Tone) {
+	lead, tone := "No change", notify.Good
+	if len(b.cycle.Changes) > 0 {
+		var names []string
+		for _, change := range b.cycle.Changes {
+			names = append(names, sourceName(change.ID()))
+		}
+		lead = "No flips after a change in " + list(names)
+		if slices.ContainsFunc(b.sites, func(s record.Site) bool { return s.Refusal != nil || len(s.Environment(record.Installed).Owed) > 0 }) {
+			lead = "Not fully tested after a change in " + list(names)
+		}
+	}
+	if b.outcome() != battery.Passed {
+		tone = notify.Warning
+	}
+	return lead + ": " + b.standing(), tone
+}
+
+func (b bulletin) outcome() battery.Outcome { return record.State{Sites: b.sites}.Outcome(true) }
+
+// standing scores installed over all the bulletin's sites.
+func (b bulletin) standing() string {
+	var verdicts []battery.Verdict
+	var refused []string
+	for _, site := range b.sites {
+		if site.Refusal != nil {
+			refused = append(refused, site.Name)
+		} else {
+			verdicts = append(verdicts, site.Environment(record.Installed).Verdicts...)
+		}
+	}
+	var parts []string
+	if len(verdicts) > 0 {
+		parts = append(parts, score(verdicts))
+	}
+	if len(refused) > 0 {
+		parts = append(parts, "the battery is refused for "+list(refused))
+	}
+	return cmp.Or(strings.Join(parts, "; "), "no site is watched")
+}
+
+// groupBy gathers the values that share a key, in the order that each key first appears.
+func groupBy[T any](values []T, key func(T) string) [][]T {
+	var groups [][]T
+	at := map[string]int{}
+	for _, value := range values {
+		i, ok := at[key(value)]
+		if !ok {
+			i, at[key(value)] = len(groups), len(groups)
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], value)
+	}
+	return groups
+}

@@ -1,0 +1,117 @@
+package watcher
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/record"
+)
+
+// longestRateLimit is GitHub's window with room to spare. A wait beyond it comes from a clock that jumped.
+const longestRateLimit = 2 * time.Hour
+
+type polled struct {
+	sources     []record.Source
+	readings    map[sources.ID]sources.Reading
+	changes     []sources.Change
+	unreadable  []record.Unreadable
+	notices     []record.Notice
+	outageBegan bool
+}
+
+// poll reads each source that is not waiting out a rate limit. One that cannot be read keeps its reading.
+func (w *Watcher) poll(ctx context.Context, held []record.Source, now time.Time) polled {
+	all := slices.Clone(w.Upstream)
+	for _, site := range w.Sites {
+		if site.Deploys != nil {
+			all = append(all, site.Deploys)
+		}
+	}
+	known := map[sources.ID]record.Source{}
+	last := map[sources.ID]sources.Reading{}
+	for _, source := range held {
+		known[source.ID], last[source.ID] = source, source.Reading
+	}
+	ready := slices.DeleteFunc(slices.Clone(all), func(s sources.Source) bool {
+		wait := known[s.ID()].RetryAt.Sub(now)
+		return wait > 0 && wait < longestRateLimit
+	})
+	results := map[sources.ID]sources.Result{}
+	for _, result := range sources.Poll(ctx, ready, last) {
+		results[result.ID] = result
+	}
+	w.moved()
+
+	p := polled{
+		readings: map[sources.ID]sources.Reading{},
+		changes:  []sources.Change{}, unreadable: []record.Unreadable{}, notices: []record.Notice{},
+	}
+	for _, s := range all {
+		source := known[s.ID()]
+		source.ID = s.ID()
+		if result, read := results[source.ID]; read {
+			p.take(&source, result, now)
+		}
+		if source.Error != "" {
+			w.Log.Warn("cannot read a source", "source", source.ID, "error", source.Error)
+			p.unreadable = append(p.unreadable, record.Unreadable{Source: source.ID.Kind, Name: source.ID.Name, Error: source.Error})
+		}
+		p.watchOutage(&source, now, w.BlindAfter)
+		p.sources = append(p.sources, source)
+		p.readings[source.ID] = source.Reading
+	}
+	return p
+}
+
+func (p *polled) take(source *record.Source, result sources.Result, now time.Time) {
+	source.RetryAt = result.RetryAt
+	if result.Err != nil {
+		p.outageBegan = p.outageBegan || source.Error == ""
+		source.Error = result.Err.Error()
+		return
+	}
+	source.Reading, source.ReadAt, source.Error = result.Reading, now, ""
+	if result.Change != nil {
+		p.changes = append(p.changes, *result.Change)
+	}
+}
+
+func (p *polled) watchOutage(source *record.Source, now time.Time, patience time.Duration) {
+	notice := record.Notice{Kind: trackOutage(&source.Outage, source.Error != "", now, patience)}
+	switch notice.Kind {
+	case record.Blind:
+		notice.Text = fmt.Sprintf("%s has been unreadable since %s, so its changes go unseen: %s",
+			sourceName(source.ID), moment(source.Outage.Since), source.Error)
+	case record.SeeingAgain:
+		notice.Text = sourceName(source.ID) + " can be read again"
+	default:
+		return
+	}
+	if source.ID.Kind == sources.KindSite {
+		notice.Site = source.ID.Name
+	}
+	p.notices = append(p.notices, notice)
+}
+
+// trackOutage returns Blind once when an outage outlasts the patience, and SeeingAgain once when that ends.
+func trackOutage(outage *record.Outage, down bool, now time.Time, patience time.Duration) record.NoticeKind {
+	if !down {
+		told := outage.Told
+		*outage = record.Outage{}
+		if told {
+			return record.SeeingAgain
+		}
+		return ""
+	}
+	if outage.Since.IsZero() || outage.Since.After(now) {
+		outage.Since = now
+	}
+	if outage.Told || now.Sub(outage.Since) < patience {
+		return ""
+	}
+	outage.Told = true
+	return record.Blind
+}

@@ -1,0 +1,191 @@
+package watcher
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/sources/spec"
+	"webmcp-watcher/watcher/record"
+)
+
+// remarkOnChanges says what each change means for this site, and above all when it was not tested.
+func (v *visit) remarkOnChanges() {
+	hasServer := slices.Contains(v.battery.Modes(), battery.MCP)
+	for _, change := range v.changes {
+		switch change.Source {
+		case sources.KindSpec:
+			v.remarkOnSpec(change)
+		case sources.KindChrome:
+			v.remarkOnCandidate(change, record.ChromeEnv(change.Name))
+		case sources.KindPolyfill:
+			v.remarkOnCandidate(change, record.PolyfillLatest)
+		case sources.KindSDK:
+			if v.site.Upgrade != nil && v.site.Upgrade.SDK == change.ID() {
+				v.remarkOnCandidate(change, record.SDKLatest)
+			} else if hasServer {
+				v.notice(record.Remark, "%s %s was not tested: %s", change.Name, change.To, howToTestSDK)
+			}
+		case sources.KindMCPProtocol:
+			if hasServer {
+				v.remarkOnProtocol(change.To)
+			}
+		}
+	}
+}
+
+func (v *visit) remarkOnCandidate(change sources.Change, name string) {
+	switch env := v.state.Environment(name); {
+	case env == nil:
+	case env.Pending:
+		v.notice(record.Remark, "%s %s is %s", sourceName(change.ID()), change.To, env.Untested)
+	case env.Untested != "":
+		v.notice(record.Remark, "%s %s was not tested: %s", sourceName(change.ID()), change.To, env.Untested)
+	case len(env.Owed) == 0:
+		v.notice(record.Remark, "tested on %s: %s", envVersion(*env), score(env.Verdicts))
+	}
+}
+
+func (v *visit) remarkOnProtocol(current string) {
+	var used runner.Used
+	for _, run := range v.runs {
+		if run.Env == record.Installed && run.Used.Protocol != "" {
+			used = run.Used
+		}
+	}
+	text := fmt.Sprintf("MCP is now at %s; the contract has %s", current, cmp.Or(v.battery.Contract.MCPProtocol, "no version"))
+	switch {
+	case slices.Contains(used.Protocols, current) || used.Protocol == current:
+		text += ", and the server announces the new one"
+	case len(used.Protocols) > 0:
+		text += ", and the server announces only " + list(used.Protocols)
+	case used.Protocol != "":
+		text += ", and the server agreed on " + used.Protocol
+	}
+	v.notice(record.Remark, "%s", text)
+}
+
+func (v *visit) remarkOnSpec(change sources.Change) {
+	if change.Spec == nil || !slices.Contains(v.battery.Modes(), battery.Native) {
+		return
+	}
+	for _, c := range filter(change.Spec.Changes, func(c spec.Change) bool { return c.Breaking }) {
+		text := fmt.Sprintf("%s; %s", c, usageOf(c, v.state.Usage))
+		if !rehearsable(c) {
+			text += ". This kind of change could not be rehearsed"
+		}
+		v.notice(record.Remark, "%s", text)
+	}
+	if behind := v.specLag(); behind != "" && change.Notable {
+		v.notice(record.Remark, "%s", behind)
+	}
+}
+
+// usageOf says where the site's code uses what a change touches.
+func usageOf(c spec.Change, usage []runner.Use) string {
+	var places []string
+	for _, use := range usage {
+		if (use.Name == c.Name || strings.HasPrefix(use.Name, c.Name+".")) && !slices.Contains(places, use.At) {
+			places = append(places, use.At)
+		}
+	}
+	switch {
+	case len(places) == 0:
+		return "your site was not seen using it"
+	case c.Of == spec.Operation:
+		return "you call it at " + list(places)
+	}
+	return "you use it at " + list(places)
+}
+
+// specLag says how far the contract's spec date is behind, or nothing if it is not.
+func (v *visit) specLag() string {
+	date, err := time.Parse(time.DateOnly, v.battery.Contract.Spec)
+	if err != nil {
+		return ""
+	}
+	for id, reading := range v.readings {
+		if id.Kind != sources.KindSpec {
+			continue
+		}
+		state, _ := sources.SpecOf(reading)
+		if commits, days := state.Behind(date); commits > 0 {
+			return fmt.Sprintf("the contract's spec date, %s, is %s and %s behind the spec", v.battery.Contract.Spec, count(days, "day"), count(commits, "commit"))
+		}
+	}
+	return ""
+}
+
+// remarkOnAbilities says how an engine differs on the control page from when it was last seen.
+func (v *visit) remarkOnAbilities(env record.Environment, run record.Run) {
+	if env.Name == record.SpecDraft {
+		return
+	}
+	for _, mode := range battery.Modes() {
+		before, now := env.Abilities[mode], run.Abilities[mode]
+		if before == nil {
+			before = v.state.Environment(record.Installed).Abilities[mode]
+		}
+		if before == nil || now == nil {
+			continue
+		}
+		names := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(now)))
+		slices.Sort(names)
+		var differences []string
+		for _, name := range slices.Compact(names) {
+			if before[name] != now[name] {
+				differences = append(differences, fmt.Sprintf("%s: %s → %s", name, cmp.Or(before[name], "none"), cmp.Or(now[name], "none")))
+			}
+		}
+		if len(differences) > 0 {
+			v.notice(record.Remark, "the %s engine's abilities changed on %s: %s", mode, env.Name, strings.Join(differences, "; "))
+		}
+	}
+}
+
+// gaps lists what a green verdict does not cover.
+func (v *visit) gaps() []string {
+	var gaps []string
+	if len(v.battery.Cases) == 0 {
+		gaps = append(gaps, "the battery has no cases, so only the contract is checked")
+	} else if uncovered := v.battery.Uncovered(); len(uncovered) > 0 {
+		gaps = append(gaps, "no case covers "+strings.Join(uncovered, ", "))
+	}
+	if unseen := sources.DeploysUnseen(v.readings[sources.ID{Kind: sources.KindSite, Name: v.site.Name}]); unseen != "" {
+		gaps = append(gaps, "deploys cannot be seen, so they are tested only by the daily run: "+unseen)
+	}
+	if lag := v.specLag(); lag != "" {
+		gaps = append(gaps, lag)
+	}
+	return append(gaps, v.staleKnown()...)
+}
+
+// staleKnown names the known differences that no environment shows any more.
+func (v *visit) staleKnown() []string {
+	var stale []string
+	for _, known := range v.battery.Known {
+		var ran, occurs bool
+		for _, env := range v.state.Environments {
+			// Status Known is what the entry made of a failure, so it is undone to ask again.
+			verdicts := slices.Clone(env.Verdicts)
+			for i := range verdicts {
+				if verdicts[i].Status == battery.Known {
+					verdicts[i].Status = battery.Fail
+					occurs = occurs || verdicts[i].ID == known.Check && verdicts[i].Detail == known.Detail
+				}
+			}
+			_, unmatched := v.battery.ApplyKnown(verdicts, env.On.Browser.Version)
+			ran = ran || slices.Contains(unmatched, known)
+		}
+		if ran && !occurs {
+			stale = append(stale, fmt.Sprintf("the known difference in %s no longer occurs (%s): take it out of known.yaml, and freeze", known.Check, known.Reason))
+		}
+	}
+	return stale
+}

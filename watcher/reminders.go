@@ -1,0 +1,94 @@
+package watcher
+
+import (
+	"slices"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/watcher/record"
+)
+
+const (
+	week = 7 * 24 * time.Hour
+	// buildPatience is how long a channel's build may trail its release before that is an outage.
+	buildPatience = 72 * time.Hour
+)
+
+// remind tells what has become news by the passing of time alone.
+func (v *visit) remind() {
+	v.remindOfFailures()
+	v.remindOfShipping()
+	v.remindOfToken()
+}
+
+func (v *visit) remindOfFailures() {
+	failures := v.state.Environment(record.Installed).Failures()
+	toldNow := slices.ContainsFunc(v.flips, func(f record.Flip) bool { return f.Env == record.Installed }) ||
+		slices.ContainsFunc(v.notices, func(n record.Notice) bool { return n.Kind == record.FirstRun })
+	switch {
+	case len(failures) == 0:
+		v.state.ToldAt = time.Time{}
+	case toldNow || v.state.ToldAt.After(v.now):
+		v.state.ToldAt = v.now
+	case !within(v.state.ToldAt, v.now, day) && !v.snoozes[v.site.Name].After(v.now):
+		oldest := slices.MinFunc(failures, func(a, b record.Baseline) int { return a.Since.Compare(b.Since) })
+		v.notice(record.StillFailing, "%s still failing, since %s. `%s` snoozes this reminder",
+			count(len(failures), "check"), moment(oldest.Since), v.commands().line("ack", "--site", v.site.Name))
+		v.state.ToldAt = v.now
+	}
+}
+
+// remindOfShipping speaks once for each milestone, however many channels have it.
+func (v *visit) remindOfShipping() {
+	warned := map[int]bool{}
+	for _, env := range v.state.Environments {
+		warned[env.Milestone] = warned[env.Milestone] || env.ShipWarned
+	}
+	for i := range v.state.Environments {
+		env := &v.state.Environments[i]
+		if env.ShipsOn.IsZero() || env.ShipsOn.Sub(v.now) > week || len(env.Failures()) == 0 {
+			continue
+		}
+		toldNow := slices.ContainsFunc(v.flips, func(f record.Flip) bool { return f.Env == env.Name && f.To == battery.Fail && !f.Echo })
+		if !warned[env.Milestone] && !toldNow {
+			v.notice(record.ShipsSoon, "%s still breaks %s; %s", envName(*env), count(len(env.Failures()), "check"), reach(*env, v.now))
+		}
+		env.ShipWarned, warned[env.Milestone] = true, true
+	}
+}
+
+func (v *visit) remindOfToken() {
+	token := &v.state.Token
+	if v.site.Target.TrialKey == nil {
+		*token = record.Token{}
+	}
+	left := token.Expiry.Sub(v.now)
+	if left <= 0 {
+		return
+	}
+	for _, days := range []int{1, 7, 30} {
+		if left > time.Duration(days)*24*time.Hour {
+			continue
+		}
+		if token.WarnedDays != days {
+			token.WarnedDays = days
+			v.notice(record.TokenExpires, "the origin-trial token expires on %s, within %s. Visitors lose the tools then, unless you deploy a new one",
+				moment(token.Expiry), count(days, "day"))
+		}
+		return
+	}
+}
+
+// watchOutage tells when an environment has owed a run for too long, and when it no longer does.
+func (v *visit) watchOutage(env *record.Environment) {
+	patience := v.w.BlindAfter
+	if env.Pending {
+		patience = max(patience, buildPatience)
+	}
+	switch trackOutage(&env.Outage, len(env.Owed) > 0, v.now, patience) {
+	case record.Blind:
+		v.notice(record.Blind, "untested since %s: %s", moment(env.Outage.Since), whyOwed(*env))
+	case record.SeeingAgain:
+		v.notice(record.SeeingAgain, "the battery runs again on %s: %s", env.Name, score(env.Verdicts))
+	}
+}

@@ -9,6 +9,7 @@ import (
 )
 
 func TestEditsToBikeshed(t *testing.T) {
+	t.Parallel()
 	const api = "The Kiosk interface"
 	for _, tc := range []struct {
 		name, from, to string

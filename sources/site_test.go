@@ -65,7 +65,7 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNotModified)
 	default:
 		s.bodies[r.URL.Path]++
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 

@@ -149,7 +149,7 @@ func (b *Builds) download(w http.ResponseWriter, r *http.Request) {
 	case Oversized:
 		w.Header().Set("Content-Length", strconv.Itoa(1<<40))
 	}
-	w.Write(body)
+	_, _ = w.Write(body)
 }
 
 func zipOf(entries []Entry, damage Damage) ([]byte, error) {

@@ -197,7 +197,7 @@ func (g *GitHub) getBlob(w http.ResponseWriter, r *http.Request) {
 	for _, c := range g.commits {
 		for _, text := range c.files {
 			if hashOf(text) == r.PathValue("sha") && strings.HasSuffix(r.Header.Get("Accept"), ".raw") {
-				io.WriteString(w, text)
+				_, _ = io.WriteString(w, text)
 				return
 			}
 		}

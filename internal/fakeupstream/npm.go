@@ -34,7 +34,7 @@ func newNPM(t testing.TB) *NPM {
 	n.mux.HandleFunc("GET /{path...}", func(w http.ResponseWriter, r *http.Request) {
 		name := r.PathValue("path")
 		if tarball, ok := n.tarballs[name]; ok {
-			w.Write(tarball)
+			_, _ = w.Write(tarball)
 			return
 		}
 		// A scoped name's slash must be escaped.

@@ -136,9 +136,9 @@ func fail(w http.ResponseWriter, r *http.Request, fault Fault, pause time.Durati
 	case ServerError:
 		http.Error(w, "<h1>Bad Gateway</h1>", http.StatusBadGateway)
 	case HTML:
-		io.WriteString(w, "<!doctype html><title>Proxy</title><p>Sign in to use this network.")
+		_, _ = io.WriteString(w, "<!doctype html><title>Proxy</title><p>Sign in to use this network.")
 	case EmptyObject:
-		io.WriteString(w, "{}")
+		_, _ = io.WriteString(w, "{}")
 	case Huge:
 		w.Header().Set("Content-Length", strconv.Itoa(1<<40))
 	case Drop:
@@ -168,7 +168,7 @@ func (s *Server) send(w http.ResponseWriter, r *http.Request, etag string, body 
 		w.WriteHeader(http.StatusNotModified)
 		return
 	}
-	w.Write(body)
+	_, _ = w.Write(body)
 }
 
 func refuse(w http.ResponseWriter, status int, message string) {

@@ -39,7 +39,7 @@ func become(program string, argv []string, grants []grant) error {
 			rules = append(rules, landlock.ROFiles(g.path))
 		}
 	}
-	allButTheNetwork := landlock.MustConfig(landlock.V9.HandledAccessFS, landlock.V9.Scoped)
+	allButTheNetwork := landlock.Config{HandledAccessFS: landlock.V9.HandledAccessFS, Scoped: landlock.V9.Scoped}
 	ruleset, _, err := allButTheNetwork.BestEffort().NewRulesetFD(rules...)
 	if err != nil {
 		return err

@@ -86,8 +86,8 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
 		c, err := connect(ctx, options)
-		if err != nil {
-			return nil, err
+		if err != nil || len(options.Command) > 0 {
+			return c, err
 		}
 		// The SDK takes any failed discovery for an older server, so an outage would read as a
 		// change of protocol. Only a 500 that comes every time is how some old servers say no.

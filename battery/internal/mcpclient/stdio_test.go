@@ -43,6 +43,13 @@ func TestServersThatDoNotStart(t *testing.T) {
 	})
 }
 
+func TestAServerThatExitsRightAfterTheHandshakeIsDead(t *testing.T) {
+	const discovered = `{"jsonrpc": "2.0", "id": 1, "result": {"supportedVersions": ["2026-07-28"], "capabilities": {}}}`
+	c := connect(t, mcpclient.Options{Command: []string{"sh", "-c", `read -r _; echo "$0"; exit 4`, discovered}})
+	_, err := c.Tools(patient(t))
+	wantError(t, err, surface.ErrDead, "exit status 4")
+}
+
 func TestServersThatMisbehave(t *testing.T) {
 	const firstLine, reply = "const workshop = workshops.find", "if (!reply)"
 	for name, tc := range map[string]struct {

@@ -63,7 +63,7 @@ func (s *Store) inspect(ctx context.Context) (int, error) {
 	err := s.db.QueryRowContext(ctx, `SELECT
 		(SELECT user_version FROM pragma_user_version),
 		(SELECT count(*) FROM sqlite_schema),
-		(SELECT quick_check FROM pragma_quick_check(1))`).Scan(&version, &tables, &health)
+		(SELECT quick_check FROM pragma_quick_check LIMIT 1)`).Scan(&version, &tables, &health)
 	var failure *sqlite.Error
 	switch {
 	case errors.As(err, &failure) && (failure.Code()&0xff == sqlite3.SQLITE_CORRUPT || failure.Code() == sqlite3.SQLITE_NOTADB):

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"io"
+	"log/slog"
+	"os"
+
+	"golang.org/x/term"
+
+	"webmcp-watcher/cmd/watcher/internal/config"
+	"webmcp-watcher/watcher/report"
+)
+
+// app is what every command shares. Results go to stdout; logs and progress go to stderr.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	log            *slog.Logger
+	// logLevel is the least that is logged without --verbose. A command may lower it.
+	logLevel slog.Level
+
+	configFile string
+	verbose    bool
+}
+
+func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, logLevel: slog.LevelWarn}
+	a.log = slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: a}))
+	return a
+}
+
+// Level implements slog.Leveler.
+func (a *app) Level() slog.Level {
+	if a.verbose {
+		return slog.LevelDebug
+	}
+	return a.logLevel
+}
+
+// configName is the file that --config names, or else the first default one that exists.
+func (a *app) configName() (string, error) {
+	if a.configFile != "" {
+		return a.configFile, nil
+	}
+	return config.Find()
+}
+
+// loadConfig reads the config afresh each time.
+func (a *app) loadConfig() (*config.Config, error) {
+	name, err := a.configName()
+	if err != nil {
+		return nil, err
+	}
+	return config.Load(name, os.LookupEnv)
+}
+
+// text writes to stdout for a person to read.
+func (a *app) text() *report.Text {
+	return report.NewText(a.stdout, isTerminal(a.stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

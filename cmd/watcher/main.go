@@ -1,0 +1,24 @@
+// Watcher says when a change upstream breaks the tools that a site offers through WebMCP and MCP.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+)
+
+func main() {
+	// A panic on another goroutine cannot be recovered, and Go would exit 2, which means "refused".
+	// It aborts instead, with no core file, since that would hold the secrets.
+	debug.SetTraceback("crash")
+	_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{})
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal lets the command clean up; a second one ends it at once.
+	context.AfterFunc(ctx, stop)
+
+	a := newApp(os.Stdin, os.Stdout, os.Stderr)
+	os.Exit(a.execute(ctx, a.root(), os.Args[1:]))
+}

@@ -45,13 +45,13 @@ func (a *app) configName() (string, error) {
 	return config.Find()
 }
 
-// loadConfig reads the config afresh each time.
+// loadConfig reads the config afresh each time. Root may come back from it as another user.
 func (a *app) loadConfig() (*config.Config, error) {
 	name, err := a.configName()
 	if err != nil {
 		return nil, err
 	}
-	return config.Load(name, os.LookupEnv)
+	return a.loadForCommand(name, packaged)
 }
 
 // text writes to stdout for a person to read.

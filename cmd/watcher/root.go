@@ -8,6 +8,7 @@ import (
 
 // commands lists every command, in the order that help shows them.
 var commands = []func(*app) *cobra.Command{
+	runCommand,
 	versionCommand,
 	exampleServerCommand,
 	confinedCommand,

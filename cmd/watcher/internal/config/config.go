@@ -49,6 +49,8 @@ type Config struct {
 	Lacks map[string]error
 	// CannotServe lists the secrets that are not at hand and that only the daemon cannot do without.
 	CannotServe []error
+	// EmptyReceiver names a receiver that an optional variable left out, and that another process may have.
+	EmptyReceiver error
 }
 
 // Listen says where the pages are served. Address is empty where they are not.

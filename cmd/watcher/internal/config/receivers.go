@@ -138,6 +138,7 @@ func (l *loader) sender(path string, value, file, written deferred, open func(se
 	if credential == "" && err == nil {
 		// Only ${NAME:-} may come to nothing. A CI secret that was never filled in must not silence alerts.
 		if strings.HasSuffix(written.text.Reveal(), ":-}") {
+			l.config.EmptyReceiver = l.doc.Errorf(path, "is empty here, so the message is left for the daemon")
 			return Receiver{}
 		}
 		err = l.doc.Errorf(path, "is empty")

@@ -48,7 +48,9 @@ func (l *loader) secretFile(path string, file deferred) (secret.String, error) {
 	}
 	name := l.path(file.text.Reveal())
 	if dir := l.env("CREDENTIALS_DIRECTORY"); dir != "" && !filepath.IsAbs(file.text.Reveal()) {
-		if credential := filepath.Join(dir, file.text.Reveal()); exists(credential) {
+		// Given a folder, systemd names each credential FOLDER_FILE.
+		flat := strings.ReplaceAll(filepath.Clean(file.text.Reveal()), "/", "_")
+		if credential := filepath.Join(dir, flat); exists(credential) {
 			name = credential
 		}
 	}

@@ -95,10 +95,12 @@ func advise(site record.Site, cmds commands) []record.Guidance {
 // adviseOnFailures lets the gravest failure decide, since a re-freeze beside a real fault would bury it.
 func adviseOnFailures(env record.Environment, specChanges []record.SpecChange, cmds commands) (record.Guidance, bool) {
 	var failures []evidence
+	var verdicts []battery.Verdict
 	for _, b := range env.Failures() {
 		// A failure that the last run could not look at may be over, or hidden behind a failed login.
 		if latest, _ := find(env.Verdicts, checkOf(b.Verdict)); latest.Status == battery.Fail || env.Pending {
 			failures = append(failures, evidence{Baseline: b, candidate: env.Name != record.Installed, specCommit: namedBySpec(b.Verdict, specChanges)})
+			verdicts = append(verdicts, b.Verdict)
 		}
 	}
 	if len(failures) == 0 {
@@ -109,7 +111,7 @@ func adviseOnFailures(env record.Environment, specChanges []record.SpecChange, c
 	}
 	gravest := slices.MinFunc(failures, func(a, b evidence) int { return cmp.Compare(gravity(a), gravity(b)) })
 	row := adviceFor(gravest)
-	g := record.Guidance{Action: row.action, Text: row.text, Command: cmds.repeat(env.Name, env.On.Polyfill, gravest.Mode)}
+	g := record.Guidance{Action: row.action, Text: row.text, Command: cmds.repeat(env.Name, env.On.Polyfill, modesOf(verdicts)...)}
 	if env.Name == record.SpecDraft {
 		g.Text = "This is a rehearsal of the spec's draft; no browser does this yet. " + g.Text
 	}

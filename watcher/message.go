@@ -1,7 +1,6 @@
 package watcher
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,6 +41,9 @@ func (b bulletin) changeSection() notify.Section {
 	section := notify.Section{Title: "What changed"}
 	for _, change := range b.cycle.Changes {
 		section.Lines = append(section.Lines, changeLine(change))
+		if change.Spec != nil && change.Spec.TextDiff != "" {
+			section.Lines = append(section.Lines, notify.Line{Text: change.Spec.TextDiff, Code: true})
+		}
 	}
 	return section
 }
@@ -86,7 +88,9 @@ func (b bulletin) noteSection(headline string) notify.Section {
 	for _, site := range b.sites {
 		if b.noticed(site.Name, record.FirstRun, record.Refrozen) {
 			for _, gap := range site.Gaps {
-				lines = append(lines, notify.Line{Text: site.Name + ": " + gap})
+				if line := (notify.Line{Text: site.Name + ": " + gap}); !slices.Contains(lines, line) {
+					lines = append(lines, line)
+				}
 			}
 		}
 	}
@@ -140,7 +144,10 @@ func (b bulletin) guidanceSection(stories []story) notify.Section {
 		if g.Known != "" {
 			section.Lines = append(section.Lines, notify.Line{Text: strings.TrimSpace(g.Known), Code: true})
 		}
-		for _, line := range g.Evidence[:min(len(g.Evidence), 8)] {
+		untold := filter(g.Evidence, func(line string) bool {
+			return !slices.ContainsFunc(b.cycle.Flips, func(f record.Flip) bool { return strings.Contains(f.Detail, line) })
+		})
+		for _, line := range untold[:min(len(untold), 8)] {
 			section.Lines = append(section.Lines, notify.Line{Text: line})
 		}
 	}
@@ -153,9 +160,6 @@ func (b bulletin) details(stories []story) (sections []notify.Section, images []
 		commits := notify.Section{Title: "Commits"}
 		for _, commit := range change.Commits {
 			commits.Lines = append(commits.Lines, notify.Line{Text: short(commit.SHA) + " " + commit.Title, URL: commit.URL})
-		}
-		if change.Spec != nil && change.Spec.TextDiff != "" {
-			commits.Lines = append(commits.Lines, notify.Line{Text: change.Spec.TextDiff, Code: true})
 		}
 		if len(commits.Lines) > 1 {
 			sections = append(sections, commits)
@@ -186,83 +190,4 @@ func (b bulletin) details(stories []story) (sections []notify.Section, images []
 		sections = append(sections, section)
 	}
 	return sections, images
-}
-
-// headline is the most urgent story's, or else says how the sites stand.
-func (b bulletin) headline() (string, notify.Tone) {
-	stories := b.stories()
-	if len(stories) == 0 {
-		return b.quietHeadline()
-	}
-	top := stories[0]
-	others := map[string]bool{}
-	for _, s := range stories {
-		if s.urgency == top.urgency && s.tone == top.tone && s.site != top.site && s.site != "" {
-			others[s.site] = true
-		}
-	}
-	// Good news must not look like an all-clear while something else is wrong.
-	if top.tone == notify.Good && b.outcome() != battery.Passed {
-		top.tone = notify.Warning
-	}
-	if len(others) > 0 {
-		return fmt.Sprintf("%s (and %s)", top.headline, count(len(others), "more site")), top.tone
-	}
-	return top.headline, top.tone
-}
-
-func (b bulletin) quietHeadline() (string, notify.Tone) {
-	lead, tone := "No change", notify.Good
-	if len(b.cycle.Changes) > 0 {
-		var names []string
-		for _, change := range b.cycle.Changes {
-			names = append(names, sourceName(change.ID()))
-		}
-		lead = "No flips after a change in " + list(names)
-		if slices.ContainsFunc(b.sites, func(s record.Site) bool { return s.Refusal != nil || len(s.Environment(record.Installed).Owed) > 0 }) {
-			lead = "Not fully tested after a change in " + list(names)
-		}
-	}
-	if b.outcome() != battery.Passed {
-		tone = notify.Warning
-	}
-	return lead + ": " + b.standing(), tone
-}
-
-func (b bulletin) outcome() battery.Outcome { return record.State{Sites: b.sites}.Outcome(true) }
-
-// standing scores installed over all the bulletin's sites.
-func (b bulletin) standing() string {
-	var verdicts []battery.Verdict
-	var refused []string
-	for _, site := range b.sites {
-		if site.Refusal != nil {
-			refused = append(refused, site.Name)
-		} else {
-			verdicts = append(verdicts, site.Environment(record.Installed).Verdicts...)
-		}
-	}
-	var parts []string
-	if len(verdicts) > 0 {
-		parts = append(parts, score(verdicts))
-	}
-	if len(refused) > 0 {
-		parts = append(parts, "the battery is refused for "+list(refused))
-	}
-	return cmp.Or(strings.Join(parts, "; "), "no site is watched")
-}
-
-// groupBy gathers the values that share a key, in the order that each key first appears.
-func groupBy[T any](values []T, key func(T) string) [][]T {
-	var groups [][]T
-	at := map[string]int{}
-	for _, value := range values {
-		i, ok := at[key(value)]
-		if !ok {
-			i, at[key(value)] = len(groups), len(groups)
-			groups = append(groups, nil)
-		}
-		groups[i] = append(groups[i], value)
-	}
-	return groups
 }

@@ -37,7 +37,9 @@ func (v *visit) takeSpecChanges() (more bool) {
 	return more
 }
 
-func rehearsable(c spec.Change) bool { return c.Op == spec.Removed || c.Op == spec.Moved }
+func rehearsable(c spec.Change) bool {
+	return c.Breaking && (c.Op == spec.Removed || c.Op == spec.Moved)
+}
 
 func cite(change sources.Change) string { return "spec commit " + short(change.To) }
 

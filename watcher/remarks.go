@@ -89,19 +89,31 @@ func (v *visit) remarkOnSpec(change sources.Change) {
 
 // usageOf says where the site's code uses what a change touches.
 func usageOf(c spec.Change, usage []runner.Use) string {
+	places := placesOf(usage, c.Name)
+	switch {
+	case len(places) > 0 && c.Of == spec.Operation:
+		return "you call it at " + list(places)
+	case len(places) > 0:
+		return "you use it at " + list(places)
+	}
+	// A new required field breaks the pages that do not mention it.
+	for _, via := range c.Via {
+		if places := placesOf(usage, via); len(places) > 0 {
+			return fmt.Sprintf("it affects %s, which you use at %s", via, list(places))
+		}
+	}
+	return "your site was not seen using it"
+}
+
+// placesOf lists where a member, or any member of a definition, is used.
+func placesOf(usage []runner.Use, name string) []string {
 	var places []string
 	for _, use := range usage {
-		if (use.Name == c.Name || strings.HasPrefix(use.Name, c.Name+".")) && !slices.Contains(places, use.At) {
+		if (use.Name == name || strings.HasPrefix(use.Name, name+".")) && !slices.Contains(places, use.At) {
 			places = append(places, use.At)
 		}
 	}
-	switch {
-	case len(places) == 0:
-		return "your site was not seen using it"
-	case c.Of == spec.Operation:
-		return "you call it at " + list(places)
-	}
-	return "you use it at " + list(places)
+	return places
 }
 
 // specLag says how far the contract's spec date is behind, or nothing if it is not.
@@ -147,45 +159,4 @@ func (v *visit) remarkOnAbilities(env record.Environment, run record.Run) {
 			v.notice(record.Remark, "the %s engine's abilities changed on %s: %s", mode, env.Name, strings.Join(differences, "; "))
 		}
 	}
-}
-
-// gaps lists what a green verdict does not cover.
-func (v *visit) gaps() []string {
-	var gaps []string
-	if len(v.battery.Cases) == 0 {
-		gaps = append(gaps, "the battery has no cases, so only the contract is checked")
-	} else if uncovered := v.battery.Uncovered(); len(uncovered) > 0 {
-		gaps = append(gaps, "no case covers "+strings.Join(uncovered, ", "))
-	}
-	if unseen := sources.DeploysUnseen(v.readings[sources.ID{Kind: sources.KindSite, Name: v.site.Name}]); unseen != "" {
-		gaps = append(gaps, "deploys cannot be seen, so they are tested only by the daily run: "+unseen)
-	}
-	if lag := v.specLag(); lag != "" {
-		gaps = append(gaps, lag)
-	}
-	return append(gaps, v.staleKnown()...)
-}
-
-// staleKnown names the known differences that no environment shows any more.
-func (v *visit) staleKnown() []string {
-	var stale []string
-	for _, known := range v.battery.Known {
-		var ran, occurs bool
-		for _, env := range v.state.Environments {
-			// Status Known is what the entry made of a failure, so it is undone to ask again.
-			verdicts := slices.Clone(env.Verdicts)
-			for i := range verdicts {
-				if verdicts[i].Status == battery.Known {
-					verdicts[i].Status = battery.Fail
-					occurs = occurs || verdicts[i].ID == known.Check && verdicts[i].Detail == known.Detail
-				}
-			}
-			_, unmatched := v.battery.ApplyKnown(verdicts, env.On.Browser.Version)
-			ran = ran || slices.Contains(unmatched, known)
-		}
-		if ran && !occurs {
-			stale = append(stale, fmt.Sprintf("the known difference in %s no longer occurs (%s): take it out of known.yaml, and freeze", known.Check, known.Reason))
-		}
-	}
-	return stale
 }

@@ -55,13 +55,3 @@ func failsFurther(before, v battery.Verdict) bool {
 func alike(before, v battery.Verdict) bool {
 	return before.Status == v.Status && (v.Status != battery.Fail || !failsFurther(before, v))
 }
-
-func filter[T any](values []T, keep func(T) bool) []T {
-	var kept []T
-	for _, value := range values {
-		if keep(value) {
-			kept = append(kept, value)
-		}
-	}
-	return kept
-}

@@ -35,7 +35,7 @@ func (v *visit) make(ctx context.Context) error {
 		if err := v.testEnvironments(ctx, rehearse); err != nil {
 			return err
 		}
-		v.state.Gaps = v.gaps()
+		v.findGaps()
 		v.remarkOnChanges()
 		v.remind()
 	}

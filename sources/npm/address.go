@@ -17,8 +17,8 @@ import (
 // settingsEnv is what npm needs to find its configuration. The daemon's secrets, and npm's own, stay out.
 var settingsEnv = regexp.MustCompile(`(?i)^(PATH|HOME|PREFIX|npm_config_(registry|userconfig|globalconfig|prefix|@[^=]+:registry))=`)
 
-// address is the registry that serves a package.
-func (r *Registry) address(ctx context.Context, name string) (string, error) {
+// URL is the registry that serves a package.
+func (r *Registry) URL(ctx context.Context, name string) (string, error) {
 	address := r.options.URL
 	if address == "" {
 		registries, err := r.configured(ctx)

@@ -80,7 +80,7 @@ func (r *Registry) metadata(ctx context.Context, name, etag string) (metadata, w
 	if err := CheckName(name); err != nil {
 		return meta, web.Reply{}, err
 	}
-	base, err := r.address(ctx, name)
+	base, err := r.URL(ctx, name)
 	if err != nil {
 		return meta, web.Reply{}, err
 	}

@@ -1,0 +1,180 @@
+package watcher_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/internal/secret"
+	"webmcp-watcher/sources/chrome"
+	"webmcp-watcher/watcher/lab"
+	"webmcp-watcher/watcher/record"
+)
+
+func TestAFailureIsFollowedFromDevToStable(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.lab.spoil(wrongEffect(battery.Native, "c3"), fromChrome(153))
+		w.cycle().ran("installed", "chrome-stable", "chrome-beta", "chrome-dev").says("first run")
+
+		w.dev.release("153.0.1.1")
+		o := w.cycle().ran("installed", "chrome-dev", "chrome-dev/confirm").flipped("chrome-dev native c3 broke chrome").is(battery.Passed).
+			says("Chrome Dev 153 breaks book_seat on shop; it reaches your visitors on 12 February 2000",
+				"Chrome 153.0.9.9", "your site did not change", "fix · ", "watcher battery --site shop --browser dev native")
+		o.equal("strict outcome", battery.Failed, o.State.Outcome(true))
+
+		w.beta.patch("153.0.1.1")
+		w.cycle().flipped("chrome-beta native c3 broke chrome").silent()
+		w.after(7 * day).says("Weekly digest")
+		w.after(27 * day).silent()
+		w.after(day).says("Chrome Beta 153 still breaks 1 check")
+		w.after(day).silent()
+
+		w.stable.release("153.0.1.1")
+		w.cycle().is(battery.Failed).says("Chrome Stable 153 breaks book_seat on shop; your visitors have it now", "Visitors affected now")
+
+		w.lab.mend()
+		w.deploy.patch("d2")
+		w.cycle().is(battery.Passed).says("recovered")
+	})
+}
+
+func TestTheEndOfAFailureInSeveralChannelsIsTold(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.lab.spoil(wrongEffect(battery.Native, "c3"), fromChrome(151))
+		o := w.cycle().says("Chrome Beta 151 breaks", "chrome-beta (Chrome 151.0.9.9), chrome-dev (Chrome 152.0.9.9)")
+		o.equal("times told", 1, strings.Count(o.text(), "want 0, got 1"))
+		w.lab.mend()
+		w.deploy.patch("d2")
+		w.cycle().says("recovered")
+	})
+}
+
+func TestChannelsOnOneBuildShareARun(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.dev.release("151.0.5.5")
+		o := w.cycle().ran("installed", "chrome-stable", "chrome-beta")
+		o.equal("Dev's checks", 18, len(o.State.Sites[0].Environment("chrome-dev").Verdicts))
+	})
+}
+
+func TestAFailureInInstalledIsToldOnce(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.start()
+		w.deploy.patch("d2")
+		w.lab.spoil(wrongEffect(battery.Native, "c3"), nil)
+		w.cycle().flipped("installed native c3 broke site").advises(record.Fix).says("A deploy broke shop").omits("chrome-")
+
+		// A repair that works only on today's browser leaves the candidate's failure to be told.
+		w.deploy.patch("d3")
+		w.lab.mend()
+		w.lab.spoil(wrongEffect(battery.Native, "c3"), fromChrome(152))
+		w.cycle().flipped("installed native c3 recovered site", "chrome-dev native c3 broke chrome").says("Chrome Dev 152 breaks")
+	})
+}
+
+func TestABuildThatIsNotThereYetIsTriedEachCycle(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.start()
+		w.lab.spoil(wrongEffect(battery.Native, "c3"), fromChrome(153))
+		w.lab.unfetchable = map[int]error{153: chrome.ErrNotPublished}
+		w.dev.release("153.0.1.1")
+		o := w.cycle().is(battery.Passed).says("Chrome Dev 153.0.1.1 is not tested yet")
+		o.equal("strict outcome", battery.Inconclusive, o.State.Outcome(true))
+		w.after(6 * time.Hour).silent()
+		w.lab.unfetchable = nil
+		w.after(time.Minute).says("Chrome Dev 153 breaks")
+	})
+}
+
+func TestAFailedDownloadIsInconclusive(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.start()
+		w.lab.unfetchable = map[int]error{153: errors.New("cut off")}
+		w.dev.release("153.0.1.1")
+		w.cycle().flipped().is(battery.Inconclusive).says("Not fully tested", "could not run on chrome-dev: cut off")
+	})
+}
+
+func TestAChannelThatCannotBeBuiltIsUntestedAndNoError(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.Download = false
+		w.start()
+		w.dev.release("153.0.1.1")
+		w.cycle().ran("installed").is(battery.Passed).says("Chrome Dev 153.0.1.1 was not tested", "sources.chrome.download")
+	})
+}
+
+func TestACandidatesContractDifferenceCanBeMadeKnown(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.lab.spoil(contractDiffers(battery.Native, "title", battery.FaultContract), fromChrome(152))
+		o := w.cycle().advises(record.Review).says("differs from its contract on Chrome Dev 152", "review · ", `check: "contract"`)
+
+		w.editBattery("known.yaml", "", strings.Replace(o.Cycle.Guidance[0].Known, `reason: ""`, "reason: harmless", 1))
+		w.freeze("accept Dev's title")
+		w.cycle().advises(record.NoAction).says("recovered")
+
+		w.lab.mend()
+		w.dev.release("152.0.2.2")
+		w.cycle().says("the known difference in contract no longer occurs (harmless)")
+	})
+}
+
+func TestTheNewestPolyfill(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.start()
+		w.lab.spoil(wrongEffect(battery.Polyfill, "c3"), withPolyfill("0.3.0"))
+		w.polyfill.release("0.3.0")
+		w.cycle().flipped("polyfill-latest polyfill c3 broke polyfill").is(battery.Passed).
+			says(polyfillName+"@0.3.0 breaks book_seat on shop; nobody is affected until you upgrade", "--polyfill "+polyfillName+"@0.3.0 polyfill")
+
+		w.site().Polyfill = polyfillName + "@0.3.0"
+		w.cycle().flipped("installed polyfill c3 broke polyfill").is(battery.Failed).says("broke shop")
+	})
+}
+
+func TestTheNewestPolyfillIsOptInBehindALogin(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.site().Target.Cookies = map[string]secret.String{"session": "s3cret"}
+		w.start()
+		w.polyfill.release("0.3.0")
+		w.cycle().ran("installed").says("was not tested", "polyfill_latest")
+		w.site().PolyfillLatest = new(true)
+		w.cycle().ran("polyfill-latest")
+	})
+}
+
+func TestTheNewestSDK(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.site().Upgrade = &lab.Upgrade{SDK: w.sdk.id}
+		w.start()
+		w.lab.spoil(wrongEffect(battery.MCP, "c3"), func(job runner.Job) bool { return job.Environment.Server.Dir == "2.0.0" })
+		w.sdk.release("1.9.0")
+		w.cycle().says("tested on sdk-latest (1.9.0): 6/6 pass")
+		w.sdk.release("2.0.0")
+		w.cycle().flipped("sdk-latest mcp c3 broke sdk").says("SDK 2.0.0 breaks book_seat on shop", "--env sdk-latest mcp")
+	})
+}
+
+func TestAChangeInAnEnginesAbilitiesIsTold(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.lab.amend = func(job runner.Job, r *runner.Result) {
+			input := map[bool]string{false: "text", true: "object"}[fromChrome(153)(job)]
+			r.Abilities = map[battery.Mode]map[string]string{battery.Native: {"input": input}}
+		}
+		w.cycle().omits("abilities")
+		w.dev.release("153.0.1.1")
+		w.cycle().says("the native engine's abilities changed on chrome-dev: input: text → object")
+	})
+}

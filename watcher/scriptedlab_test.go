@@ -1,0 +1,116 @@
+package watcher_test
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/lab"
+	"webmcp-watcher/watcher/record"
+)
+
+// scriptedLab passes every check, except where a flaw applies. A browser's path is its version.
+type scriptedLab struct {
+	installed string
+	// broken is why the installed browser does not start, and unfetchable why a milestone cannot be had.
+	broken      error
+	unfetchable map[int]error
+	flaws       []flaw
+	// amend adds to each result what is not a verdict.
+	amend func(runner.Job, *runner.Result)
+}
+
+// flaw gives one check another verdict.
+type flaw struct {
+	battery.Verdict
+	// when narrows it to some runs; nil means all.
+	when func(runner.Job) bool
+}
+
+func wrongEffect(mode battery.Mode, id string) battery.Verdict {
+	return battery.Verdict{Mode: mode, ID: id, Status: battery.Fail, Fault: battery.FaultEffect, Detail: "bookings: want 0, got 1"}
+}
+
+func contractDiffers(mode battery.Mode, field string, fault battery.Fault) battery.Verdict {
+	d := battery.Difference{Tool: "book_seat", Field: field, Text: "book_seat: " + field + " differs", Fault: fault, Want: "true"}
+	return battery.Verdict{Mode: mode, ID: battery.CheckContract, Status: battery.Fail, Fault: fault, Detail: d.Text, Differences: []battery.Difference{d}}
+}
+
+func fromChrome(milestone int) func(runner.Job) bool {
+	return func(job runner.Job) bool { return sources.Milestone(job.Environment.Browser.Path) >= milestone }
+}
+
+func withPolyfill(version string) func(runner.Job) bool {
+	return func(job runner.Job) bool { return job.Environment.Polyfill.Label == polyfillName+"@"+version }
+}
+
+func (l *scriptedLab) spoil(v battery.Verdict, when func(runner.Job) bool) {
+	l.flaws = append(l.flaws, flaw{v, when})
+}
+
+func (l *scriptedLab) mend() { l.flaws = nil }
+
+func (l *scriptedLab) Identify(site lab.Site) string                { return l.installed + site.Polyfill }
+func (l *scriptedLab) Lock(context.Context, string) (func(), error) { return func() {}, nil }
+func (l *scriptedLab) Rest()                                        {}
+func (l *scriptedLab) Prune([]record.Conditions) error              { return nil }
+
+func (l *scriptedLab) Build(_ context.Context, site lab.Site, recipe lab.Recipe, _ []battery.Mode) lab.Bench {
+	var bench lab.Bench
+	switch want := recipe.Browser; {
+	case want.Milestone != 0:
+		bench.Browser = runner.Browser{Path: fmt.Sprintf("%d.0.9.9", want.Milestone), Err: l.unfetchable[want.Milestone]}
+	case want.Path != "" && want.Path != l.installed:
+		bench.Browser.Err = errors.New("replaced")
+	default:
+		bench.Browser = runner.Browser{Path: l.installed, Err: l.broken}
+	}
+	bench.Binary.Path = bench.Browser.Path
+	bench.Polyfill.Label = cmp.Or(recipe.Polyfill, site.Polyfill)
+	bench.Server, bench.Reshape = &runner.Server{Dir: recipe.SDK}, recipe.Reshape
+	return bench
+}
+
+func (l *scriptedLab) Run(_ context.Context, job runner.Job) runner.Result {
+	var result runner.Result
+	if job.Environment.Browser.Err == nil {
+		result.Used.Browser = job.Environment.Browser.Path
+	}
+	for _, mode := range job.Modes {
+		for _, id := range job.Battery.Checks(mode) {
+			result.Verdicts = append(result.Verdicts, l.verdict(job, mode, id))
+		}
+	}
+	result.Verdicts, _ = job.Battery.ApplyKnown(result.Verdicts, result.Used.Browser)
+	if l.amend != nil {
+		l.amend(job, &result)
+	}
+	return result
+}
+
+func (l *scriptedLab) verdict(job runner.Job, mode battery.Mode, id string) battery.Verdict {
+	v := battery.Verdict{Mode: mode, ID: id, Status: battery.Pass}
+	unsafe := id == battery.CheckFallback
+	if i := slices.IndexFunc(job.Battery.Cases, func(c battery.Case) bool { return c.ID == id }); i >= 0 {
+		v.Tool, unsafe = job.Battery.Cases[i].Tool, !job.Battery.Safe(job.Battery.Cases[i], mode.Surface())
+	}
+	switch err := job.Environment.Browser.Err; {
+	case err != nil && mode != battery.MCP:
+		v.Status, v.Detail = battery.Error, err.Error()
+	case unsafe && !job.Site.Effects:
+		v.Status, v.Detail = battery.Skip, "it has effects"
+	default:
+		for _, f := range l.flaws {
+			if f.Mode == mode && f.ID == id && (f.when == nil || f.when(job)) {
+				f.Tool = v.Tool
+				return f.Verdict
+			}
+		}
+	}
+	return v
+}

@@ -43,19 +43,18 @@ func sites(names ...string) record.State {
 func message(id string) Outgoing { return Outgoing{Message: notify.Message{ID: id, Headline: "news"}} }
 
 func TestACommitIsAllOrNothing(t *testing.T) {
-	for name, spoil := range map[string]func(*Store) (Outgoing, error){
-		"a message that cannot be queued": func(*Store) (Outgoing, error) { return message("first"), nil },
-		"a full disk": func(s *Store) (Outgoing, error) {
+	for name, spoil := range map[string]func(*Store) Outgoing{
+		"a message that cannot be queued": func(*Store) Outgoing { return message("first") },
+		"a full disk": func(s *Store) Outgoing {
 			_, err := s.db.ExecContext(t.Context(), "PRAGMA max_page_count = 40")
-			return Outgoing{Message: notify.Message{ID: "second", Headline: strings.Repeat("x", 1<<20)}}, err
+			must(t, err)
+			return Outgoing{Message: notify.Message{ID: "second", Headline: strings.Repeat("x", 1<<20)}}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := openIn(t, t.TempDir())
 			must(t, s.Commit(t.Context(), sites("a", "b"), record.Cycle{ID: 1}, []Outgoing{message("first")}))
-			out, err := spoil(s)
-			must(t, err)
-			before := contentsOf(t, s)
+			out, before := spoil(s), contentsOf(t, s)
 			if err := s.Commit(t.Context(), sites("c"), record.Cycle{ID: 2}, []Outgoing{out}); err == nil {
 				t.Fatal("the commit succeeded")
 			}

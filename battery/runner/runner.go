@@ -1,12 +1,19 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"os/exec"
+	"runtime"
+	"runtime/debug"
+	"sync"
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/browser"
 )
 
 // Options configures a Runner. The zero value works.
@@ -19,34 +26,77 @@ type Options struct {
 }
 
 // Runner runs batteries, sharing browser processes between them. It is safe for concurrent use.
-type Runner struct{}
+type Runner struct {
+	pool pool
+	// tabs holds a token for each page session that is open.
+	tabs chan struct{}
+	log  *slog.Logger
+}
 
 // New returns a Runner. It starts no browser until a run needs one.
-func New(Options) *Runner { return &Runner{} }
+func New(o Options) *Runner {
+	// At least twice the three that one site can hold, so that a slow site leaves room for others.
+	tabs := cmp.Or(o.Tabs, min(max(6, 2*runtime.NumCPU()), 16))
+	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	return &Runner{pool: pool{tempDir: o.TempDir, log: log}, tabs: make(chan struct{}, tabs), log: log}
+}
 
 // Run gives a verdict for every check of the job.
-func (r *Runner) Run(context.Context, Job) Result { return Result{} }
-
-// Inspect reads what the site offers now.
-func (r *Runner) Inspect(context.Context, Job) (battery.Offer, error) {
-	return battery.Offer{}, errors.ErrUnsupported
+func (r *Runner) Run(ctx context.Context, job Job) Result {
+	run := r.begin(job)
+	defer run.end()
+	sheets := run.plan()
+	// Modes that must take turns can still have their browsers start together.
+	for _, sheet := range sheets {
+		run.warm(sheet.mode)
+	}
+	var modes sync.WaitGroup
+	for _, sheet := range sheets {
+		if job.Site.Parallel {
+			modes.Go(func() { run.mode(ctx, sheet) })
+		} else {
+			run.mode(ctx, sheet)
+		}
+	}
+	modes.Wait()
+	return run.result(sheets)
 }
 
-// CheckBrowser proves a browser on the control page.
-func (r *Runner) CheckBrowser(context.Context, Browser) (version string, sandboxed bool, err error) {
-	return "", false, errors.ErrUnsupported
+// mode fills in a sheet. Whatever stops it answers for the checks that are left.
+func (r *run) mode(ctx context.Context, s *sheet) {
+	began := time.Now()
+	defer func() {
+		// One site's odd page must not end a daemon that watches others.
+		if bug := recover(); bug != nil {
+			r.log.Error("a mode panicked", "mode", s.mode, "panic", r.secrets.Replace(fmt.Sprint(bug)), "stack", string(debug.Stack()))
+			s.finish(fmt.Errorf("a bug in watcher: %v", bug))
+		}
+		r.log.Debug("mode ended", "mode", s.mode, "took", time.Since(began))
+	}()
+	switch {
+	case ctx.Err() != nil:
+		s.finish(errStopped)
+	case s.mode == battery.MCP:
+		r.checkServer(ctx, s)
+	default:
+		r.checkPage(ctx, s)
+	}
 }
 
-// Close ends every browser and removes its profile.
-func (r *Runner) Close() {}
+// Close ends every browser and removes its profile. A later run starts new ones.
+func (r *Runner) Close() { r.pool.close() }
 
 // FindBrowser returns the first Chromium or Chrome on PATH.
-func FindBrowser() (string, error) { return "", errors.ErrUnsupported }
-
-// ServerTools lists an MCP server's tools.
-func ServerTools(context.Context, Server, time.Duration) ([]battery.Tool, error) {
-	return nil, errors.ErrUnsupported
+func FindBrowser() (string, error) {
+	for _, name := range []string{
+		"chromium", "chromium-browser", "google-chrome-stable", "google-chrome", "chrome", "chromium-headless-shell", "chrome-headless-shell",
+	} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New("no Chromium or Chrome on PATH: install one, or set browser.path")
 }
 
 // SweepProfiles removes the browser profiles that a killed process left in tempDir.
-func SweepProfiles(tempDir string) {}
+func SweepProfiles(tempDir string) { browser.Sweep(tempDir) }

@@ -17,8 +17,12 @@ import (
 // ErrGone says that the browser exited, was killed or froze. The site is not to blame.
 var ErrGone = errors.New("the browser stopped")
 
-// pingTimeout is how long a browser or a page that has missed a deadline gets to show that it lives.
-const pingTimeout = 3 * time.Second
+// How long a page or a browser gets to show that it lives. A browser gets longer, since giving up
+// on one that is merely busy would end the runs of every site in it.
+const (
+	pingTimeout        = 3 * time.Second
+	browserPingTimeout = 10 * time.Second
+)
 
 // Browser is a running Chromium, shared by any number of tabs.
 type Browser struct {
@@ -102,7 +106,7 @@ func (b *Browser) route(session proto.TargetSessionID, tab *Tab) {
 
 // responds reports whether the browser answers, and ends it if not, so that the next run gets a new one.
 func (b *Browser) responds() bool {
-	ctx, cancel := context.WithTimeout(b.life, pingTimeout)
+	ctx, cancel := context.WithTimeout(b.life, browserPingTimeout)
 	defer cancel()
 	if _, err := b.rod(ctx).Version(); err != nil {
 		b.Close()

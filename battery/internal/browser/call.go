@@ -16,8 +16,6 @@ const MaxResult = 4 << 20
 // Call is one use of a tool in the page.
 type Call struct {
 	surface.Call
-	// Steps are how the person gives their answer.
-	Steps []battery.Step
 	// Form says that the tool is a form.
 	Form      bool
 	Abilities Abilities
@@ -80,7 +78,8 @@ func (t *Tab) Call(ctx context.Context, call Call) (surface.Reply, error) {
 	t.locked(func() {
 		documents, requests = t.loading.documents, t.network.serial
 		// Without a way to see it start, a tool is known to have run only if it answers.
-		observable = call.Form || t.api.followed[call.Tool]
+		_, followed := t.api.followed[call.Tool]
+		observable = call.Form || followed
 		t.api.call = callState{tool: call.Tool}
 	})
 
@@ -256,10 +255,4 @@ func (t *Tab) awaitEffects(ctx context.Context, afterRequest int) error {
 		return err
 	}
 	return t.drain(ctx, effectDelay, afterRequest)
-}
-
-// Shows reports whether something visible matches the selector now.
-func (t *Tab) Shows(ctx context.Context, selector string) bool {
-	var f found
-	return t.ask(ctx, &f, "find", "see", selector, "", 0) == nil && f.Why == ""
 }

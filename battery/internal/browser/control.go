@@ -92,7 +92,9 @@ type Lifecycle struct {
 // Lifecycle takes a probe tool through its life in the current document.
 func (t *Tab) Lifecycle(ctx context.Context, abilities Abilities) (Lifecycle, error) {
 	var lifecycle Lifecycle
-	err := t.askPatiently(ctx, 6*t.options.Settle, &lifecycle, "lifecycle", abilities.TextInput, t.options.Settle.Milliseconds())
+	const waits = 6
+	patience := max(t.options.Settle, pingTimeout)
+	err := t.askPatiently(ctx, waits*patience, &lifecycle, "lifecycle", abilities.TextInput, patience.Milliseconds())
 	return lifecycle, err
 }
 

@@ -62,9 +62,7 @@ func (t *Tab) clip(text string) string {
 	if len(text) <= maxLine {
 		return text
 	}
-	if t.options.Redactor != nil {
-		text = t.options.Redactor.Replace(text)
-	}
+	text = t.options.Redactor.Replace(text)
 	return strings.ToValidUTF8(text[:min(len(text), maxLine)], "") + "…"
 }
 

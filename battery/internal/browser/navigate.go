@@ -144,16 +144,20 @@ func (t *Tab) load(ctx context.Context, target *url.URL) error {
 	return t.documentStatus(target)
 }
 
-// documentStatus tells an outage or a closed door, which say nothing about the site's code, from a page that is gone.
+// Outage reports whether a status is an outage or a closed door, which say nothing about the site's code.
+func Outage(status int) bool {
+	return status >= 500 || slices.Contains([]int{
+		http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired, http.StatusRequestTimeout, http.StatusTooManyRequests,
+	}, status)
+}
+
 func (t *Tab) documentStatus(target *url.URL) error {
 	var status int
 	t.locked(func() { status = t.network.document.status })
 	switch {
 	case status < 400:
 		return nil
-	case status >= 500, slices.Contains([]int{
-		http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired, http.StatusRequestTimeout, http.StatusTooManyRequests,
-	}, status):
+	case Outage(status):
 		return fmt.Errorf("the site answered HTTP %d", status)
 	}
 	return &PageError{Path: cmp.Or(target.Path, "/"), Status: status}

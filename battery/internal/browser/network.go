@@ -193,12 +193,20 @@ func (t *Tab) Cookies(ctx context.Context, address string) ([]*http.Cookie, erro
 }
 
 // TrialTokens returns the origin-trial tokens in the document's header and meta tags.
-func (t *Tab) TrialTokens(ctx context.Context) ([]string, error) {
-	var tokens []string
-	err := t.ask(ctx, &tokens, "trialTokens")
+// With WatchTokens, those that a script wrote are also given by the script's URL.
+func (t *Tab) TrialTokens(ctx context.Context) (tokens []string, injected map[string][]string, err error) {
+	var tags []struct{ Token, Script string }
+	err = t.ask(ctx, &tags, "trialTokens")
+	injected = map[string][]string{}
+	for _, tag := range tags {
+		tokens = append(tokens, tag.Token)
+		if tag.Script != "" {
+			injected[tag.Script] = append(injected[tag.Script], tag.Token)
+		}
+	}
 	t.locked(func() {
 		// DevTools joins repeated headers with a newline.
 		tokens = append(tokens, strings.FieldsFunc(t.network.document.originTrial, func(r rune) bool { return strings.ContainsRune(", \t\n\"'", r) })...)
 	})
-	return tokens, err
+	return tokens, injected, err
 }

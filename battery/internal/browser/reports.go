@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-rod/rod/lib/proto"
 )
@@ -25,8 +26,8 @@ type Refusal struct{ Tool, Error, At string }
 type apiState struct {
 	// changes grows whenever the set of tools may have changed.
 	changes int
-	// followed holds the tools whose execute reports to the runner.
-	followed    map[string]bool
+	// followed holds the tools whose execute reports to the runner, with when each was first registered.
+	followed    map[string]time.Time
 	uses        []Use
 	refusals    []Refusal
 	withdrawals []string
@@ -62,9 +63,11 @@ func (t *Tab) onReport(e *proto.RuntimeBindingCalled) {
 		api.changes++
 	case "registered":
 		if api.followed == nil {
-			api.followed = map[string]bool{}
+			api.followed = map[string]time.Time{}
 		}
-		api.followed[r.Name] = true
+		if _, known := api.followed[r.Name]; !known {
+			api.followed[r.Name] = time.Now()
+		}
 		api.changes++
 	case "refused":
 		api.refusals = appendNew(api.refusals, Refusal{Tool: r.Name, Error: r.Text, At: r.At})
@@ -86,6 +89,19 @@ func appendNew[T comparable](list []T, item T) []T {
 func (t *Tab) Uses() (uses []Use) {
 	t.locked(func() { uses = slices.Clone(t.api.uses) })
 	return uses
+}
+
+// RegisteredAfter returns the tools that first came after a time, sorted.
+func (t *Tab) RegisteredAfter(deadline time.Time) (names []string) {
+	t.locked(func() {
+		for name, at := range t.api.followed {
+			if at.After(deadline) {
+				names = append(names, name)
+			}
+		}
+	})
+	slices.Sort(names)
+	return names
 }
 
 // Refusals returns the registrations that the engine has turned down.

@@ -30,6 +30,7 @@ type agentConfig struct {
 	AgentURL    string    `json:"agentURL"`
 	PolyfillURL string    `json:"polyfillURL"`
 	Watch       bool      `json:"watch"`
+	WatchTokens bool      `json:"watchTokens"`
 	OwnPolyfill bool      `json:"ownPolyfill"`
 	Reshape     []Reshape `json:"reshape"`
 }
@@ -38,7 +39,7 @@ type agentConfig struct {
 func agentSource(o Options) (string, error) {
 	config, err := json.Marshal(agentConfig{
 		Binding: bindingName, AgentURL: agentURL, PolyfillURL: polyfillURL,
-		Watch: o.WatchAPI, OwnPolyfill: o.OwnPolyfill, Reshape: append([]Reshape{}, o.Reshape...),
+		Watch: o.WatchAPI, WatchTokens: o.WatchTokens, OwnPolyfill: o.OwnPolyfill, Reshape: append([]Reshape{}, o.Reshape...),
 	})
 	if err != nil {
 		return "", err
@@ -46,7 +47,7 @@ func agentSource(o Options) (string, error) {
 	var source strings.Builder
 	fmt.Fprintf(&source, "'use strict'; const %s = ((agent) => {\n", agentName)
 	// Each uses what those before it have set up.
-	for _, name := range []string{"core", "timers", "dom", "usage", "engine", "reshape", "tools", "probe"} {
+	for _, name := range []string{"core", "timers", "dom", "usage", "engine", "reshape", "tools", "probe", "trial"} {
 		text, err := scripts.ReadFile("script/" + name + ".js")
 		if err != nil {
 			return "", err

@@ -27,14 +27,16 @@ type Options struct {
 	Cookies map[string]secret.String
 	// Secrets are what steps may type, by name.
 	Secrets map[string]secret.String
-	// Redactor, if set, is applied to a text before it is cut short.
+	// Redactor is applied to a text before it is cut short.
 	Redactor *strings.Replacer
 	// Polyfill is injected into every document. OwnPolyfill says that the page brings one instead.
 	Polyfill    []byte
 	OwnPolyfill bool
 	// WatchAPI follows the site's tools and records its use of the API.
 	WatchAPI bool
-	Reshape  []Reshape
+	// WatchTokens notes which script writes an origin-trial token.
+	WatchTokens bool
+	Reshape     []Reshape
 	// Timeout bounds one wait or call. Settle is how long a page must be quiet to count as done.
 	Timeout, Settle time.Duration
 }
@@ -321,10 +323,14 @@ func (t *Tab) Evaluate(ctx context.Context, expression string) (any, error) {
 	return value, t.explain(ctx, err)
 }
 
-// Screenshot returns a PNG of the page, or nil if it cannot be drawn.
+// Screenshot returns a PNG of the page, or nil if it cannot be drawn or would show a secret.
 func (t *Tab) Screenshot(ctx context.Context) []byte {
-	ctx, cancel := t.within(ctx, pingTimeout)
+	ctx, cancel := t.within(ctx, StartTimeout)
 	defer cancel()
+	var text string
+	if t.ask(ctx, &text, "shownText") != nil || t.options.Redactor.Replace(text) != text {
+		return nil
+	}
 	png, _ := t.page.Context(ctx).Screenshot(false, &proto.PageCaptureScreenshot{OptimizeForSpeed: true})
 	return png
 }

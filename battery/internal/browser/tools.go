@@ -12,7 +12,9 @@ import (
 
 // Listing is what a page offers at one moment.
 type Listing struct {
-	Tools []battery.Tool
+	// Engine says that the document has the API at all.
+	Engine bool
+	Tools  []battery.Tool
 	// Forms are the names that forms ask to be listed by.
 	Forms []string
 	// Refusal is the error, if the engine would not list at all.
@@ -136,5 +138,8 @@ func (t *Tab) drain(ctx context.Context, longest time.Duration, afterRequest int
 	return t.Err()
 }
 
-// AwaitPaint waits until the page has drawn what it was about to.
-func (t *Tab) AwaitPaint(ctx context.Context) error { return t.ask(ctx, nil, "nextFrame") }
+// CatchUp waits for the requests under way to any host, and until the page has drawn what it was about to.
+func (t *Tab) CatchUp(ctx context.Context) error {
+	t.awaitFor(ctx, t.options.Settle, func() bool { return len(t.network.pending) == 0 })
+	return t.ask(ctx, nil, "nextFrame")
+}

@@ -35,6 +35,8 @@ type Call struct {
 	Person battery.Answer
 	// Cancel aborts the call while the person is being asked. They then confirm, if still able.
 	Cancel bool
+	// Steps are how the person gives their answer on a page.
+	Steps []battery.Step
 }
 
 // Reply is the answer of a tool that ran.

@@ -11,6 +11,8 @@ interface AgentConfig {
   /** Whether to watch the API at all, and whether the page installs it by itself. */
   watch: boolean;
   ownPolyfill: boolean;
+  /** Whether to note which script writes an origin-trial token. */
+  watchTokens: boolean;
   reshape: { name: string; to?: string }[];
 }
 
@@ -45,6 +47,8 @@ interface Agent {
 
   /** For each dictionary, the engine's name of a member and the page's, or null if it is gone. */
   renamed: Record<string, Record<string, string | null>>;
+  /** The name of the runner's own throwaway tool. */
+  probeName: string;
   engine?: AgentEngine;
   adopt(): AgentEngine | undefined;
   /** The names that this document's scripts have registered and not removed. */

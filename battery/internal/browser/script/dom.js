@@ -150,5 +150,10 @@ agent.commands.find = async (action, selector, text, ms) => {
   return found;
 };
 
-agent.commands.trialTokens = () =>
-  [...document.querySelectorAll('head meta[http-equiv="origin-trial" i]')].map((meta) => meta.getAttribute("content") ?? "");
+/** All the text that a screenshot could show. */
+agent.commands.shownText = () =>
+  agent
+    .queryAll("body, input:not([type=password]), textarea, :host > *")
+    .filter(visible)
+    .map(textOf)
+    .join("\n");

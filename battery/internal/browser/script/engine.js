@@ -1,5 +1,6 @@
 // Takes hold of the API for the runner, and follows the site's tools: registered, started, returned, threw.
 
+agent.probeName = "watcher_probe";
 agent.renamed = {};
 agent.registered = new Set();
 
@@ -89,7 +90,7 @@ function follow(name, execute) {
 /** @param {Function} target @param {unknown} self @param {any[]} args */
 function registerTool(target, self, args) {
   const [tool, options] = args;
-  if (!isObject(tool)) return Reflect.apply(target, self, args);
+  if (!isObject(tool) || tool.name === agent.probeName) return Reflect.apply(target, self, args);
   const at = agent.caller();
   const name = String(tool.name);
   const shown = [

@@ -1,6 +1,6 @@
 // Tries the engine with a throwaway tool, so that nothing is ever learnt by calling one of the site's.
 
-const name = "watcher_probe";
+const name = agent.probeName;
 const description = "A throwaway tool with which watcher tries the API.";
 
 /** @param {AgentEngine} engine */
@@ -73,7 +73,9 @@ agent.commands.lifecycle = async (textInput, ms) => {
   let started = false;
   let finish = () => {};
   const execute = () => ((started = true), new Promise((resolve) => (finish = () => resolve("done"))));
-  const register = () => engine.register({ name, description, inputSchema: { type: "object" }, execute }, { signal: registration.signal });
+  // The page's own way in, since a site may have wrapped it. A rehearsal may have taken that away.
+  const registerTool = agent.config.reshape.length > 0 ? engine.register : context.registerTool.bind(context);
+  const register = () => registerTool({ name, description, inputSchema: { type: "object" }, execute }, { signal: registration.signal });
 
   const counts = [await count()];
   for (const type of ["toolchange", "toolactivated", "toolcancel"]) {

@@ -79,7 +79,7 @@ async function membersRead() {
   /** @param {string} definition @param {any} dictionary */
   const spy = (definition, dictionary) =>
     new Proxy(dictionary, { get: (_, name) => (read.add(`${definition}.${String(name)}`), dictionary[name]) });
-  const tool = { name: "watcher_probe", description: "Never registered.", execute() {}, annotations: spy("ToolAnnotations", {}) };
+  const tool = { name: agent.probeName, description: "Never registered.", execute() {}, annotations: spy("ToolAnnotations", {}) };
   try {
     await agent.engine?.register(spy("ModelContextTool", tool), spy("ModelContextRegisterToolOptions", { signal: AbortSignal.abort() }));
   } catch {

@@ -1,0 +1,176 @@
+package runner
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/battery/internal/surface"
+)
+
+// cases judges a mode's cases, in the same way on a page and on a server.
+type cases struct {
+	*run
+	sheet   *sheet
+	surface surface.Surface
+	// page is for what only a page has: steps, scripts and tools that come late. It is nil for a server.
+	page  *session
+	runID string
+	// values holds {{run}} and what earlier cases saved.
+	values map[string]any
+	// stopped, once set, answers for every later case, so that one hang costs one timeout.
+	stopped error
+}
+
+func newCases(sheet *sheet, on surface.Surface, page *session) *cases {
+	id := newRunID()
+	return &cases{run: sheet.run, sheet: sheet, surface: on, page: page, runID: id, values: map[string]any{match.RunName: id}}
+}
+
+// newRunID starts with a letter and has one case, to fit a name, an address or a slug.
+func newRunID() string { return "r" + strings.ToLower(rand.Text()[:9]) }
+
+func (j *cases) check(ctx context.Context) {
+	for _, c := range j.sheet.cases {
+		saved := map[string]any{}
+		j.sheet.check(c.ID, func() battery.Verdict {
+			v := j.judge(ctx, c, saved)
+			v.Detail = strings.ReplaceAll(v.Detail, j.runID, "{{run}}")
+			return v
+		})
+		for name := range c.Save {
+			delete(j.values, name)
+		}
+		maps.Copy(j.values, saved)
+	}
+}
+
+func (j *cases) judge(ctx context.Context, c battery.Case, saved map[string]any) battery.Verdict {
+	if j.stopped != nil {
+		return j.sheet.verdictOn(j.stopped)
+	}
+	for _, name := range j.Battery.Needs(c, j.sheet.mode.Surface()) {
+		if _, known := j.values[name]; known {
+			continue
+		}
+		if j.page != nil && len(c.Before) == 0 && slices.Contains(j.page.absent, c.Tool) {
+			return j.sheet.verdictOn(surface.ErrMissing)
+		}
+		return skipped("it needs {{%s}}, which the case before it did not save", name)
+	}
+	v, err := j.try(ctx, c, saved)
+	switch {
+	case err == nil:
+		return v
+	case errors.Is(err, errNoForms):
+		return skipped("%v", err)
+	case errors.Is(err, surface.ErrDead):
+		j.stopped = fmt.Errorf("not run, since in %s %w", c.ID, err)
+	case ctx.Err() != nil:
+		j.stopped = ctx.Err()
+	case j.page != nil:
+		j.stopped = j.page.tab.Err()
+	}
+	return j.sheet.verdictOn(err)
+}
+
+// try makes a case's one call, and judges all that it expects.
+func (j *cases) try(ctx context.Context, c battery.Case, saved map[string]any) (battery.Verdict, error) {
+	call, err := j.prepare(ctx, c)
+	if err != nil {
+		return battery.Verdict{}, err
+	}
+	before, err := j.observeBefore(ctx, c)
+	if err != nil {
+		return battery.Verdict{}, err
+	}
+	reply, err := j.surface.Call(ctx, call)
+	if err != nil {
+		return battery.Verdict{}, err
+	}
+	got := j.decode(ctx, reply)
+
+	var f findings
+	f.judgeQuestion(c, reply.Asked)
+	j.judgeError(&f, c, got)
+	j.judgeResult(&f, c, got)
+	j.judgeTools(ctx, &f, c)
+	for _, expected := range c.Expect.Observed {
+		j.judgeObservation(ctx, &f, expected, got, before[expected.Name])
+	}
+	j.save(ctx, &f, c, got, saved)
+	switch {
+	case errors.Is(f.trouble, surface.ErrDead), f.trouble != nil && len(f.wrong) == 0:
+		return battery.Verdict{}, f.trouble
+	case len(f.wrong) > 0:
+		return failed(battery.FaultEffect, "%s", summarize(f.wrong)), nil
+	case len(f.right) == 0:
+		return passed("it ran"), nil
+	}
+	return passed("%s", strings.Join(f.right, "; ")), nil
+}
+
+// prepare fills in the call and, on a page, goes to where its tool is.
+func (j *cases) prepare(ctx context.Context, c battery.Case) (call surface.Call, err error) {
+	call = surface.Call{Tool: c.Tool, Person: c.Person, Cancel: c.Cancel}
+	if call.Input, err = match.Substitute(c.Input, j.values); err != nil || j.page == nil {
+		return call, err
+	}
+	if call.Steps, err = substituteSteps(j.Battery.PersonSteps(c), j.values); err != nil {
+		return call, err
+	}
+	before, err := substituteSteps(c.Before, j.values)
+	if err != nil {
+		return call, err
+	}
+	if err := j.page.act(ctx, before); err != nil {
+		return call, fmt.Errorf("before the call: %w", err)
+	}
+	_, err = j.page.find(ctx, c.Tool)
+	return call, err
+}
+
+func substituteSteps(steps []battery.Step, values map[string]any) ([]battery.Step, error) {
+	filled := make([]battery.Step, len(steps))
+	for i, step := range steps {
+		var err error
+		if filled[i], err = step.Substitute(values); err != nil {
+			return nil, err
+		}
+	}
+	return filled, nil
+}
+
+// answer is a reply, decoded.
+type answer struct {
+	match.Result
+	// threw says that there is no value, only an error's text.
+	threw bool
+	// unsure is set if the driver's error expression failed on the value.
+	unsure error
+}
+
+func (r *run) decode(ctx context.Context, reply surface.Reply) answer {
+	if reply.Threw {
+		return answer{Result: match.Result{IsError: true, Text: reply.Message}, threw: true}
+	}
+	a := answer{Result: match.Decode(reply.Result)}
+	if _, isObject := a.Value.(map[string]any); isObject && !a.IsError && r.Battery.Driver.Error != nil {
+		a.IsError, a.unsure = r.Battery.Driver.Error.True(ctx, a.Value)
+	}
+	return a
+}
+
+// shown is the answer in few words.
+func (a answer) shown() string {
+	if _, isText := a.Value.(string); isText || a.threw {
+		return match.Show(a.Text)
+	}
+	return match.Show(a.Value)
+}

@@ -1,0 +1,104 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/match"
+)
+
+// NoToolsError says that a page opened but offered no tool.
+type NoToolsError struct {
+	// Seen holds what the page did instead, as sentences. It is never empty.
+	Seen []string
+}
+
+func (e *NoToolsError) Error() string {
+	return "the page registers no tools: " + strings.Join(e.Seen, "; ")
+}
+
+// Inspect reads what the site offers now, on each surface that the job's contract has: the page in
+// native mode with its routes, and the MCP server. The lifecycle is probed if the contract has that
+// section. It calls none of the site's tools. With a *NoToolsError, the rest of the offer still holds.
+func (r *Runner) Inspect(ctx context.Context, job Job) (offer battery.Offer, err error) {
+	run := r.begin(job)
+	defer run.end()
+	run.capturing = true
+	modes := run.modes()
+	if slices.Contains(modes, battery.Native) {
+		run.warm(battery.Native)
+	}
+	if slices.Contains(modes, battery.MCP) {
+		if offer.Server, offer.Protocol, err = run.listServer(ctx); err != nil {
+			return offer, run.redacted(err)
+		}
+	}
+	if job.Battery.Contract.Lifecycle != nil {
+		offer.Lifecycle = map[battery.Mode]battery.Lifecycle{}
+	}
+	if slices.Contains(modes, battery.Native) {
+		err = run.inspectPage(ctx, battery.Native, &offer)
+	}
+	if slices.Contains(modes, battery.Polyfill) && offer.Lifecycle != nil && err == nil {
+		if err = run.inspectPage(ctx, battery.Polyfill, &offer); err != nil {
+			err = fmt.Errorf("polyfill mode: %w", err)
+		}
+	}
+	return offer, run.redacted(err)
+}
+
+func (r *run) inspectPage(ctx context.Context, mode battery.Mode, offer *battery.Offer) error {
+	s := &session{run: r, mode: mode}
+	defer s.close()
+	if err := s.begin(ctx); err != nil {
+		return err
+	}
+	if err := s.visit(ctx); err != nil {
+		return err
+	}
+	start := s.listing
+	if offer.Lifecycle != nil {
+		got, err := s.probeLifecycle(ctx)
+		if err != nil {
+			return fmt.Errorf("probe the lifecycle: %w", err)
+		}
+		offer.Lifecycle[mode] = battery.Lifecycle{Duplicate: got.Duplicate, Abort: got.Abort, Events: got.Events}
+	}
+	if mode != battery.Native {
+		return nil
+	}
+	offer.Page, offer.Routes = append([]battery.Tool{}, start.Tools...), map[string][]battery.Tool{}
+	tools := len(offer.Page)
+	for _, route := range r.Battery.Contract.RouteNames() {
+		if err := s.reach(ctx, route); err != nil {
+			return fmt.Errorf("route %s: %w", route, err)
+		}
+		offer.Routes[route] = append([]battery.Tool{}, s.listing.Tools...)
+		tools += len(s.listing.Tools)
+	}
+	if tools == 0 {
+		return &NoToolsError{s.whyNoTools()}
+	}
+	return nil
+}
+
+func (s *session) whyNoTools() []string {
+	seen := s.diagnose()
+	for _, name := range s.listing.Forms {
+		seen = append(seen, s.line("the form "+match.Show(name)+" has a toolname but is not listed as a tool"))
+	}
+	errors := s.scriptErrors(s.seen().problems)
+	seen = append(seen, errors[:min(len(errors), 3)]...)
+	if len(seen) == 0 && len(s.seen().uses) == 0 {
+		seen = append(seen, "no script looked for document.modelContext, and no form has a toolname")
+	} else if len(seen) == 0 {
+		seen = append(seen, s.line(s.seen().uses[0].At+" uses the API, but no tool was left registered"))
+	}
+	if place, err := s.start.Parse(s.tab.Place().URL); err == nil && (place.Host != s.start.Host || strings.Trim(place.Path, "/") != strings.Trim(s.start.Path, "/")) {
+		seen = append(seen, s.line("the page led to "+place.Host+place.Path+", so it may need a login"))
+	}
+	return seen
+}

@@ -1,0 +1,107 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/browser"
+	"webmcp-watcher/battery/internal/mcpclient"
+	"webmcp-watcher/battery/internal/surface"
+	"webmcp-watcher/internal/child"
+)
+
+// connection is a session with an MCP server, in which each exchange has the timeout to itself.
+type connection struct {
+	*mcpclient.Client
+	timeout time.Duration
+}
+
+func (c connection) Tools(ctx context.Context) ([]battery.Tool, error) {
+	limited, cancel := limit(ctx, c.timeout)
+	defer cancel()
+	return c.Client.Tools(limited)
+}
+
+func (c connection) Call(ctx context.Context, call surface.Call) (surface.Reply, error) {
+	limited, cancel := limit(ctx, c.timeout)
+	defer cancel()
+	return c.Client.Call(limited, call)
+}
+
+// limit is context.WithTimeout, except that the caller's own deadline reads as a cancel. It is no hang of the server's.
+func limit(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	stop := context.AfterFunc(ctx, cancel)
+	return limited, func() { stop(); cancel() }
+}
+
+func (r *run) connect(ctx context.Context, stderr io.Writer) (connection, error) {
+	server := r.Environment.Server
+	switch {
+	case server == nil:
+		return connection{}, errors.New("the battery has an mcp section, but the site has no MCP server")
+	case server.Err != nil:
+		return connection{}, server.Err
+	}
+	options := mcpclient.Options{Command: server.Command, Dir: server.Dir, Env: server.Env, Stderr: stderr, URL: server.URL, Headers: server.Headers}
+	if r.Battery != nil {
+		options.Elicitation = r.Battery.Driver.Person.Elicitation
+	}
+	ctx, cancel := limit(ctx, r.Site.Timeout)
+	defer cancel()
+	client, err := mcpclient.Connect(ctx, options)
+	return connection{client, r.Site.Timeout}, err
+}
+
+func (r *run) checkServer(ctx context.Context, sheet *sheet) {
+	var stderr child.Tail
+	defer func() { sheet.evidence.Console = stderr.Lines() }()
+	var server connection
+	err := r.reset(ctx)
+	if err == nil {
+		server, err = r.connect(ctx, &stderr)
+	}
+	if err != nil {
+		sheet.finish(err)
+		return
+	}
+	defer server.Close()
+	info := server.Info()
+	r.record(func(result *Result) {
+		result.Used.Server, result.Used.Protocol, result.Used.Protocols = info.Server, info.Protocol, info.Protocols
+	})
+	sheet.check(battery.CheckContract, func() battery.Verdict {
+		tools, err := server.Tools(ctx)
+		if errors.Is(err, surface.ErrNeverRan) {
+			return failed(battery.FaultServer, "%v", err)
+		} else if err != nil {
+			return sheet.verdictOn(err)
+		}
+		contract := &r.Battery.Contract
+		differences := contract.Compare(battery.Listing{Surface: battery.ServerSurface, Tools: tools, Protocol: info.Protocol})
+		return contractVerdict(differences, contract.ToolNames(battery.ServerSurface, ""), browser.Listing{Tools: tools}.Names())
+	})
+	newCases(sheet, server, nil).check(ctx)
+}
+
+// listServer returns a server's tools and the protocol agreed.
+func (r *run) listServer(ctx context.Context) ([]battery.Tool, string, error) {
+	server, err := r.connect(ctx, nil)
+	if err != nil {
+		return nil, "", err
+	}
+	defer server.Close()
+	tools, err := server.Tools(ctx)
+	return tools, server.Info().Protocol, err
+}
+
+// ServerTools lists an MCP server's tools.
+func ServerTools(ctx context.Context, server Server, timeout time.Duration) ([]battery.Tool, error) {
+	run := New(Options{}).begin(Job{Site: Site{Timeout: timeout}, Environment: Environment{Server: &server}})
+	defer run.end()
+	tools, _, err := run.listServer(ctx)
+	return tools, run.redacted(err)
+}

@@ -1,0 +1,162 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/browser"
+	"webmcp-watcher/battery/internal/surface"
+)
+
+// sheet holds the verdicts of one mode. It begins with a blank for each check, so none can be left out or given twice.
+type sheet struct {
+	run      *run
+	mode     battery.Mode
+	cases    []battery.Case
+	verdicts []battery.Verdict
+	// failed says that a check failed, and no known difference explains it.
+	failed   bool
+	evidence Evidence
+	// onFailure, if set, is called at each such failure, and returns notes for it.
+	onFailure func() []string
+}
+
+func (s *sheet) blank(id string) int {
+	return slices.IndexFunc(s.verdicts, func(v battery.Verdict) bool { return v.ID == id && v.Status == "" })
+}
+
+// check answers a check, if the sheet has it and it is still open.
+func (s *sheet) check(id string, judge func() battery.Verdict) {
+	i := s.blank(id)
+	if i < 0 {
+		return
+	}
+	v := skipped("it may change the site's data, and the site does not have effects: allow")
+	if !s.withheld(id) {
+		v = judge()
+	}
+	v.Mode, v.ID, v.Tool = s.mode, id, s.verdicts[i].Tool
+	s.run.tidy(&v)
+	var version string
+	s.run.record(func(result *Result) { version = result.Used.Browser })
+	judged := func() battery.Verdict {
+		verdicts, _ := s.run.Battery.ApplyKnown([]battery.Verdict{v}, version)
+		return verdicts[0]
+	}
+	if judged().Status == battery.Fail {
+		if s.onFailure != nil {
+			v.Notes = append(v.Notes, s.onFailure()...)
+		}
+		s.failed = true
+	}
+	s.verdicts[i] = v
+	if s.run.OnVerdict != nil {
+		s.run.record(func(*Result) { s.run.OnVerdict(judged()) })
+	}
+}
+
+// finish answers every open check with the reason why it could not go on.
+func (s *sheet) finish(err error) {
+	for _, v := range s.verdicts {
+		s.check(v.ID, func() battery.Verdict { return s.verdictOn(err) })
+	}
+}
+
+// withheld reports whether a check has effects that the site has not allowed.
+func (s *sheet) withheld(id string) bool {
+	if s.run.Site.Effects {
+		return false
+	}
+	return id == battery.CheckFallback || slices.ContainsFunc(s.cases, func(c battery.Case) bool {
+		return c.ID == id && !s.run.Battery.Safe(c, s.mode.Surface())
+	})
+}
+
+func passed(format string, args ...any) battery.Verdict {
+	return battery.Verdict{Status: battery.Pass, Detail: fmt.Sprintf(format, args...)}
+}
+
+func failed(fault battery.Fault, format string, args ...any) battery.Verdict {
+	return battery.Verdict{Status: battery.Fail, Fault: fault, Detail: fmt.Sprintf(format, args...)}
+}
+
+func skipped(format string, args ...any) battery.Verdict {
+	return battery.Verdict{Status: battery.Skip, Detail: fmt.Sprintf(format, args...)}
+}
+
+var errStopped = errors.New("the run was stopped")
+
+// untestable keeps an error's words but not its kind, so that it blames no site.
+func untestable(what string, err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	return errors.New(what + ": " + err.Error())
+}
+
+// wrongError is a failure of the site that no other kind of error describes.
+type wrongError string
+
+func (e wrongError) Error() string { return string(e) }
+
+// faultOf says how the site is to blame for an error, or "" if it is not.
+func faultOf(mode battery.Mode, err error) battery.Fault {
+	var step *browser.StepError
+	var gone *browser.PageError
+	var wrong wrongError
+	switch {
+	case errors.Is(err, surface.ErrDead) && mode == battery.MCP:
+		return battery.FaultServer
+	case errors.Is(err, surface.ErrDead), errors.Is(err, surface.ErrHung):
+		return battery.FaultHang
+	case mode == battery.None && (errors.As(err, &step) || errors.As(err, &gone)):
+		return battery.FaultFallback
+	case errors.Is(err, surface.ErrMissing), errors.As(err, &gone):
+		return battery.FaultMissingTool
+	case errors.Is(err, surface.ErrNeverRan), errors.As(err, &step), errors.As(err, &wrong):
+		return battery.FaultEffect
+	}
+	return ""
+}
+
+func (s *sheet) verdictOn(err error) battery.Verdict {
+	if fault := faultOf(s.mode, err); fault != "" {
+		return failed(fault, "%v", err)
+	}
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		err = errStopped
+	}
+	return battery.Verdict{Status: battery.Error, Detail: err.Error()}
+}
+
+// summarize joins findings into a detail of bounded length.
+func summarize(findings []string) string {
+	differences := make([]battery.Difference, len(findings))
+	for i, finding := range findings {
+		differences[i].Text = finding
+	}
+	return battery.Summarize(differences)
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func list(words []string) string {
+	if len(words) == 0 {
+		return "none"
+	}
+	return strings.Join(words, ", ")
+}
+
+// without returns the words of a that b lacks.
+func without(a, b []string) []string {
+	return slices.DeleteFunc(slices.Clone(a), func(word string) bool { return slices.Contains(b, word) })
+}

@@ -82,6 +82,7 @@ func (g gauges) sites(sites []record.Site) {
 	expiry := g.gauge("token_expiry_timestamp_seconds", "When the site's origin-trial token lapses.", "site")
 	testedAt := g.gauge("last_test_timestamp_seconds", "When the battery last ran in the environment.", "site", "env")
 	checks := g.gauge("checks", "Checks by their latest verdict. A refused site has none.", "site", "env", "mode", "status")
+	failures := g.gauge("failures", "Checks whose last conclusive verdict is a failure. An outage does not clear it.", "site", "env")
 	for _, site := range sites {
 		refused(oneIf(site.Refusal != nil), site.Name)
 		if !site.Token.Expiry.IsZero() {
@@ -91,6 +92,7 @@ func (g gauges) sites(sites []record.Site) {
 			if !env.TestedAt.IsZero() {
 				testedAt(seconds(env.TestedAt), site.Name, env.Name)
 			}
+			failures(float64(len(env.Failures())), site.Name, env.Name)
 			if site.Refusal != nil {
 				continue
 			}

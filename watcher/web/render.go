@@ -75,6 +75,7 @@ type renderer struct {
 
 func newRenderer() (*renderer, error) {
 	parsed, err := template.New("").Funcs(template.FuncMap{
+		"capitalize":  capitalize,
 		"count":       count,
 		"date":        date,
 		"envTitle":    envTitle,
@@ -83,6 +84,7 @@ func newRenderer() (*renderer, error) {
 		"link":        func(url, text string) link { return link{url, text} },
 		"sourceTitle": sourceTitle,
 		"short":       short,
+		"spans":       spans,
 	}).ParseFS(templates, "templates/*.html")
 	if err != nil {
 		return nil, fmt.Errorf("parse the page templates: %w", err)

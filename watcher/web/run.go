@@ -3,13 +3,10 @@ package web
 import (
 	"cmp"
 	"fmt"
-	"html/template"
 	"slices"
-	"strings"
 	"time"
 
 	"webmcp-watcher/battery"
-	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -25,6 +22,7 @@ type cycleView struct {
 	Title    string
 	Took     time.Duration
 	Counts   string
+	Advice   []record.Guidance
 	Groups   []flipGroup
 	News     []noticeView
 	Sections []runView
@@ -41,38 +39,13 @@ type runView struct {
 	Open     bool
 	Why      string
 	Versions []string
-	Modes    []modeView
+	// Modes has the most urgent first. Glance has a place for every mode, so that runs line up.
+	Modes, Glance []modeView
 }
-
-type modeView struct {
-	summary
-	Mode battery.Mode
-	ID   string
-	// Troubles are shown, failures first. Rest are folded.
-	Troubles, Rest []checkView
-	RestCounts     string
-	Console        []string
-	Screenshot     template.URL
-	// ScreenshotLeftOut says that there is one, and that the page was full.
-	ScreenshotLeftOut bool
-	Command           string
-
-	png []byte
-}
-
-// checkView is a verdict, or several that differ only in their check.
-type checkView struct {
-	battery.Verdict
-	Tone tone
-	// Also holds the other checks with this same verdict.
-	Also        []battery.Verdict
-	Comparisons []comparison
-}
-
-type comparison struct{ Subject, Want, Got string }
 
 func newCycleView(cycle record.Cycle) cycleView {
 	view := cycleView{mark: cycleMark(cycle), Cycle: cycle, Groups: groupFlips(cycle.Flips), News: newNoticeViews(cycle.Notices)}
+	view.Advice = worthShowing(cycle.Guidance)
 	if !cycle.StartedAt.IsZero() && cycle.FinishedAt.After(cycle.StartedAt) {
 		view.Took = cycle.FinishedAt.Sub(cycle.StartedAt).Round(100 * time.Millisecond)
 	}
@@ -88,7 +61,7 @@ func newCycleView(cycle record.Cycle) cycleView {
 	slices.SortStableFunc(view.Sections, func(a, b runView) int { return byUrgency(a.Tone, b.Tone) })
 	for i := range min(len(view.Sections), maxOpenRuns) {
 		run := &view.Sections[i]
-		run.Open = run.Tone.Trouble() && run.SharedWith == "" || len(view.Sections) == 1
+		run.Open = run.Tone.Trouble() && run.SharedWith == "" || i == 0
 	}
 	inlineScreenshots(slices.Concat(view.Sections, view.Further))
 	view.Counts = countsText(total)
@@ -97,6 +70,18 @@ func newCycleView(cycle record.Cycle) cycleView {
 }
 
 func (v cycleView) page() page { return page{Template: "run", Title: v.Title, Tone: v.Tone, Body: v} }
+
+// worthShowing puts fixes first, and leaves out the bare "nothing to do" that each passing site gets.
+func worthShowing(guidance []record.Guidance) []record.Guidance {
+	shown := slices.DeleteFunc(slices.Clone(guidance), func(g record.Guidance) bool {
+		return g.Action == record.NoAction && g.Command == "" && len(g.Evidence) == 0
+	})
+	order := []record.Action{record.Fix, record.Review, record.Refreeze, record.NoAction}
+	slices.SortStableFunc(shown, func(a, b record.Guidance) int {
+		return cmp.Compare(slices.Index(order, a.Action), slices.Index(order, b.Action))
+	})
+	return shown
+}
 
 func plainHeadline(outcome mark, t record.Tally) string {
 	switch {
@@ -156,68 +141,15 @@ func newRunView(run record.Run) runView {
 	}
 	for _, mode := range battery.Modes() {
 		if len(modes[mode]) == 0 {
+			view.Glance = append(view.Glance, modeView{})
 			continue
 		}
 		m := newModeView(run, mode, modes[mode])
 		if view.ID != "" {
-			m.ID = anchor(view.ID, string(mode))
+			m.ID = anchor(run.Site, run.Env, string(mode))
 		}
-		view.Modes = append(view.Modes, m)
+		view.Modes, view.Glance = append(view.Modes, m), append(view.Glance, m)
 	}
 	slices.SortStableFunc(view.Modes, func(a, b modeView) int { return byUrgency(a.Tone, b.Tone) })
 	return view
-}
-
-func newModeView(run record.Run, mode battery.Mode, verdicts []battery.Verdict) modeView {
-	view := modeView{summary: summarize(verdicts), Mode: mode}
-	if run.Repeat != "" {
-		view.Command = run.Repeat + " " + string(mode)
-	}
-	if i := slices.IndexFunc(run.Evidence, func(e runner.Evidence) bool { return e.Mode == mode }); i >= 0 {
-		view.Console, view.png = run.Evidence[i].Console, run.Evidence[i].Screenshot
-	}
-	var rest record.Tally
-	for _, v := range verdicts {
-		check := checkView{Verdict: v, Tone: statusTone(v.Status), Comparisons: comparisons(v.Detail)}
-		// Where skips are what made the mode inconclusive, their reason is the news.
-		troubling := check.Tone.Trouble() || v.Status == battery.Skip && view.Tone == toneUnknown
-		if !troubling {
-			rest.Add(v)
-			view.Rest = append(view.Rest, check)
-		} else if i := slices.IndexFunc(view.Troubles, check.saysTheSame); i >= 0 {
-			view.Troubles[i].Also = append(view.Troubles[i].Also, v)
-		} else {
-			view.Troubles = append(view.Troubles, check)
-		}
-	}
-	view.RestCounts = countsText(rest)
-	byTone := func(a, b checkView) int { return byUrgency(a.Tone, b.Tone) }
-	slices.SortStableFunc(view.Troubles, byTone)
-	slices.SortStableFunc(view.Rest, byTone)
-	return view
-}
-
-func (c checkView) saysTheSame(other checkView) bool {
-	return c.Status == other.Status && c.Detail == other.Detail &&
-		slices.Equal(c.Notes, other.Notes) && slices.Equal(c.Differences, other.Differences)
-}
-
-// comparisons splits a detail such as "bookings: want 0, got 1". A result's own text may hold
-// those words too, so whatever does not split in exactly one way gives none and is shown whole.
-func comparisons(detail string) []comparison {
-	const wantWord, gotWord = ": want ", ", got "
-	parts := []string{detail}
-	if strings.Count(detail, wantWord) > 1 {
-		parts = strings.Split(detail, "; ")
-	}
-	var list []comparison
-	for _, part := range parts {
-		subject, values, _ := strings.Cut(part, wantWord)
-		want, got, found := strings.Cut(values, gotWord)
-		if !found || strings.Count(part, wantWord) > 1 || strings.Count(part, gotWord) > 1 {
-			return nil
-		}
-		list = append(list, comparison{subject, want, got})
-	}
-	return list
 }

@@ -3,9 +3,7 @@ package web
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"webmcp-watcher/battery"
@@ -65,7 +63,7 @@ func (f finding) Checks() string { return some(f.ids, 4) }
 
 func newSiteView(site record.Site, now clock) siteView {
 	view := siteView{
-		Name: site.Name, Refusal: site.Refusal, Modes: battery.Modes(), Guidance: site.Guidance, Gaps: site.Gaps,
+		Name: site.Name, Refusal: site.Refusal, Modes: battery.Modes(), Gaps: site.Gaps,
 		Token: tokenMark(site.Token.Expiry, now), Tested: now.Ago(time.Time{}),
 	}
 	if installed := site.Environment(record.Installed); installed != nil {
@@ -81,7 +79,16 @@ func newSiteView(site record.Site, now clock) siteView {
 	slices.SortStableFunc(findings, func(a, b finding) int { return byUrgency(a.Tone, b.Tone) })
 	view.Findings, view.MoreFindings = firstOf(findings, maxShownFindings)
 	view.mark = view.sumUp(site)
+	for _, g := range worthShowing(site.Guidance) {
+		g.Site, g.Evidence = "", slices.DeleteFunc(slices.Clone(g.Evidence), view.says)
+		view.Guidance = append(view.Guidance, g)
+	}
 	return view
+}
+
+// says reports whether the site's section has this text already.
+func (v siteView) says(text string) bool {
+	return v.Refusal != nil && v.Refusal.Text == text || slices.ContainsFunc(v.Findings, func(f finding) bool { return f.Text == text })
 }
 
 func (v siteView) sumUp(site record.Site) mark {
@@ -178,11 +185,12 @@ func runLink(site string, env record.Environment, mode battery.Mode) string {
 	if env.Cycle == 0 {
 		return ""
 	}
-	return (&url.URL{Path: fmt.Sprintf("runs/%d", env.Cycle), Fragment: anchor(site, env.Name, string(mode))}).String()
+	return fmt.Sprintf("runs/%d#%s", env.Cycle, anchor(site, env.Name, string(mode)))
 }
 
-// addFindings adds an environment's failures and errors, but for failures that installed has too.
+// addFindings adds what fails in an environment, unless it fails in installed too, and what left it inconclusive.
 func addFindings(findings []finding, site string, env record.Environment, now clock) []finding {
+	modes := byMode(env.Verdicts)
 	for _, v := range env.Verdicts {
 		if v.Status == battery.Pass || v.Status == battery.Known {
 			continue
@@ -192,13 +200,13 @@ func addFindings(findings []finding, site string, env record.Environment, now cl
 			baseline = env.Baselines[i]
 		}
 		f := finding{mark: mark{statusTone(v.Status), v.Detail}, Env: env.Name, Mode: v.Mode, Link: runLink(site, env, v.Mode)}
-		if v.Status == battery.Error {
+		if v.Status == battery.Error || v.Status == battery.Skip && summarize(modes[v.Mode]).Tone == toneUnknown {
 			f.Since = now.Ago(env.Outage.Since)
 			findings = mergeFinding(findings, f, v.ID)
 		}
 		if baseline.Failing() {
 			f.Tone, f.Since = toneFail, now.Ago(baseline.Since)
-			f.Because = strings.Trim(string(baseline.Cause)+": "+baseline.Because, ": ")
+			f.Because = cmp.Or(baseline.Because, string(baseline.Cause))
 			if v.Status != battery.Fail {
 				f.Text = baseline.Detail
 			}

@@ -70,7 +70,7 @@ func cycleMark(cycle record.Cycle) mark {
 		return outcomeMark(cycle.Outcome)
 	}
 	failing := slices.ContainsFunc(cycle.Flips, func(f record.Flip) bool { return f.To == battery.Fail }) ||
-		slices.ContainsFunc(cycle.Notices, func(n record.Notice) bool { return n.Kind == record.ShipsSoon })
+		slices.ContainsFunc(cycle.Guidance, func(g record.Guidance) bool { return g.Action != record.NoAction })
 	inconclusive := len(cycle.Unreadable) > 0
 	for _, run := range cycle.Runs {
 		if run.Purpose == "" {
@@ -130,6 +130,9 @@ func (g flipGroup) Checks() string { return some(g.modes, len(g.modes)) + ": " +
 func (g flipGroup) Verb() string {
 	switch g.Kind {
 	case record.Changed:
+		if g.Tone == toneKnown {
+			return "showed a known difference"
+		}
 		return "failed in a new way"
 	case record.New:
 		return "joined the battery"

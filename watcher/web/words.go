@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -116,6 +117,24 @@ func capitalize(word string) string {
 	return strings.ToUpper(word)
 }
 
+type span struct {
+	Text string
+	Code bool
+}
+
+// spans finds the commands that guidance quotes in backticks.
+func spans(text string) []span {
+	parts := strings.Split(text, "`")
+	if len(parts)%2 == 0 {
+		return []span{{Text: text}}
+	}
+	var list []span
+	for i, part := range parts {
+		list = append(list, span{part, i%2 == 1})
+	}
+	return list
+}
+
 func envTitle(env string) string {
 	if channel, ok := record.ChromeChannel(env); ok {
 		return "Chrome " + capitalize(channel)
@@ -168,5 +187,6 @@ func versions(on record.Conditions, modes map[battery.Mode][]battery.Verdict) []
 	return list
 }
 
-// anchor is the id of a run's section, or with a mode of that mode's.
-func anchor(parts ...string) string { return strings.Join(parts, ".") }
+// anchor is the id of a run's section, or with a mode of that mode's. It is escaped, so that it
+// reads the same in a page and in an address whatever a site is called.
+func anchor(parts ...string) string { return url.QueryEscape(strings.Join(parts, ".")) }

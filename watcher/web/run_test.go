@@ -1,0 +1,128 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/watcher/record"
+)
+
+func TestRunPage(t *testing.T) {
+	page := fetch(t, handlerOf(t, redScene(t).Options), "/runs/3")
+	wantHeadline(t, page, toneFail, "A deploy broke book_seat")
+	wantInOrder(t, page.text(),
+		"2 fail, 23 pass", "What to do", "Re-freezing would hide it", "2 checks broke", "cause: site", "search takes a date",
+		"3f9c2a1 → b81e44d", "Move modelContext to Document", "Navigator.modelContext → Document.modelContext",
+		"workshops Installed", "Chrome 156.0.8078.159", "email is now required", `want["workshop","name"]`, `got["workshop","name","email"]`,
+		"c3", "bookings", "want0", "got1", "ran without asking", "At the first failure", "watcher battery --site workshops native",
+		"Newest polyfill", "Further runs", "repeated from a clean start")
+
+	var glance []string
+	for _, mode := range page.all(".glance")[0].all("span") {
+		label, _ := mode.attr("aria-label")
+		glance = append(glance, label)
+	}
+	if want := []string{"none: 2 pass", "polyfill: 6 pass", "native: 2 fail", "mcp: 5 pass"}; !slices.Equal(glance, want) {
+		t.Errorf("the first run's modes are %q, want %q", glance, want)
+	}
+}
+
+func TestPrunedRunKeepsItsFlips(t *testing.T) {
+	cycle := failingCycle(t, 1)
+	cycle.Runs = nil
+	page := fetch(t, handlerOf(t, Options{Store: storeOf(t, record.State{}, cycle)}), "/runs/1")
+	wantInOrder(t, page.text(), "have been pruned", "c3", "want 0, got 1", "pass → fail")
+}
+
+func TestRunOfOneSite(t *testing.T) {
+	cycle := quietCycle(1, time.Now())
+	cycle.Runs = slices.Concat(runsOf(healthySite("agenda")), runsOf(healthySite("a&b")))
+	text := fetch(t, handlerOf(t, Options{Store: storeOf(t, record.State{}, cycle)}), "/runs/1?site=a%26b").text()
+	wantInOrder(t, text, "Checks of a&b", "a&b Installed")
+	if strings.Contains(text, "agenda") {
+		t.Error("another site is shown")
+	}
+}
+
+func runWith(verdicts ...battery.Verdict) record.Run {
+	return record.Run{Site: "workshops", Env: record.Installed, Result: runner.Result{Verdicts: with(passing(battery.Native), verdicts...)}}
+}
+
+func report(t *testing.T, runs ...record.Run) node {
+	var file strings.Builder
+	must(t, WriteReport(&file, runs))
+	return parse(t, file.String())
+}
+
+func TestReportHeadline(t *testing.T) {
+	candidate := runWith(wrongEffect())
+	candidate.Env = "chrome-beta"
+	wantHeadline(t, report(t, runWith()), tonePass, "6 of 6 checks passed")
+	wantHeadline(t, report(t, runWith(), candidate), toneFail, "1 of 12 checks failed")
+	wantHeadline(t, report(t, runWith(allAre(battery.Error, "no browser", battery.Native)...)), toneUnknown, "6 of 6 checks could not run")
+	wantHeadline(t, report(t, runWith(allAre(battery.Skip, "effects", battery.Native)[1:5]...)), toneUnknown, "Not everything could be tested")
+	wantHeadline(t, report(t, runWith(), record.Run{Site: "agenda"}), toneUnknown, "Not everything could be tested")
+	wantHeadline(t, report(t), toneUnknown, "No check ran")
+}
+
+func TestReportLinksToNoOtherPage(t *testing.T) {
+	for _, link := range report(t, failingCycle(t, 0).Runs...).all("a") {
+		if address, _ := link.attr("href"); !strings.HasPrefix(address, "#") {
+			t.Errorf("a file links to %q", address)
+		}
+	}
+}
+
+func TestScreenshotsGoToTheMostUrgentRuns(t *testing.T) {
+	runs := []runView{{Modes: []modeView{{png: make([]byte, 6)}, {png: make([]byte, maxScreenshotBytes-5)}}}, {Modes: []modeView{{png: make([]byte, 3)}, {}}}}
+	inlineScreenshots(runs)
+	var shown, leftOut []bool
+	for _, mode := range slices.Concat(runs[0].Modes, runs[1].Modes) {
+		shown, leftOut = append(shown, mode.Screenshot != ""), append(leftOut, mode.ScreenshotLeftOut)
+	}
+	if !slices.Equal(shown, []bool{true, false, true, false}) || !slices.Equal(leftOut, []bool{false, true, false, false}) {
+		t.Errorf("shown %v, left out %v", shown, leftOut)
+	}
+}
+
+func TestComparisons(t *testing.T) {
+	for detail, want := range map[string][]comparison{
+		"bookings: want 0, got 1":              {{"bookings", "0", "1"}},
+		`a: want "x; y", got 2`:                {{"a", `"x; y"`, "2"}},
+		"a: want 1, got 2; b.c: want 3, got 4": {{"a", "1", "2"}, {"b.c", "3", "4"}},
+		`a: want "x, got y", got 2`:            nil,
+		`a: want 1, got "b: want 2"`:           nil,
+		"tool missing":                         nil,
+	} {
+		if got := comparisons(detail); !slices.Equal(got, want) {
+			t.Errorf("%s splits into %q, want %q", detail, got, want)
+		}
+	}
+}
+
+func TestBadAddresses(t *testing.T) {
+	handler := handlerOf(t, redScene(t).Options)
+	for target, want := range map[string]int{
+		"/runs/4": 404, "/runs/x": 404, "/runs/99999999999999999999": 404, "/runs/3?site=other": 404, "/runs/3/more": 404, "/style.css": 404,
+		"/timeline?before=x": 400, "/timeline?before=-1": 400,
+	} {
+		if response := ask(t, handler, http.MethodGet, target); response.Code != want || parse(t, response.Body.String()).tone() != toneUnknown {
+			t.Errorf("%s: status %d, want %d and a page that says why", target, response.Code, want)
+		}
+	}
+}
+
+func TestUnreadableStoreIsAnError(t *testing.T) {
+	options := greenScene(t).Options
+	must(t, options.Store.Close())
+	for _, route := range []string{"/", "/timeline", "/runs/3", "/metrics"} {
+		if response := ask(t, handlerOf(t, options), http.MethodGet, route); response.Code != http.StatusInternalServerError {
+			t.Errorf("%s: status %d", route, response.Code)
+		}
+	}
+}

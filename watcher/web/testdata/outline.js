@@ -1,0 +1,2 @@
+// Lists the page's elements with their attributes' names, which no text from outside may change.
+[...document.querySelectorAll("*")].map((element) => [element.localName, ...element.getAttributeNames()].join(" "));

@@ -1,0 +1,167 @@
+// Package draft writes a site's first battery from what the site offers. It calls only the tools
+// that say they are read-only, and leaves a template for each of the others.
+package draft
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/runner"
+)
+
+// Options says what to draft a battery for.
+type Options struct {
+	Site runner.Site
+	// Browser must be a local one.
+	Browser runner.Browser
+	Server  *runner.Server
+	// Polyfill returns the polyfill to test with, once it is known whether the page ships its own.
+	Polyfill func(pageHasOwn bool) (runner.Polyfill, error)
+	Login    Login
+	Evals    Evals
+	// Spec is the contract's spec date, or empty.
+	Spec string
+	// Progress is told of each stage.
+	Progress func(stage string)
+}
+
+// Draft is what was written.
+type Draft struct {
+	// Battery is sealed, and Verdicts are those of a run of it.
+	Battery  *battery.Battery
+	Verdicts []battery.Verdict
+	// Templates are the cases that were left commented out, in TemplateFile.
+	Templates    []Template
+	TemplateFile string
+}
+
+// Template is a case that a person has to finish.
+type Template struct {
+	ID   string `json:"id"`
+	Tool string `json:"tool"`
+	// Why follows the tool's name in a sentence.
+	Why string `json:"why"`
+}
+
+// Write drafts a battery into an empty folder, runs it and seals it. A page with no tools gives a
+// *runner.NoToolsError. After an error, what is in the folder is of no use.
+func Write(ctx context.Context, r *runner.Runner, dir string, o Options) (*Draft, error) {
+	// With effects off the runner too refuses to call what is not read-only.
+	o.Site.Effects = false
+	job := runner.Job{Site: o.Site, Environment: runner.Environment{Browser: o.Browser, Server: o.Server}}
+
+	o.Progress("reading the tools")
+	offer, err := inspect(ctx, r, &job, o)
+	if err != nil {
+		return nil, err
+	}
+	unfit := unfitToFreeze(time.Now(), secretsOf(job))
+	contract, err := contractText(offer, o.Spec, unfit)
+	if err != nil {
+		return nil, err
+	}
+
+	o.Progress("calling those that are read-only")
+	cases := planCases(offer, o.Evals, unfit)
+	if err := sample(ctx, job, o.Login, offer, cases); err != nil {
+		return nil, err
+	}
+	files := map[string]string{"contract.json": contract, "driver.yaml": driverText(o.Login, errorRule(cases))}
+	if err := writeFiles(dir, files); err != nil {
+		return nil, err
+	}
+
+	o.Progress("running the draft in each mode")
+	draft, err := settle(ctx, r, job, dir, mergeAndName(cases, offer))
+	if err != nil {
+		return nil, err
+	}
+	frozen, err := battery.Freeze(dir, battery.FreezeOptions{Reason: "drafted by watcher init"})
+	if err != nil {
+		return nil, err
+	}
+	draft.Battery = frozen.Battery
+	return draft, nil
+}
+
+// inspect reads the site's offer, and gives the job its polyfill.
+func inspect(ctx context.Context, r *runner.Runner, job *runner.Job, o Options) (battery.Offer, error) {
+	look := *job
+	look.Battery = &battery.Battery{
+		Driver:   battery.Driver{Login: o.Login.steps},
+		Contract: battery.Contract{Page: map[string]battery.FrozenTool{}, Lifecycle: map[battery.Mode]battery.Lifecycle{}},
+	}
+	if o.Server != nil {
+		look.Battery.Contract.Server = map[string]battery.FrozenTool{}
+	}
+	look.Modes = []battery.Mode{battery.Native, battery.MCP}
+	offer, err := r.Inspect(ctx, look)
+	if err != nil {
+		return offer, err
+	}
+
+	// With the API off and nothing injected, an engine that answers can only be the page's.
+	look.Modes, look.Environment.Polyfill = []battery.Mode{battery.Polyfill}, runner.Polyfill{Own: true}
+	for _, tool := range offer.Page {
+		look.Battery.Contract.Page[tool.Name] = battery.FrozenTool{}
+	}
+	look.Cases = []string{battery.CheckContract}
+	if job.Environment.Polyfill, err = o.Polyfill(r.Run(ctx, look).Abilities[battery.Polyfill] != nil); err != nil {
+		return offer, err
+	}
+
+	// Whatever stops this, the run that follows will meet too, and word as a verdict.
+	look.Environment = job.Environment
+	if polyfilled, err := r.Inspect(ctx, look); err == nil {
+		offer.Lifecycle[battery.Polyfill] = polyfilled.Lifecycle[battery.Polyfill]
+	}
+	return offer, ctx.Err()
+}
+
+// settle writes the cases and runs them, until each that is left passes.
+func settle(ctx context.Context, r *runner.Runner, job runner.Job, dir string, cases []draftCase) (*Draft, error) {
+	for {
+		name, text := casesFile(cases)
+		err := writeFiles(dir, map[string]string{name: text})
+		if err == nil {
+			job.Battery, err = battery.Read(dir)
+		}
+		if err != nil {
+			return nil, err
+		}
+		draft := &Draft{Verdicts: r.Run(ctx, job).Verdicts, TemplateFile: name}
+		if !holdFailing(cases, draft.Verdicts) {
+			for _, c := range cases {
+				if c.held != "" {
+					draft.Templates = append(draft.Templates, Template{ID: c.id, Tool: c.tool, Why: oneLine(c.held)})
+				}
+			}
+			return draft, ctx.Err()
+		}
+		if err := cmp.Or(ctx.Err(), os.Remove(filepath.Join(dir, name))); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// holdFailing makes a template of each case that is itself at fault, and reports whether there was one.
+func holdFailing(cases []draftCase, verdicts []battery.Verdict) (held bool) {
+	// After a hang or with its tools missing, a mode's failures say nothing about the cases.
+	broken := map[battery.Mode]bool{}
+	for _, v := range verdicts {
+		if v.Status != battery.Fail || broken[v.Mode] {
+			continue
+		}
+		i := slices.IndexFunc(cases, func(c draftCase) bool { return c.id == v.ID })
+		broken[v.Mode] = v.Fault == battery.FaultHang || v.Fault == battery.FaultServer || i < 0 && v.Fault == battery.FaultMissingTool
+		if i >= 0 && cases[i].held == "" {
+			cases[i].held, held = "was called, and failed in "+string(v.Mode)+": "+v.Detail, true
+		}
+	}
+	return held
+}

@@ -4,6 +4,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/term"
 
@@ -55,11 +56,33 @@ func (a *app) loadConfig() (*config.Config, error) {
 }
 
 // text writes to stdout for a person to read.
-func (a *app) text() *report.Text {
-	return report.NewText(a.stdout, isTerminal(a.stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+func (a *app) text() *report.Text { return report.NewText(a.stdout, wantsColour(a.stdout)) }
+
+// write prints a result as JSON, or else has it written as text.
+func (a *app) write(format string, result any, text func(*report.Text)) error {
+	if format == formatJSON {
+		return report.JSON(a.stdout, result)
+	}
+	out := a.text()
+	text(out)
+	return out.Err()
+}
+
+func wantsColour(stream io.Writer) bool {
+	return isTerminal(stream) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// near shortens a path that is within the current folder, for showing.
+func near(path string) string {
+	if here, err := os.Getwd(); err == nil {
+		if short, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(short) {
+			return short
+		}
+	}
+	return path
 }

@@ -75,13 +75,16 @@ func exitCode(err error) int {
 }
 
 // execute runs the command line, prints its error, and returns the exit code.
-func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) (code int) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			a.complain(fmt.Errorf("%w: %v\n%s", watcher.ErrBug, cause, debug.Stack()))
-			code = exitBug
-		}
-	}()
+func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) int {
+	err := dispatch(ctx, root, args)
+	if chosen, ok := errors.AsType[*exitError](err); err != nil && (!ok || chosen.err != nil) {
+		a.complain(err)
+	}
+	return exitCode(err)
+}
+
+func dispatch(ctx context.Context, root *cobra.Command, args []string) (err error) {
+	defer recoverBug(&err)
 	// Cobra's own errors have no type, so they are told by coming before the command starts.
 	started := false
 	for _, command := range root.Commands() {
@@ -95,12 +98,15 @@ func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) (
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !started && !errors.As(err, new(*exitError)) {
-		err = usagef("%s\nTry: %s --help", strings.TrimSpace(err.Error()), command.CommandPath())
+		return usagef("%s\nTry: %s --help", strings.TrimSpace(err.Error()), command.CommandPath())
 	}
-	if chosen, ok := errors.AsType[*exitError](err); err != nil && (!ok || chosen.err != nil) {
-		a.complain(err)
+	return err
+}
+
+func recoverBug(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%w: %v\n%s", watcher.ErrBug, cause, debug.Stack())
 	}
-	return exitCode(err)
 }
 
 func (a *app) complain(err error) { fmt.Fprintln(a.stderr, "watcher:", report.Lines(err.Error())) }

@@ -8,7 +8,19 @@ import (
 
 // commands lists every command, in the order that help shows them.
 var commands = []func(*app) *cobra.Command{
+	initCommand,
 	runCommand,
+	batteryCommand,
+	freezeCommand,
+	checkNowCommand,
+	statusCommand,
+	historyCommand,
+	showCommand,
+	ackCommand,
+	specDiffCommand,
+	doctorCommand,
+	demoCommand,
+	completionCommand,
 	versionCommand,
 	exampleServerCommand,
 	confinedCommand,

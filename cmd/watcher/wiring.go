@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 
+	"github.com/spf13/cobra"
+
 	"webmcp-watcher/cmd/watcher/internal/config"
 	"webmcp-watcher/internal/shell"
 	"webmcp-watcher/notify"
@@ -43,6 +45,22 @@ func (a *app) newWatcher(c *config.Config, db *store.Store, printed io.Writer) (
 		}
 	}
 	return watcher.New(options), nil
+}
+
+// withStore makes a command of a function that only reads the state.
+func (a *app) withStore(read func(ctx context.Context, db *store.Store, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		c, err := a.loadConfig()
+		if err != nil {
+			return err
+		}
+		db, err := store.OpenExisting(cmd.Context(), c.StateDir)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		return read(cmd.Context(), db, args)
+	}
 }
 
 // program starts a command that is offered for pasting. It names the config only if the user had to.

@@ -4,6 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/watcher/record"
 )
 
 // Text writes for a person at a terminal. It carries on past a failed write, which Err reports.
@@ -26,4 +33,115 @@ func (t *Text) Printf(format string, args ...any) { t.raw(Line(fmt.Sprintf(forma
 func (t *Text) raw(line string) {
 	_, err := io.WriteString(t.out, line+"\n")
 	t.err = cmp.Or(t.err, err)
+}
+
+// Blank writes an empty line.
+func (t *Text) Blank() { t.raw("") }
+
+// Heading writes a line that stands out.
+func (t *Text) Heading(format string, args ...any) {
+	t.raw(t.paint(bold, fmt.Sprintf(format, args...)))
+}
+
+// style is the parameter of an ANSI "select graphic rendition" sequence.
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+)
+
+// styleOf colours a status or an outcome.
+func styleOf[T battery.Status | battery.Outcome](word T) style {
+	switch string(word) {
+	case string(battery.Pass):
+		return green
+	case string(battery.Fail), string(battery.Refused):
+		return red
+	}
+	return yellow
+}
+
+func (t *Text) paint(s style, text string) string {
+	if !t.colour || s == plain || text == "" {
+		return Line(text)
+	}
+	return "\x1b[" + string(s) + "m" + Line(text) + "\x1b[0m"
+}
+
+type cell struct {
+	text  string
+	style style
+}
+
+// row pads each cell but the last to its column's width. A column of no width is left out.
+func (t *Text) row(indent string, widths []int, cells ...cell) {
+	line := indent
+	for i, c := range cells {
+		line += t.paint(c.style, c.text)
+		if i < len(widths) && widths[i] > 0 {
+			line += strings.Repeat(" ", max(widths[i]-widthOf(c.text), 0)+2)
+		}
+	}
+	t.raw(strings.TrimRight(line, " "))
+}
+
+func (t *Text) table(indent string, rows [][]cell) {
+	var widths []int
+	for _, cells := range rows {
+		for i, c := range cells {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], widthOf(c.text))
+		}
+	}
+	for _, cells := range rows {
+		t.row(indent, widths, cells...)
+	}
+}
+
+// block writes text of several lines, each behind a prefix, so that none can pass for ours.
+func (t *Text) block(prefix, text string) {
+	for line := range strings.Lines(text) {
+		t.raw(prefix + Line(strings.TrimRight(line, "\r\n")))
+	}
+}
+
+func widthOf(text string) int { return utf8.RuneCountInString(Line(text)) }
+
+// score reads "23/24 pass, 1 fail".
+func score(tally record.Tally) string {
+	parts := []string{fmt.Sprintf("%d/%d pass", tally.Passed, tally.Total)}
+	words := []string{"fail", "could not run", "skipped", "known"}
+	for i, n := range []int{tally.Failed, tally.Errors, tally.Skipped, tally.Known} {
+		if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", words[i]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func tallyOf(verdicts []battery.Verdict) (tally record.Tally) {
+	tally.Add(verdicts...)
+	return tally
+}
+
+// Moment writes a time as every command does.
+func Moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 MST") }
+
+// joined leaves out the parts that are empty.
+func joined(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
+}
+
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
 }

@@ -1,0 +1,231 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/cmd/watcher/internal/config"
+	"webmcp-watcher/internal/shell"
+	"webmcp-watcher/watcher"
+	"webmcp-watcher/watcher/record"
+	"webmcp-watcher/watcher/report"
+	"webmcp-watcher/watcher/web"
+)
+
+// batteryRequest is the command line of `watcher battery`.
+type batteryRequest struct {
+	site, format string
+	modes        []battery.Mode
+	cases        []string
+	swap         swap
+}
+
+func batteryCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "battery [MODE...]",
+		Short: "Run the frozen battery now",
+		Long: `Run the frozen battery and print a verdict for each check. It polls, stores and sends nothing.
+
+The modes are none, polyfill, native and mcp. Without any, each mode that the battery has is run.`,
+		Example: `  watcher battery
+  watcher battery native --case c3
+  watcher battery --browser beta
+  watcher battery --format junit > junit.xml`,
+		ValidArgs: []string{string(battery.None), string(battery.Polyfill), string(battery.Native), string(battery.MCP)},
+	}
+	var r batteryRequest
+	site := a.siteFlag(cmd, "run only the site with this `NAME`")
+	flags := cmd.Flags()
+	flags.StringArrayVar(&r.cases, "case", nil, "run only the case with this `ID`; may be repeated")
+	flags.StringVar(&r.swap.browser, "browser", "", "use another browser, given as `PATH|CHANNEL`; the channels are stable, beta, dev and canary")
+	flags.StringVar(&r.swap.polyfill, "polyfill", "", "use another polyfill, whose `SPEC` is name@version, a file, or \"site\"")
+	choiceFlag(cmd, &r.swap.env, "env", "run on a candidate that the last cycle found", record.SDKLatest, record.SpecDraft)
+	format := formatFlag(cmd, formatJUnit, formatHTML, formatKit)
+	refreeze := flags.Bool("recongelar", false, "the Node kit's name for freeze; asks for the reason")
+	reason := flags.String("reason", "", "with --recongelar, the reason as `TEXT`")
+	for _, other := range []string{"case", "browser", "polyfill", "env"} {
+		cmd.MarkFlagsMutuallyExclusive("recongelar", other)
+	}
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r.site, r.format = *site, *format
+		switch {
+		case *refreeze && len(args) > 0:
+			return usagef("--recongelar seals the whole battery, so it takes no mode")
+		case *refreeze:
+			return a.freeze(cmd.Context(), freezeRequest{site: r.site, format: r.format, ask: true, FreezeOptions: battery.FreezeOptions{Reason: *reason}})
+		case *reason != "":
+			return usagef("--reason goes with --recongelar")
+		}
+		for _, arg := range args {
+			mode, err := battery.ParseMode(arg)
+			if err != nil {
+				return usagef("%w", err)
+			}
+			r.modes = append(r.modes, mode)
+		}
+		return a.battery(cmd.Context(), r)
+	}
+	return cmd
+}
+
+func (a *app) battery(ctx context.Context, r batteryRequest) error {
+	c, err := a.loadConfig()
+	if err != nil {
+		return err
+	}
+	trials, err := a.planTrials(ctx, c, r)
+	if err != nil {
+		return err
+	}
+	var live *report.Text
+	switch r.format {
+	case formatText:
+		live = a.text()
+	case formatJUnit, formatHTML:
+		// These go to a file, and the log of a CI job should still show what failed.
+		live = report.NewText(a.stderr, wantsColour(a.stderr))
+	default:
+		live = report.NewText(io.Discard, false)
+	}
+	runs, err := a.runTrials(ctx, c, trials, live)
+	if err != nil {
+		return err
+	}
+	summary := report.Summarize(runs)
+	live.Outcome(summary)
+	if err := errors.Join(live.Err(), a.writeRuns(r.format, runs, summary)); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(runs, func(run report.Run) bool { return run.Refusal != nil && run.Refusal.Invalid }) {
+		return &exitError{code: exitUsage}
+	}
+	return exitFor(summary.Outcome)
+}
+
+// planTrials loads each battery, and narrows it as the command line asks. A battery that is
+// refused stops its own site and no other.
+func (a *app) planTrials(ctx context.Context, c *config.Config, r batteryRequest) ([]*trial, error) {
+	sites, err := chooseSites(c, r.site)
+	if err != nil {
+		return nil, err
+	}
+	candidate, err := resolveSwap(ctx, c, r.swap)
+	if err != nil {
+		return nil, err
+	}
+	if len(r.modes) == 0 {
+		r.modes = candidate.modes
+	}
+	var trials []*trial
+	var lacking error
+	for _, site := range sites {
+		t := &trial{site: site}
+		t.Site, t.Env = site.Name, candidate.env
+		t.Repeat = a.program(a.configFile) + " " + shell.Join(r.words(site)...)
+		if t.Battery, err = battery.Load(near(site.Battery)); err != nil {
+			t.Refusal = &record.Refusal{Text: err.Error(), Invalid: !errors.As(err, new(*battery.SealError))}
+			trials = append(trials, t)
+			continue
+		}
+		if t.recipe, err = candidate.recipeFor(site); err != nil {
+			lacking = err
+			continue
+		}
+		if t.narrow(r.modes, r.cases); len(t.modes) > 0 {
+			if err := c.Lacks[site.Name]; err != nil {
+				return nil, err
+			}
+			trials = append(trials, t)
+		}
+	}
+	if len(trials) == 0 && lacking != nil {
+		return nil, lacking
+	}
+	return trials, r.unmatched(trials)
+}
+
+// words repeat the request for one site, without its modes.
+func (r batteryRequest) words(site watcher.Site) []string {
+	words := []string{"battery", "--site", site.Name}
+	for _, flag := range [][2]string{{"--browser", r.swap.browser}, {"--polyfill", r.swap.polyfill}, {"--env", r.swap.env}} {
+		if flag[1] != "" {
+			words = append(words, flag[:]...)
+		}
+	}
+	for _, id := range r.cases {
+		words = append(words, "--case", id)
+	}
+	return words
+}
+
+// unmatched refuses a mode or a case that nothing would run, since its absence would look like a pass.
+func (r batteryRequest) unmatched(trials []*trial) error {
+	var modes []battery.Mode
+	var cases []string
+	for _, t := range trials {
+		if t.Refusal != nil {
+			return nil
+		}
+		modes, cases = append(modes, t.modes...), append(cases, t.cases...)
+	}
+	for _, id := range r.cases {
+		if !slices.Contains(cases, id) {
+			return usagef("--case: no case %q runs%s", id, r.inModes())
+		}
+	}
+	for _, mode := range r.modes {
+		switch {
+		case slices.Contains(modes, mode):
+		case len(r.cases) > 0:
+			return usagef("--case: none of these cases runs in mode %s", mode)
+		default:
+			return usagef("the battery has no mode %s: its contract has no %q section", mode, mode.Surface())
+		}
+	}
+	return nil
+}
+
+func (r batteryRequest) inModes() string {
+	if len(r.modes) == 0 {
+		return " in any mode"
+	}
+	var names []string
+	for _, mode := range r.modes {
+		names = append(names, string(mode))
+	}
+	return " in " + strings.Join(names, " or ")
+}
+
+// writeRuns writes the formats that wait for the end.
+func (a *app) writeRuns(format string, runs []report.Run, summary report.Summary) error {
+	switch format {
+	case formatJSON:
+		return report.JSON(a.stdout, summary)
+	case formatJUnit:
+		return report.JUnit(a.stdout, runs)
+	case formatKit:
+		return report.Kit(a.stdout, runs)
+	case formatHTML:
+		cycle := record.Cycle{Outcome: summary.Outcome}
+		for _, run := range runs {
+			if run.Refusal == nil {
+				cycle.Runs = append(cycle.Runs, run.Run)
+			}
+		}
+		for _, r := range summary.Refused {
+			cycle.Notices = append(cycle.Notices, record.Notice{Kind: record.SealRefused, Site: r.Site, Text: r.Text})
+		}
+		for _, gap := range summary.Gaps {
+			cycle.Notices = append(cycle.Notices, record.Notice{Kind: record.Remark, Site: gap.Site, Text: gap.Text})
+		}
+		return web.WriteCycle(a.stdout, cycle)
+	}
+	return nil
+}

@@ -1,0 +1,6 @@
+state_dir: state
+sites:
+  - name: workshops
+    dir: site
+    mcp: {command: ["${WATCHER_BIN}", example-server]}
+    parallel: true

@@ -1,0 +1,213 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/record"
+	"webmcp-watcher/watcher/store"
+)
+
+// Status is what is known now.
+type Status struct {
+	Summary
+	CycledAt     time.Time         `json:"cycled_at,omitzero"`
+	TestedAt     time.Time         `json:"tested_at,omitzero"`
+	Environments []Environment     `json:"environments"`
+	Sources      []Source          `json:"sources"`
+	Guidance     []record.Guidance `json:"guidance"`
+	Waiting      []Waiting         `json:"waiting"`
+	// Snoozed says, by site, until when its reminders are silenced.
+	Snoozed map[string]time.Time `json:"snoozed,omitempty"`
+}
+
+// Environment is how one site stands in one environment.
+type Environment struct {
+	Site string `json:"site"`
+	Env  string `json:"env"`
+	record.Tally
+	// Outcome is empty, and Untested says why, where it has no verdicts.
+	Outcome  battery.Outcome   `json:"outcome,omitempty"`
+	Untested string            `json:"untested,omitempty"`
+	TestedAt time.Time         `json:"tested_at,omitzero"`
+	Run      int64             `json:"run,omitempty"`
+	On       record.Conditions `json:"on,omitzero"`
+	ShipsOn  time.Time         `json:"ships_on,omitzero"`
+}
+
+// Source is a source's last reading, and why the last attempt failed, if it did.
+type Source struct {
+	sources.ID
+	Version string    `json:"version"`
+	ReadAt  time.Time `json:"read_at,omitzero"`
+	Error   string    `json:"error,omitempty"`
+}
+
+// Waiting is a message that has not been delivered yet.
+type Waiting struct {
+	ID       string    `json:"id"`
+	Created  time.Time `json:"created"`
+	Headline string    `json:"headline"`
+	Error    string    `json:"error,omitempty"`
+}
+
+// NewStatus gathers a state and its outbox. A message that waits makes a pass inconclusive.
+func NewStatus(state record.State, waiting []store.Outgoing, strict bool) Status {
+	s := Status{
+		Summary: SummarizeState(state, strict), CycledAt: state.CycledAt, TestedAt: state.TestedAt(),
+		Environments: []Environment{}, Sources: []Source{}, Guidance: []record.Guidance{}, Waiting: []Waiting{},
+	}
+	for _, site := range state.Sites {
+		s.Guidance = append(s.Guidance, site.Guidance...)
+		if site.Refusal != nil {
+			continue
+		}
+		for _, env := range site.Environments {
+			e := Environment{
+				Site: site.Name, Env: env.Name, Tally: tallyOf(env.Verdicts), Untested: env.Untested,
+				TestedAt: env.TestedAt, Run: env.Cycle, On: env.On, ShipsOn: env.ShipsOn,
+			}
+			if len(env.Verdicts) > 0 {
+				e.Outcome = battery.OutcomeOf(env.Verdicts)
+			}
+			s.Environments = append(s.Environments, e)
+		}
+	}
+	for _, source := range state.Sources {
+		s.Sources = append(s.Sources, Source{ID: source.ID, Version: source.Reading.Version, ReadAt: source.ReadAt, Error: source.Error})
+	}
+	for _, out := range waiting {
+		s.Waiting = append(s.Waiting, Waiting{out.Message.ID, out.Message.Created, out.Message.Headline, out.Attempt.Error})
+		s.Outcome = record.Worst(s.Outcome, battery.Inconclusive)
+	}
+	return s
+}
+
+// Status writes all that is known.
+func (t *Text) Status(s Status) {
+	t.Printf("The last cycle ended at %s.", Moment(s.CycledAt))
+	t.Blank()
+	t.Heading("Sources")
+	t.Readings(s)
+	t.Blank()
+	var wrong []record.Check
+	for _, check := range s.Checks {
+		if check.Status == battery.Fail || check.Status == battery.Error {
+			wrong = append(wrong, check)
+		}
+	}
+	t.checks(wrong)
+	t.guidance(s.Guidance)
+	var notes []string
+	for _, gap := range s.Gaps {
+		notes = append(notes, gap.Site+": "+gap.Text)
+	}
+	for _, site := range slices.Sorted(maps.Keys(s.Snoozed)) {
+		notes = append(notes, fmt.Sprintf("%s: reminders are snoozed until %s", site, Moment(s.Snoozed[site])))
+	}
+	t.section("Notes", notes)
+	t.Standing(s)
+}
+
+// Readings writes a line for each source.
+func (t *Text) Readings(s Status) {
+	var rows [][]cell
+	for _, source := range s.Sources {
+		rows = append(rows, []cell{
+			{text: string(source.Kind)}, {text: source.Name}, {text: cmp.Or(short(source.Version), "never read")},
+			{prefixed("cannot be read: ", source.Error), yellow},
+		})
+	}
+	t.table("  ", rows)
+}
+
+// Modes writes a line for each mode, with the first thing that went wrong in it.
+func (t *Text) Modes(checks []record.Check) {
+	var rows [][]cell
+	for _, mode := range battery.Modes() {
+		var verdicts []battery.Verdict
+		var why string
+		for _, check := range checks {
+			if check.Mode != mode || check.Env != record.Installed {
+				continue
+			}
+			if verdicts = append(verdicts, check.Verdict); check.Status != battery.Pass {
+				why = cmp.Or(why, check.Detail)
+			}
+		}
+		rows = append(rows, []cell{{text: string(mode)}, {score(tallyOf(verdicts)), styleOf(battery.OutcomeOf(verdicts))}, {text: why}})
+	}
+	t.table("  ", rows)
+}
+
+// checks writes verdicts under the site and environment that they belong to.
+func (t *Text) checks(checks []record.Check) {
+	for len(checks) > 0 {
+		var verdicts []battery.Verdict
+		first := checks[0]
+		for ; len(checks) > 0 && checks[0].Site == first.Site && checks[0].Env == first.Env; checks = checks[1:] {
+			verdicts = append(verdicts, checks[0].Verdict)
+		}
+		t.Heading("%s on %s", first.Site, first.Env)
+		t.verdicts(verdicts)
+		t.Blank()
+	}
+}
+
+func (t *Text) verdicts(verdicts []battery.Verdict) {
+	row := t.verdictRows(verdicts)
+	for _, v := range verdicts {
+		row(v)
+	}
+}
+
+// Standing writes a line for each site and environment, whatever else bears on the outcome, and then that.
+func (t *Text) Standing(s Status) {
+	var rows [][]cell
+	for _, e := range s.Environments {
+		outcome, detail := cell{"untested", faint}, cell{e.Untested, faint}
+		if e.Outcome != "" {
+			outcome = cell{string(e.Outcome), styleOf(e.Outcome)}
+			detail = cell{text: joined(score(e.Tally), e.version(), "tested "+Moment(e.TestedAt))}
+		}
+		if e.ShipsOn.After(s.CycledAt) {
+			detail.text = joined(detail.text, "ships "+e.ShipsOn.Format(time.DateOnly))
+		}
+		rows = append(rows, []cell{{text: e.Site}, {text: e.Env}, outcome, detail})
+	}
+	for _, r := range s.Refused {
+		rows = append(rows, []cell{{text: r.Site}, {}, {string(battery.Refused), red}, {text: r.Text}})
+	}
+	t.table("", rows)
+	for _, source := range s.Sources {
+		if source.Error != "" {
+			t.Printf("Unreadable: %s %s", source.Kind, source.Name)
+		}
+	}
+	for _, message := range s.Waiting {
+		t.Printf("Not delivered yet: %s", joined(message.Headline, message.Error))
+	}
+	t.Blank()
+	t.Outcome(s.Summary)
+}
+
+// version names the thing that the environment is there to test.
+func (e Environment) version() string {
+	switch e.Env {
+	case record.PolyfillLatest:
+		return e.On.Polyfill
+	case record.SDKLatest:
+		return prefixed("SDK ", e.On.SDK)
+	}
+	return prefixed("Chrome ", e.On.Browser.Version)
+}
+
+var commitID = regexp.MustCompile(`^([0-9a-f]{7})[0-9a-f]{5,}$`)
+
+func short(version string) string { return commitID.ReplaceAllString(version, "$1") }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"webmcp-watcher/battery/internal/match"
@@ -46,12 +47,12 @@ func (c *Contract) capture(offer Offer) (Contract, error) {
 	next := *c
 	var err error
 	if covers(offer.Page, c.Page) {
-		if next.Page, err = freezeTools(offer.Page, c.Page); err != nil {
+		if next.Page, err = freezeTools(PageSurface, offer.Page, c.Page); err != nil {
 			return next, err
 		}
 	}
 	if covers(offer.Server, c.Server) {
-		if next.Server, err = freezeTools(offer.Server, c.Server); err != nil {
+		if next.Server, err = freezeTools(ServerSurface, offer.Server, c.Server); err != nil {
 			return next, err
 		}
 		next.MCPProtocol = cmp.Or(offer.Protocol, c.MCPProtocol)
@@ -60,7 +61,7 @@ func (c *Contract) capture(offer Offer) (Contract, error) {
 	for _, name := range c.RouteNames() {
 		route := c.Routes[name]
 		if tools, visited := offer.Routes[name]; visited {
-			all, err := freezeTools(tools, c.Tools(PageSurface, name))
+			all, err := freezeTools(PageSurface, tools, c.Tools(PageSurface, name))
 			if err != nil {
 				return next, fmt.Errorf("route %s: %w", name, err)
 			}
@@ -96,41 +97,69 @@ func (l Lifecycle) explicit() Lifecycle {
 	return Lifecycle{Duplicate: cmp.Or(l.Duplicate, NoError), Abort: cmp.Or(l.Abort, NoError), Events: append([]string{}, l.Events...)}
 }
 
-func freezeTools(tools []Tool, old map[string]FrozenTool) (map[string]FrozenTool, error) {
+func freezeTools(surface Surface, tools []Tool, old map[string]FrozenTool) (map[string]FrozenTool, error) {
 	frozen := map[string]FrozenTool{}
 	for _, tool := range tools {
 		if hasKey(frozen, tool.Name) {
 			return nil, fmt.Errorf("the site registers %s twice: fix that before freezing", match.Show(tool.Name))
 		}
-		was := old[tool.Name]
-		now := FrozenTool{
-			Description:  keepPatterns(was.Description, tool.Description),
-			InputSchema:  keepPatterns(was.InputSchema, schemaValue(tool.InputSchema)),
-			OutputSchema: keepPatterns(was.OutputSchema, schemaValue(tool.OutputSchema)),
-			Annotations:  map[string]any{},
-			AutoSubmit:   tool.AutoSubmit,
-		}
-		if title := keepPatterns(was.Title, tool.Title); title != "" {
-			now.Title = title
-		}
-		if now.InputSchema == nil {
-			now.InputSchema = map[string]any{} // so that a first parameter is noticed
-		}
-		for _, hint := range keysOfBoth(was.Annotations, tool.Annotations) {
-			value := keepPatterns(was.Annotations[hint], match.Normalize(tool.Annotations[hint]))
-			if value != nil && (value != false || defaultsToTrue(hint)) {
-				now.Annotations[hint] = value
-			}
+		was, known := old[tool.Name]
+		now := freezeTool(tool, was)
+		// Not on a page, where one engine drops what another carries.
+		if surface == ServerSurface {
+			now.freezeAbsences(was, !known)
 		}
 		frozen[tool.Name] = now
 	}
 	return frozen, nil
 }
 
+func freezeTool(tool Tool, was FrozenTool) FrozenTool {
+	now := FrozenTool{
+		Description:  keepPatterns(was.Description, tool.Description),
+		InputSchema:  keepPatterns(was.InputSchema, schemaValue(tool.InputSchema)),
+		OutputSchema: keepPatterns(was.OutputSchema, schemaValue(tool.OutputSchema)),
+		Annotations:  map[string]any{},
+		AutoSubmit:   tool.AutoSubmit,
+	}
+	if title := keepPatterns(was.Title, tool.Title); title != "" || was.Title != nil {
+		now.Title = title
+	}
+	if now.InputSchema == nil {
+		now.InputSchema = map[string]any{} // so that a first parameter is noticed
+	}
+	for _, hint := range keysOfBoth(was.Annotations, tool.Annotations) {
+		value := keepPatterns(was.Annotations[hint], match.Normalize(tool.Annotations[hint]))
+		if value != nil && (value != false || defaultsToTrue(hint)) {
+			now.Annotations[hint] = value
+		}
+	}
+	return now
+}
+
+// freezeAbsences spells out what a server's tool lacks, so that its arrival is noticed.
+// What the contract has left out of a tool so far stays out.
+func (t *FrozenTool) freezeAbsences(was FrozenTool, isNew bool) {
+	if t.Title == nil && isNew {
+		t.Title = ""
+	}
+	if t.OutputSchema == nil && (isNew || was.OutputSchema != nil) {
+		t.OutputSchema = map[string]any{}
+	}
+	for _, hint := range []string{destructiveHint, openWorldHint} {
+		if !hasKey(t.Annotations, hint) && (isNew || hasKey(was.Annotations, hint)) {
+			t.Annotations[hint] = nil
+		}
+	}
+}
+
 // keepPatterns returns now, with each operator of old that still stands for its value.
 func keepPatterns(old, now any) any {
-	if match.IsOperator(old) && same(old, now) {
-		return old
+	if match.IsOperator(old) {
+		if same(old, now) {
+			return old
+		}
+		return now
 	}
 	switch now := now.(type) {
 	case map[string]any:
@@ -146,18 +175,28 @@ func keepPatterns(old, now any) any {
 		old, _ := old.([]any)
 		kept := make([]any, len(now))
 		for i, item := range now {
-			// An item that was added before a pattern must not unseat it.
-			if at := slices.IndexFunc(old, func(was any) bool { return same(was, item) }); at >= 0 && (i >= len(old) || !same(old[i], item)) {
-				kept[i] = keepPatterns(old[at], item)
-			} else if i < len(old) {
-				kept[i] = keepPatterns(old[i], item)
-			} else {
-				kept[i] = item
-			}
+			kept[i] = keepPatterns(predecessor(old, i, item), item)
 		}
 		return kept
 	}
 	return now
+}
+
+// predecessor returns the item of old that the one now at an index comes from, or nil.
+// An item that was added before a pattern must not unseat it.
+func predecessor(old []any, index int, item any) any {
+	for _, alike := range []func(was, now any) bool{reflect.DeepEqual, same} {
+		if index < len(old) && alike(old[index], item) {
+			return old[index]
+		}
+		if at := slices.IndexFunc(old, func(was any) bool { return alike(was, item) }); at >= 0 {
+			return old[at]
+		}
+	}
+	if index < len(old) {
+		return old[index]
+	}
+	return nil
 }
 
 // compareOffer returns how all that an offer covers departs from the contract.

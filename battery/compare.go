@@ -218,12 +218,25 @@ func same(want, got any) bool {
 	switch want := want.(type) {
 	case map[string]any:
 		got, ok := got.(map[string]any)
-		return ok && !slices.ContainsFunc(keysOfBoth(want, got), func(key string) bool { return !same(want[key], got[key]) })
+		return ok && !slices.ContainsFunc(keysOfBoth(want, got), func(key string) bool { return !same(keyword(want, key), keyword(got, key)) })
 	case []any:
 		got, ok := got.([]any)
 		return ok && slices.EqualFunc(want, got, same)
 	}
 	return want == got
+}
+
+// null is a null that means something, where nil means absent.
+type null struct{}
+
+func (null) MarshalJSON() ([]byte, error) { return []byte("null"), nil }
+
+// keyword reads a key of a schema. A const of null allows one value, and no const allows all.
+func keyword(schema map[string]any, key string) any {
+	if key == "const" && schema[key] == nil && hasKey(schema, key) {
+		return null{}
+	}
+	return schema[key]
 }
 
 func keysOfBoth[V any](a, b map[string]V) []string {

@@ -16,15 +16,25 @@ const (
 	openWorldHint        = "openWorldHint"
 )
 
+func knownHints() []string {
+	return append(kitHints(), destructiveHint, idempotentHint, openWorldHint)
+}
+
 // defaultsToTrue reports whether MCP takes a hint that is left out to be true.
 func defaultsToTrue(hint string) bool { return hint == destructiveHint || hint == openWorldHint }
 
 func (d *toolDiff) compareHints(want, got map[string]any) {
 	for _, hint := range keysOfBoth(want, got) {
-		if d.carries(hint) && (!d.kit || slices.Contains(kitHints(), hint)) {
-			d.compareHint(hint, want[hint], match.Normalize(got[hint]))
+		now := match.Normalize(got[hint])
+		if d.carries(hint) && (!d.kit || slices.Contains(kitHints(), hint)) && (hasKey(want, hint) || mayBeTrue(hint, now)) {
+			d.compareHint(hint, want[hint], now)
 		}
 	}
+}
+
+// mayBeTrue reports whether an agent could act on an annotation, as on a hint given as "true" or 1.
+func mayBeTrue(hint string, value any) bool {
+	return value == true || value != nil && value != false && slices.Contains(knownHints(), hint)
 }
 
 func (d *toolDiff) compareHint(hint string, want, got any) {
@@ -32,7 +42,7 @@ func (d *toolDiff) compareHint(hint string, want, got any) {
 	_, wantBool := want.(bool)
 	_, gotBool := got.(bool)
 	switch {
-	case same(want, got), want == nil && !gotBool:
+	case same(want, got):
 		return
 	case want != nil && !wantBool, got != nil && !gotBool:
 		d.add(c, "the annotation %s %s", hint, became(want, got))

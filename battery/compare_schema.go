@@ -3,6 +3,7 @@ package battery
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -21,12 +22,14 @@ func schemaValue(schema any) any {
 
 // isBlank reports whether a tool's schema says nothing, which each engine spells in its own way.
 func isBlank(schema any) bool {
-	blank := schemaDiff{toolDiff: &toolDiff{}}
-	if object, ok := schema.(map[string]any); ok {
-		blank.walk(schemaPlace{}, map[string]any{"type": object["type"]}, object)
-		return len(blank.found) == 0 && (object["type"] == nil || object["type"] == "object")
-	}
-	return schema == nil
+	return schema == nil || equivalent(map[string]any{}, schema) || equivalent(map[string]any{"type": "object"}, schema)
+}
+
+// equivalent reports whether two schemas differ in spelling at most.
+func equivalent(want, got any) bool {
+	silent := schemaDiff{toolDiff: &toolDiff{}}
+	silent.walk(schemaPlace{}, want, got)
+	return len(silent.found) == 0
 }
 
 func (d *toolDiff) compareSchema(field string, want, got any) {
@@ -98,7 +101,7 @@ func (s schemaDiff) walk(p schemaPlace, want, got any) {
 		return
 	}
 	for _, key := range keysOfBoth(wantObject, gotObject) {
-		if was, now := wantObject[key], gotObject[key]; !same(was, now) && !s.walkInto(p, key, was, now) {
+		if was, now := keyword(wantObject, key), keyword(gotObject, key); !same(was, now) && !s.walkInto(p, key, was, now) {
 			s.say(p.keyword(key), was, now, effectOf(key, was, now), "%s of %s %s", key, s.subject(p), became(was, now))
 		}
 	}
@@ -114,28 +117,34 @@ func (s schemaDiff) walkInto(p schemaPlace, key string, want, got any) bool {
 	case match.IsOperator(want):
 		return false
 	case key == "required" && (wasList || want == nil) && (isList || got == nil):
-		for _, name := range gainedItems(wantList, gotList) {
+		lost, gained := unpaired(wantList, gotList, same)
+		for _, name := range gained {
 			s.say(p.keyword(key), want, got, narrows, "%s is now required", s.subject(p.member(key, fmt.Sprint(name))))
 		}
-		for _, name := range lostItems(wantList, gotList) {
+		for _, name := range lost {
 			s.say(p.keyword(key), want, got, widens, "%s is no longer required", s.subject(p.member(key, fmt.Sprint(name))))
 		}
 	case key == "enum" && wasList && isList:
-		if lost := lostItems(wantList, gotList); len(lost) > 0 {
+		lost, gained := unpaired(wantList, gotList, same)
+		if len(lost) > 0 {
 			s.say(p.keyword(key), want, got, narrows, "%s can no longer be %s", s.subject(p), alternatives(lost))
 		}
-		if gained := gainedItems(wantList, gotList); len(gained) > 0 {
+		if len(gained) > 0 {
 			s.say(p.keyword(key), want, got, widens, "%s can now also be %s", s.subject(p), alternatives(gained))
 		}
 	case key == "type":
-		return len(lostItems(asList(want), asList(got)))+len(gainedItems(asList(want), asList(got))) == 0
+		return sameSet(asList(want), asList(got), same)
+	case slices.Contains([]string{"anyOf", "oneOf", "allOf"}, key) && wasList && isList && sameSet(wantList, gotList, equivalent):
+	case slices.Contains([]string{"not", "if", "unevaluatedProperties", "unevaluatedItems"}, key):
+		// What a change within these does is not worked out, so it is told as a whole.
+		return equivalent(want, got)
 	case slices.Contains([]string{"properties", "patternProperties", "$defs", "definitions"}, key) && (wasObject || want == nil) && (isObject || got == nil):
 		s.walkMembers(p, key, wantObject, gotObject)
 	case key == "items" && wasObject && isObject:
 		s.walk(schemaPlace{p.field + ".items", p.name + "[]"}, want, got)
 	case slices.Contains([]string{"additionalProperties", "then", "else", "contains", "propertyNames"}, key) && wasObject && isObject:
 		s.walk(schemaPlace{p.field + "." + key, strings.TrimPrefix(p.name+"."+key, ".")}, want, got)
-	case slices.Contains([]string{"anyOf", "oneOf", "allOf", "prefixItems"}, key) && wasList && len(wantList) == len(gotList):
+	case slices.Contains([]string{"anyOf", "oneOf", "allOf", "prefixItems"}, key) && wasList && isList && len(wantList) == len(gotList):
 		for i := range wantList {
 			s.walk(p.keyword(fmt.Sprintf("%s[%d]", key, i)), wantList[i], gotList[i])
 		}
@@ -164,6 +173,7 @@ func effectOf(key string, want, got any) effect {
 	now, isNumber := got.(float64)
 	lower := strings.HasPrefix(key, "min") || key == "exclusiveMinimum"
 	upper := strings.HasPrefix(key, "max") || key == "exclusiveMaximum"
+	lost, gained := unpaired(asList(want), asList(got), same)
 	switch {
 	case slices.Contains([]string{"title", "description", "examples", "deprecated", "$comment", "$schema", "$id"}, key):
 		return neutral
@@ -175,9 +185,9 @@ func effectOf(key string, want, got any) effect {
 		return narrows
 	case got == nil, key == "additionalProperties" && want == false:
 		return widens
-	case key == "type" && len(lostItems(asList(want), asList(got))) == 0, want == "integer" && got == "number":
+	case key == "type" && (len(lost) == 0 || want == "integer" && got == "number"):
 		return widens
-	case key == "type" && len(gainedItems(asList(want), asList(got))) == 0, want == "number" && got == "integer":
+	case key == "type" && (len(gained) == 0 || want == "number" && got == "integer"):
 		return narrows
 	case wasNumber && isNumber && (lower && now > was || upper && now < was):
 		return narrows
@@ -187,18 +197,27 @@ func effectOf(key string, want, got any) effect {
 	return alters
 }
 
-// lostItems returns the items of want that stand for none of got.
-func lostItems(want, got []any) []any {
-	return slices.DeleteFunc(slices.Clone(want), func(was any) bool {
-		return slices.ContainsFunc(got, func(now any) bool { return same(was, now) })
-	})
+// unpaired returns what is left of two lists once their like items are paired, in any order.
+// An operator stands for one item, so that it hides neither a second one nor the loss of its own.
+func unpaired(want, got []any, like func(was, now any) bool) (lost, gained []any) {
+	gained = slices.Clone(got)
+	pair := func(items []any, alike func(was, now any) bool) []any {
+		return slices.DeleteFunc(slices.Clone(items), func(was any) bool {
+			at := slices.IndexFunc(gained, func(now any) bool { return alike(was, now) })
+			if at >= 0 {
+				gained = slices.Delete(gained, at, at+1)
+			}
+			return at >= 0
+		})
+	}
+	// Plain values go first, or an operator could take their partner.
+	lost = pair(pair(want, reflect.DeepEqual), like)
+	return lost, gained
 }
 
-// gainedItems returns the items of got for which none of want stands.
-func gainedItems(want, got []any) []any {
-	return slices.DeleteFunc(slices.Clone(got), func(now any) bool {
-		return slices.ContainsFunc(want, func(was any) bool { return same(was, now) })
-	})
+func sameSet(want, got []any, like func(was, now any) bool) bool {
+	lost, gained := unpaired(want, got, like)
+	return len(lost)+len(gained) == 0
 }
 
 func asList(value any) []any {

@@ -7,6 +7,8 @@ import (
 
 // Contract is the frozen set of tools: contract.json.
 type Contract struct {
+	// Schema tells an editor where the file's JSON Schema is. It is kept, and never read.
+	Schema string `json:"$schema,omitempty"`
 	// Format is 1, or 0 where the file does not say.
 	Format fileFormat `json:"format,omitempty"`
 	// Spec is the date of the spec that the site was written against. It is not compared.
@@ -33,7 +35,8 @@ type FrozenTool struct {
 	Description  any `json:"description,omitempty"`
 	InputSchema  any `json:"inputSchema,omitempty"`
 	OutputSchema any `json:"outputSchema,omitempty"`
-	// Annotations, unless nil, also says that no hint left out of it is true.
+	// Annotations, unless nil, also says that no hint left out of it is true. A hint given as nil
+	// must keep its default, which in MCP is true for destructiveHint and openWorldHint.
 	Annotations map[string]any `json:"annotations,omitzero"`
 	AutoSubmit  *bool          `json:"autosubmit,omitempty"`
 }

@@ -1,8 +1,12 @@
 package battery
 
 import (
+	"math"
 	"slices"
 	"strings"
+
+	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/internal/shell"
 )
 
 // DropError says that a freeze would lose something that Drop does not name,
@@ -16,19 +20,13 @@ func (e *DropError) Error() string {
 	if len(e.Lost) == 0 {
 		return "--drop names " + strings.Join(e.Unused, ", ") + ", which this freeze does not remove: take it out of the battery's files first"
 	}
-	flags := ""
+	var flags []string
 	for _, name := range e.Lost {
-		flags += " --drop " + shellWord(name)
+		flags = append(flags, "--drop", name)
 	}
-	return "this freeze would stop checking " + strings.Join(e.Lost, ", ") + ": restore what is gone, or if that is meant, add" + flags
-}
-
-// shellWord quotes a name, which a site may have chosen, for a command to paste.
-func shellWord(name string) string {
-	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.:") == "" {
-		return name
-	}
-	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	// A site may have chosen the names.
+	return match.Clip("this freeze would stop checking "+strings.Join(e.Lost, ", ")+
+		": restore what is gone, or if that is meant, add "+shell.Join(flags...), math.MaxInt)
 }
 
 // inventory is what a freeze sealed, kept in the log so that the next can tell what changed

@@ -53,7 +53,7 @@ func kitTools(v *validator, surface Surface, written map[string][]string) map[st
 	for _, name := range sortedKeys(written) {
 		tools[name] = FrozenTool{Annotations: map[string]any{}}
 		for i, hint := range written[name] {
-			v.oneOf(fmt.Sprintf("%s.%s[%d]", surface, name, i), "hint", hint, append(kitHints(), destructiveHint, idempotentHint, openWorldHint))
+			v.oneOf(fmt.Sprintf("%s.%s[%d]", surface, name, i), "hint", hint, knownHints())
 			tools[name].Annotations[hint] = true
 		}
 	}

@@ -75,7 +75,8 @@ func (f *folder) kitSealText() []byte {
 func (f *folder) checkSeal() error {
 	// The log shows that FROZEN once existed; without that, deleting it would unseal the driver.
 	if f.kit && !f.has(sealFile) && !f.has(logFile) {
-		return f.checkAgainst(kitSealFile, []string{kitCasesFile, kitContractFile})
+		// CONGELADA never lists known.yaml, which is thus refused: it would excuse failures unsealed.
+		return f.checkAgainst(kitSealFile, []string{kitCasesFile, kitContractFile, knownFile})
 	}
 	return f.checkAgainst(sealFile, f.sealedNames())
 }

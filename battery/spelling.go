@@ -119,10 +119,22 @@ func (c *Check) UnmarshalYAML(decode func(any) error) error {
 	return decodeEither(decode, &c.Selector, (*long)(c))
 }
 
-// UnmarshalYAML reads a key alone, or the long form.
+// UnmarshalYAML reads a key alone, or the long form. A key's name may have any letter case.
 func (p *Press) UnmarshalYAML(decode func(any) error) error {
 	type long Press
-	return decodeEither(decode, &p.Key, (*long)(p))
+	if err := decodeEither(decode, &p.Key, (*long)(p)); err != nil || len(p.Key) <= 1 {
+		return err
+	}
+	names := []string{
+		"Enter", "Escape", "Tab", "Space", "Backspace", "Delete", "Home", "End",
+		"PageUp", "PageDown", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight",
+	}
+	at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, p.Key) })
+	if at < 0 {
+		return unknown("key to press", p.Key, names)
+	}
+	p.Key = names[at]
+	return nil
 }
 
 func decodeEither(decode func(any) error, short *string, long any) error {

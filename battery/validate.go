@@ -30,7 +30,7 @@ func (v *validator) oneOf(path, what, name string, choices []string) {
 	}
 }
 
-// uncut refuses a selector that lost its end to a comment, as it would match more than was meant.
+// uncut refuses a text that lost its end to a comment, as it would match more than was meant.
 func (v *validator) uncut(paths ...string) {
 	for _, path := range paths {
 		v.require(!v.doc.CutByComment(path), path, cutByComment)
@@ -81,9 +81,17 @@ func (c *Contract) validate(v *validator) {
 		v.require(!v.doc.Has(at) || len(c.everywhere(surface)) > 0, at, "has no tools, so it would pass on a site that is broken")
 		v.frozenTools(at, c.Tools(surface, ""))
 	}
+	protocolKey := "mcp_protocol"
+	if c.kit {
+		protocolKey = "protocolo_mcp"
+	}
+	v.require(c.MCPProtocol == "" || isDate(c.MCPProtocol) || strings.HasPrefix(c.MCPProtocol, "DRAFT"), protocolKey, "want an MCP version, such as 2026-07-28")
 	for _, section := range []string{"routes", CheckLifecycle, CheckTeardown} {
 		v.require(c.Page != nil || !v.doc.Has(section), section, "is about the page, but the contract has no webmcp")
 	}
+	const isNull = "is null, which would turn the check off: write {} for its defaults, or leave the key out"
+	v.require(c.Lifecycle != nil || !v.doc.Has(CheckLifecycle), CheckLifecycle, isNull)
+	v.require(c.Teardown != nil || !v.doc.Has(CheckTeardown), CheckTeardown, isNull)
 	for _, name := range c.RouteNames() {
 		route, at := c.Routes[name], "routes."+name
 		v.require(name != "", "routes", "a route needs a name")
@@ -113,7 +121,7 @@ func (v *validator) frozenTools(path string, tools map[string]FrozenTool) {
 		v.frozenSchema(at+".inputSchema", tool.InputSchema)
 		v.frozenSchema(at+".outputSchema", tool.OutputSchema)
 		v.patterns(at+".annotations", tool.Annotations)
-		for _, hint := range append(kitHints(), destructiveHint, idempotentHint, openWorldHint) {
+		for _, hint := range knownHints() {
 			_, isBool := tool.Annotations[hint].(bool)
 			v.require(isBool || tool.Annotations[hint] == nil || match.IsOperator(tool.Annotations[hint]), at+".annotations."+hint, "want true or false")
 		}
@@ -135,17 +143,23 @@ func (v *validator) frozenSchema(path string, value any) {
 
 // patterns checks each $pattern in a schema. Other keys with a $ are the schema's own.
 func (v *validator) patterns(path string, value any) {
+	eachObject(path, value, func(at string, object map[string]any) {
+		if _, ok := object["$pattern"].(string); ok {
+			v.expected(at, object)
+		}
+	})
+}
+
+func eachObject(path string, value any, visit func(path string, object map[string]any)) {
 	switch value := value.(type) {
 	case []any:
 		for i, item := range value {
-			v.patterns(fmt.Sprintf("%s[%d]", path, i), item)
+			eachObject(fmt.Sprintf("%s[%d]", path, i), item, visit)
 		}
 	case map[string]any:
-		if _, ok := value["$pattern"].(string); ok {
-			v.expected(path, value)
-		}
+		visit(path, value)
 		for _, key := range sortedKeys(value) {
-			v.patterns(path+"."+key, value[key])
+			eachObject(path+"."+key, value[key], visit)
 		}
 	}
 }
@@ -154,70 +168,5 @@ func (v *validator) expected(path string, want any) {
 	if flaw := match.Validate(want); flaw != nil {
 		v.require(false, path+flaw.Path, "%s", flaw.Cause)
 	}
-}
-
-func (b *Battery) validateDriver(v *validator) {
-	d := &b.Driver
-	v.uncut("ready")
-	v.require(d.ToolsWithin >= 0, "tools_within", "cannot be negative")
-	for i, pattern := range d.Ignore {
-		at := fmt.Sprintf("ignore[%d]", i)
-		v.uncut(at)
-		v.require(!pattern.MatchString("") || !pattern.MatchString("x"), at, "matches every message, so the errors check could never fail")
-	}
-	v.stepsOutsideCases("login", d.Login)
-	v.require(len(d.Login) == 0 || d.Login[len(d.Login)-1].See != nil, "login", "must end in a see step, which shows that it worked")
-	v.stepsOutsideCases("fallback", d.Fallback)
-	v.steps("person.confirm", d.Person.Confirm)
-	v.steps("person.decline", d.Person.Decline)
-	v.steps("person.dismiss", d.Person.Dismiss)
-	for _, name := range sortedKeys(d.Observe) {
-		v.require(!slices.Contains(builtInExpectations(), name), "observe."+name, "%s is a built-in key of expect: choose another name", name)
-		d.Observe[name] = b.resolveObservation(v, "observe."+name, d.Observe[name])
-	}
-}
-
-// resolveObservation validates an observation. One probe given for both surfaces
-// is kept for those on which it can work.
-func (b *Battery) resolveObservation(v *validator, at string, o Observation) Observation {
-	if o.Page != o.Server {
-		b.validateProbe(v, at+".webmcp", o.Page, PageSurface)
-		b.validateProbe(v, at+".mcp", o.Server, ServerSurface)
-		return o
-	}
-	probe := o.Page
-	if probe == nil {
-		probe = &Probe{}
-	}
-	onPage := probe.Tool == "" || hasKey(b.Contract.everywhere(PageSurface), probe.Tool)
-	onServer := probe.JS == "" && (probe.Tool == "" || hasKey(b.Contract.Server, probe.Tool))
-	switch {
-	case onPage && onServer:
-	case onServer || !onPage && b.Contract.Page == nil:
-		o.Page = nil
-		b.validateProbe(v, at, probe, ServerSurface)
-		return o
-	default:
-		o.Server = nil
-	}
-	b.validateProbe(v, at, probe, PageSurface)
-	return o
-}
-
-func (b *Battery) validateProbe(v *validator, at string, p *Probe, surface Surface) {
-	if p == nil {
-		return
-	}
-	sources := slices.DeleteFunc([]string{p.JS, p.Tool, p.URL}, func(s string) bool { return s == "" })
-	v.require(len(sources) > 0 || p.JQ != nil, at, "needs one of js, tool, url and jq")
-	v.require(len(sources) <= 1, at, "takes only one of js, tool and url")
-	v.require(p.JS == "" || surface == PageSurface, at+".js", "an MCP server has no page to run this in")
-	v.require(p.Input == nil || p.Tool != "", at+".input", "goes with tool")
-	v.address(at+".url", p.URL)
-	if p.Tool != "" {
-		v.oneOf(at+".tool", string(surface)+" tool", p.Tool, sortedKeys(b.Contract.everywhere(surface)))
-	}
-	if p.Input == nil {
-		p.Input = map[string]any{}
-	}
+	eachObject(path, want, func(at string, _ map[string]any) { v.uncut(at+".$contains", at+".$pattern") })
 }

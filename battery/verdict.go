@@ -1,5 +1,10 @@
 package battery
 
+import (
+	"maps"
+	"slices"
+)
+
 // The ids of the built-in checks. No case may take one.
 const (
 	CheckContract    = "contract"
@@ -83,28 +88,22 @@ const (
 )
 
 // OutcomeOf sums up the verdicts of one site in one environment. With no failure, it is
-// inconclusive if a check could not run, or if a mode had cases and skipped them all.
+// inconclusive if a check could not run, if none ran, or if a mode had cases and skipped them all.
 func OutcomeOf(verdicts []Verdict) Outcome {
-	outcome := Passed
+	var ran, couldNotRun bool
 	ranACase := map[Mode]bool{}
 	for _, v := range verdicts {
-		switch v.Status {
-		case Fail:
+		if v.Status == Fail {
 			return Failed
-		case Error:
-			outcome = Inconclusive
 		}
+		ran = ran || v.Status.Conclusive()
+		couldNotRun = couldNotRun || !v.Status.Conclusive() && v.Status != Skip
 		if v.Tool != "" {
 			ranACase[v.Mode] = ranACase[v.Mode] || v.Status != Skip
 		}
 	}
-	for _, ran := range ranACase {
-		if !ran {
-			return Inconclusive
-		}
-	}
-	if len(verdicts) == 0 {
+	if !ran || couldNotRun || slices.Contains(slices.Collect(maps.Values(ranACase)), false) {
 		return Inconclusive
 	}
-	return outcome
+	return Passed
 }

@@ -85,6 +85,10 @@ func (d *decoder) decode(n *node, path string, v reflect.Value) error {
 
 // decodeAny gives the types that encoding/json would.
 func (d *decoder) decodeAny(n *node, path string, v reflect.Value) error {
+	// JSON is read as JavaScript reads it, and its schemas do hold bounds such as 2^63-1.
+	if n.kind == numberKind && !isJSON(d.file) && losesDigits(n.text) {
+		return d.errorf(n, path, "a number this long would lose its last digits: put it in quotes")
+	}
 	value := reflect.New(map[kind]reflect.Type{
 		textKind:   reflect.TypeFor[string](),
 		numberKind: reflect.TypeFor[float64](),

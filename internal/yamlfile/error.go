@@ -39,6 +39,19 @@ func errorAt(file string, line int, path, cause string) error {
 	return &Error{File: file, Line: line, Cause: strings.Map(printable, cause)}
 }
 
+// pasted names what a line that does not parse has brought along from a web page or a chat.
+func pasted(line string) string {
+	switch {
+	case strings.HasPrefix(line, "```"):
+		return "remove the ``` lines around the text"
+	case strings.Contains(line, "\u00a0"):
+		return "replace the no-break space on this line with a plain one"
+	case strings.ContainsAny(line, "“”"):
+		return "replace the curly quotes on this line with straight ones"
+	}
+	return ""
+}
+
 // quote shows a key. It stops where a value may have run into it, as in {token:abc}.
 func quote(key string) string {
 	if i := strings.IndexAny(key, ":= "); i >= 0 && i < len(key)-1 {

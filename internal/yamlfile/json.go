@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 )
 
 // parseJSON does not go through the YAML parser, which would let through what other
@@ -15,18 +17,24 @@ func parseJSON(file string, text []byte) (*node, error) {
 		return nil, &Error{File: file, Cause: "is empty"}
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
-		return nil, jsonSyntaxError(file, text, int(syntax.Offset))
+		return nil, jsonSyntaxError(file, text, syntax)
 	}
 	p := jsonParser{file: file, text: text, tokens: json.NewDecoder(bytes.NewReader(text)), line: 1}
 	p.tokens.UseNumber()
 	return p.value(0)
 }
 
-func jsonSyntaxError(file string, text []byte, offset int) error {
+func jsonSyntaxError(file string, text []byte, syntax *json.SyntaxError) error {
+	offset := int(syntax.Offset)
 	at := max(offset-1, 0)
 	before := bytes.TrimSpace(text[:at])
 	cause := "look for a missing comma, colon, bracket or double quote"
+	rest, _, _ := bytes.Cut(text[at:], []byte("\n"))
 	switch c := text[at]; {
+	case strings.Contains(syntax.Error(), "max depth"):
+		return tooDeep(file, 1+bytes.Count(text[:at], []byte("\n")))
+	case (c == '`' || c >= utf8.RuneSelf) && pasted(string(rest)) != "":
+		cause = pasted(string(rest))
 	case (c == '}' || c == ']') && bytes.HasSuffix(before, []byte(",")):
 		cause, at = "remove the comma after the last item", bytes.LastIndexByte(text[:at], ',')
 	case c == '/' || c == '#':

@@ -76,10 +76,19 @@ func (d *decoder) decodeScalar(n *node, path string, v reflect.Value) error {
 		return d.errorf(n, path, "a number with a leading zero is ambiguous: put it in quotes if it is text, or drop the zero")
 	case setNumber(v, text):
 		return nil
+	case n.kind == numberKind && !v.CanFloat() && strings.Contains(text, "."):
+		return d.errorf(n, path, "want %s, with no decimal point", want)
 	case n.kind == numberKind:
 		return d.errorf(n, path, "want %s, within range", want)
 	}
 	return d.mismatch(n, path, want)
+}
+
+// losesDigits reports whether a whole number would be written otherwise once it is a float64.
+func losesDigits(text string) bool {
+	digits := strings.TrimLeft(text, "+-0")
+	number, err := strconv.ParseFloat(digits, 64)
+	return err == nil && !strings.ContainsAny(digits, ".eE") && strconv.FormatFloat(number, 'f', -1, 64) != digits
 }
 
 func setNumber(v reflect.Value, text string) bool {

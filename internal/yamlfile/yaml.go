@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -24,6 +25,9 @@ type yamlParser struct {
 	file    string
 	lines   []string
 	anchors map[string]ast.Node
+	// targets holds what each anchor and alias stood for where it was written, since an alias
+	// converts its target again and a name may be anchored twice.
+	targets map[ast.Node]ast.Node
 	// cut holds the tokens that are followed by a comment with no space after its #.
 	cut          map[*token.Token]bool
 	values, text int
@@ -36,7 +40,10 @@ func parseYAML(file string, text []byte) (root *node, err error) {
 			root, err = nil, &Error{File: file, Cause: "not valid YAML"}
 		}
 	}()
-	p := yamlParser{file: file, lines: strings.Split(string(text), "\n"), anchors: map[string]ast.Node{}, cut: map[*token.Token]bool{}}
+	p := yamlParser{
+		file: file, lines: strings.Split(string(text), "\n"),
+		anchors: map[string]ast.Node{}, targets: map[ast.Node]ast.Node{}, cut: map[*token.Token]bool{},
+	}
 	tokens := lexer.Tokenize(string(text))
 	if err := p.survey(tokens); err != nil {
 		return nil, err
@@ -60,7 +67,7 @@ func parseYAML(file string, text []byte) (root *node, err error) {
 	return root, nil
 }
 
-// survey refuses deep nesting before the parser spends time on it, and notes suspect comments.
+// survey refuses a long or deep document before the parser spends time on it, and notes suspect comments.
 func (p *yamlParser) survey(tokens token.Tokens) error {
 	brackets, dashes := 0, 0
 	for i, t := range tokens {
@@ -82,6 +89,9 @@ func (p *yamlParser) survey(tokens token.Tokens) error {
 		if brackets+dashes > maxDepth {
 			return tooDeep(p.file, t.Position.Line)
 		}
+		if i == maxTokens {
+			return &Error{File: p.file, Line: t.Position.Line, Cause: fmt.Sprintf("holds more than the limit of %d keys, values and punctuation marks", maxTokens)}
+		}
 	}
 	return nil
 }
@@ -94,6 +104,8 @@ func (p *yamlParser) syntaxError(err error) error {
 	line := min(max(syntax.GetToken().Position.Line, 1), len(p.lines))
 	cause := quotedSource.ReplaceAllString(syntax.GetMessage(), "…")
 	switch source := p.lines[line-1]; {
+	case pasted(source) != "":
+		cause = pasted(source)
 	case strings.Contains(cause, "tab ") || strings.Contains(source[:len(source)-len(strings.TrimLeft(source, " \t"))], "\t"):
 		cause = "indent with spaces, not tabs"
 	case barePlaceholder.MatchString(source):
@@ -133,6 +145,9 @@ func (p *yamlParser) convert(from ast.Node, depth int) (*node, error) {
 		t := from.GetToken()
 		n.kind, n.text = textKind, t.Value
 		if t.Type != token.SingleQuoteType && t.Type != token.DoubleQuoteType && !inBlock(t) {
+			if strings.HasPrefix(t.Value, "\u00a0") {
+				return nil, p.errorAt(from, pasted("\u00a0"))
+			}
 			if n.cut = p.cut[t]; numberSyntax.MatchString(t.Value) {
 				n.kind = numberKind
 			}
@@ -140,11 +155,16 @@ func (p *yamlParser) convert(from ast.Node, depth int) (*node, error) {
 	case *ast.AnchorNode:
 		value, err := p.convert(from.Value, depth)
 		// Only now, so that an anchor cannot hold itself.
-		p.anchors[from.Name.GetToken().Value] = from.Value
+		if p.targets[from] == nil {
+			p.anchors[from.Name.GetToken().Value], p.targets[from] = from.Value, from.Value
+		}
 		return value, err
 	case *ast.AliasNode:
-		target, ok := p.anchors[from.Value.GetToken().Value]
-		if !ok {
+		if p.targets[from] == nil {
+			p.targets[from] = p.anchors[from.Value.GetToken().Value]
+		}
+		target := p.targets[from]
+		if target == nil {
 			return nil, p.errorAt(from, "an alias has no anchor above it; put a value that starts with * in quotes")
 		}
 		return p.convert(target, depth+1)
@@ -196,8 +216,10 @@ func (p *yamlParser) fillMap(n *node, pairs []*ast.MappingValueNode, depth int) 
 			return err
 		}
 		if pair.Key.IsMergeKey() {
-			if merged = append(merged, value); value.kind == listKind {
-				merged = append(merged[:len(merged)-1], value.items...)
+			if value.kind == listKind {
+				merged = append(merged, value.items...)
+			} else {
+				merged = append(merged, value)
 			}
 			continue
 		}

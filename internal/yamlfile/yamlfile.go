@@ -114,7 +114,7 @@ func Decode(file string, data []byte, into any, options Options) (*Doc, error) {
 		return nil, err
 	}
 	parse := parseYAML
-	if strings.EqualFold(filepath.Ext(file), ".json") {
+	if isJSON(file) {
 		parse = parseJSON
 	}
 	root, err := parse(file, text)
@@ -127,6 +127,8 @@ func Decode(file string, data []byte, into any, options Options) (*Doc, error) {
 	}
 	return &Doc{file: file, root: root}, nil
 }
+
+func isJSON(file string) bool { return strings.EqualFold(filepath.Ext(file), ".json") }
 
 // Errorf returns an *Error at a path such as "sites[0].url", or at the nearest part of it that
 // the file has. The cause starts with the path.
@@ -168,6 +170,8 @@ const (
 	maxDepth  = 100
 	maxValues = 200_000
 	maxText   = 8 * MaxSize
+	// The YAML parser takes time by the square of a section's length.
+	maxTokens = 40_000
 )
 
 // node is a value of either format, with aliases resolved.
@@ -187,17 +191,19 @@ func (n *node) find(path string) (nearest *node, exact bool) {
 	if path == "" {
 		return n, true
 	}
-	nearest = n
-	for i, item := range n.items {
-		step := "[" + strconv.Itoa(i) + "]"
-		if n.kind == mapKind {
-			step = n.keys[i]
+	if n.kind == listKind {
+		index, rest, _ := strings.Cut(strings.TrimPrefix(path, "["), "]")
+		if i, err := strconv.Atoi(index); err == nil && i >= 0 && i < len(n.items) {
+			return n.items[i].find(strings.TrimPrefix(rest, "."))
 		}
-		rest, ok := strings.CutPrefix(path, step)
+	}
+	nearest = n
+	for i, key := range n.keys {
+		rest, ok := strings.CutPrefix(path, key)
 		if !ok || rest != "" && rest[0] != '.' && rest[0] != '[' {
 			continue
 		}
-		if nearest, exact = item.find(strings.TrimPrefix(rest, ".")); exact {
+		if nearest, exact = n.items[i].find(strings.TrimPrefix(rest, ".")); exact {
 			break
 		}
 	}

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,11 +13,33 @@ type Mismatch struct {
 	// Path is such as ".seats[0].id", and empty for the whole value.
 	Path      string
 	Want, Got string
+
+	// value is what Got shows.
+	value any
+	// others are the further places.
+	others []*Mismatch
 }
 
 // Describe gives one line of bounded length, such as "result.seats: want 3, got 2" for "result".
+// A known difference matches on that line, so it names the other places that are wrong, and ends
+// in a digest where it cannot show them all or the whole value.
 func (m *Mismatch) Describe(subject string) string {
-	return fmt.Sprintf("%s: want %s, got %s", Clip(subject+m.Path, shownLength), m.Want, m.Got)
+	const named = 3
+	line := fmt.Sprintf("%s: want %s, got %s", Clip(subject+m.Path, shownLength), m.Want, m.Got)
+	var places []string
+	for _, other := range m.others {
+		places = append(places, subject+other.Path)
+	}
+	if len(places) > 0 {
+		line += "; also wrong: " + Clip(strings.Join(places[:min(named, len(places))], ", "), shownLength)
+	}
+	if len(places) > named {
+		line += fmt.Sprintf(" and %d more", len(places)-named)
+	}
+	if len(places) > named || strings.Contains(m.Got, "…") {
+		line += fmt.Sprintf(" [%.4x]", sha256.Sum256([]byte(JSON([]any{m.value, places}))))
+	}
+	return line
 }
 
 // Compare returns nil if got is as wanted: objects by subset, arrays by length and order,
@@ -25,71 +48,76 @@ func Compare(want, got any) *Mismatch { return CompareChange(want, nil, got) }
 
 // CompareChange is Compare for an observation, where {"$delta": N} is measured from before.
 func CompareChange(want, before, after any) *Mismatch {
-	return compare(Normalize(want), Normalize(before), Normalize(after))
+	all := compare("", Normalize(want), Normalize(before), Normalize(after))
+	if len(all) == 0 {
+		return nil
+	}
+	all[0].others = all[1:]
+	return all[0]
 }
 
-func compare(want, before, got any) *Mismatch {
+func compare(path string, want, before, got any) []*Mismatch {
+	wrong := func(wanted, shown string) []*Mismatch {
+		return []*Mismatch{{Path: path, Want: wanted, Got: shown, value: got}}
+	}
 	if operators, ok := operatorsOf(want); ok {
-		return compareOperators(operators, before, got)
+		if m := compareOperators(operators, before, got); m != nil {
+			return wrong(m.Want, m.Got)
+		}
+		return nil
 	}
 	switch want := want.(type) {
 	case map[string]any:
 		if got, ok := got.(map[string]any); ok {
 			earlier, _ := before.(map[string]any)
-			return compareObjects(want, earlier, got)
+			return compareObjects(path, want, earlier, got)
 		}
 	case []any:
 		if got, ok := got.([]any); ok {
+			if len(want) != len(got) {
+				return wrong(showItems(want), showItems(got))
+			}
 			earlier, _ := before.([]any)
-			return compareArrays(want, earlier, got)
+			return compareItems(path, want, earlier, got)
+		}
+	case string:
+		if got, ok := got.(string); ok && got != want {
+			return wrong(Contrast(want, got))
+		} else if ok {
+			return nil
 		}
 	default:
 		if want == got {
 			return nil
 		}
-		if want, ok := want.(string); ok {
-			if got, ok := got.(string); ok {
-				want, got = Contrast(want, got)
-				return &Mismatch{Want: want, Got: got}
-			}
-		}
 	}
-	return &Mismatch{Want: Describe(want), Got: Show(got)}
+	return wrong(Describe(want), Show(got))
 }
 
-func compareObjects(want, before, got map[string]any) *Mismatch {
+func compareObjects(path string, want, before, got map[string]any) (all []*Mismatch) {
 	for _, written := range slices.Sorted(maps.Keys(want)) {
 		key := written
 		if strings.HasPrefix(key, "$$") {
 			key = key[1:]
 		}
-		value, present := got[key]
-		if !present {
-			return &Mismatch{Path: "." + key, Want: Describe(want[written]), Got: "nothing"}
-		}
-		if m := compare(want[written], before[key], value); m != nil {
-			m.Path = "." + key + m.Path
-			return m
+		if value, present := got[key]; present {
+			all = append(all, compare(path+"."+key, want[written], before[key], value)...)
+		} else {
+			all = append(all, &Mismatch{Path: path + "." + key, Want: Describe(want[written]), Got: "nothing"})
 		}
 	}
-	return nil
+	return all
 }
 
-func compareArrays(want, before, got []any) *Mismatch {
-	if len(want) != len(got) {
-		return &Mismatch{Want: showItems(want), Got: showItems(got)}
-	}
+func compareItems(path string, want, before, got []any) (all []*Mismatch) {
 	for i := range want {
 		var earlier any
 		if i < len(before) {
 			earlier = before[i]
 		}
-		if m := compare(want[i], earlier, got[i]); m != nil {
-			m.Path = fmt.Sprintf("[%d]%s", i, m.Path)
-			return m
-		}
+		all = append(all, compare(fmt.Sprintf("%s[%d]", path, i), want[i], earlier, got[i])...)
 	}
-	return nil
+	return all
 }
 
 // showItems adds the length of an array that is too long to count by eye.

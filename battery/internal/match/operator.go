@@ -77,7 +77,7 @@ func compareDelta(want, before, after any) *Mismatch {
 	}
 	// Rounded, so that prices subtract as they do on paper.
 	change := math.Round((to-from)*1e6) / 1e6
-	if compare(want, nil, change) != nil {
+	if compare("", want, nil, change) != nil {
 		return &Mismatch{Want: wanted, Got: "a change of " + Show(change)}
 	}
 	return nil
@@ -96,7 +96,7 @@ func holds(name string, operand, got any) bool {
 		return isText && err == nil && pattern.MatchString(text)
 	case opContains:
 		if items, ok := got.([]any); ok {
-			return slices.ContainsFunc(items, func(item any) bool { return compare(operand, nil, item) == nil })
+			return slices.ContainsFunc(items, func(item any) bool { return compare("", operand, nil, item) == nil })
 		}
 		return isText && strings.Contains(text, asText(operand))
 	}
@@ -190,7 +190,7 @@ func validateKey(key string, operand any, onlyOperators bool) error {
 		return errors.New("want the name of a type, in quotes if it is null" + yamlfile.Suggest(text, typeNames))
 	case key == opPattern && !isText:
 		return errors.New("want a regular expression, in quotes")
-	case key == opContains && operand == "":
+	case (key == opContains || key == opPattern) && operand == "":
 		return errors.New("is empty, so it would match any text")
 	case key == opContains && UsesDelta(operand):
 		return errors.New("cannot hold $delta")

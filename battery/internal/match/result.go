@@ -74,7 +74,7 @@ func unquote(value any) any {
 // object that merely has a list called content, as a page of search results may.
 func contentTexts(object map[string]any) (texts []string, ok bool) {
 	blocks, ok := object["content"].([]any)
-	if !ok {
+	if !ok && (object["content"] != nil || object["structuredContent"] == nil) {
 		return nil, false
 	}
 	for _, item := range blocks {

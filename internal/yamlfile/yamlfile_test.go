@@ -62,7 +62,7 @@ func TestFieldsKeepTheirDefaultsAndTakeVariables(t *testing.T) {
 
 func TestAMistakeNamesItsLineAndNeverItsValue(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
-		{"on: true\nnmae: s3cret", `f.yaml:2: unknown key "nmae"; did you mean "name"?`},
+		{"on: true\nnme: s3cret", `f.yaml:2: unknown key "nme"; did you mean "name"?`},
 		{"count: s3cret", "f.yaml:1: count: want a whole number, got text"},
 		{"count: 1.0", "f.yaml:1: count: want a whole number, with no decimal point"},
 		{"count: 99999999999999999999", "f.yaml:1: count: want a whole number, within range"},

@@ -1,0 +1,190 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/draft"
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/cmd/watcher/internal/config"
+	"webmcp-watcher/internal/shell"
+	"webmcp-watcher/watcher/lab"
+)
+
+type initRequest struct {
+	newSite
+	login, evals, spec string
+}
+
+func initCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "init URL|DIR [-- MCP COMMAND...]",
+		Short: "Write a config and a sealed first battery for a site",
+		Long: `Finds the tools that a site offers, and writes config.yaml and battery/ in this folder, or beside
+the file that --config names. It calls only the tools that say they are read-only, and leaves
+a commented-out case for each of the others. It never overwrites a file.
+
+Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
+		Example: `  watcher init https://staging.example.org/
+  watcher init ./public -- node server.mjs
+  watcher init https://staging.example.org/ --login login.yaml --secret 'password=${SHOP_PASSWORD}'`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+				args = args[:dash]
+			}
+			if len(args) != 1 {
+				return errors.New("give one URL or folder, and an MCP server's command, if there is one, after --")
+			}
+			return nil
+		},
+	}
+	var r initRequest
+	format, flags := formatFlag(cmd), cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&r.name, "name", "", "the site's `NAME` (default its host or folder)")
+	flags.StringVar(&r.start, "start", "", "the `PAGE` to open in DIR, such as /shop/")
+	flags.StringArrayVar(&r.headers, "header", nil, "a header for the site's origin, as `'NAME: ${VARIABLE}'`")
+	flags.StringArrayVar(&r.cookies, "cookie", nil, "a cookie, as `'NAME=${VARIABLE}'`")
+	flags.StringVar(&r.login, "login", "", "a YAML `FILE` of the steps that sign in")
+	flags.StringArrayVar(&r.secrets, "secret", nil, "a secret that those steps type, as `'NAME=${VARIABLE}'`")
+	flags.StringVar(&r.mcpURL, "mcp-url", "", "the `URL` of the site's MCP server")
+	flags.StringArrayVar(&r.mcpHeaders, "mcp-header", nil, "a header for --mcp-url, as `'NAME: ${VARIABLE}'`")
+	flags.StringArrayVar(&r.mcpEnv, "mcp-env", nil, "a variable for the MCP command, as `'NAME=${VARIABLE}'`")
+	flags.StringVar(&r.evals, "evals", "", "import the tool calls of an evals.json `FILE`")
+	flags.StringVar(&r.polyfill, "polyfill", "", "a `RELEASE` on npm, a file, or site (default the page's own, else "+config.DefaultPolyfill+")")
+	flags.StringVar(&r.browser, "browser", "", "the browser's `PATH` (default one on PATH)")
+	flags.StringVar(&r.timeout, "timeout", "", "the `TIME` allowed for one wait or call (default 10s)")
+	flags.StringVar(&r.spec, "spec", "", "the `DATE` of the spec that the site was written against")
+	_ = cmd.MarkFlagFilename("login", "yaml", "yml", "json")
+	_ = cmd.MarkFlagFilename("evals", "json")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r.target, r.mcpCommand, r.file = args[0], args[1:], cmp.Or(a.configFile, config.LocalFile)
+		result, err := a.initSite(cmd.Context(), r)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(a.printInit(result, *format), exitFor(result.Outcome))
+	}
+	return cmd
+}
+
+// read checks all that can be checked before a browser starts.
+func (r initRequest) read() (options draft.Options, c *config.Config, err error) {
+	if err := cmp.Or(r.check(), absent(r.file), absent(r.batteryDir())); err != nil {
+		return options, nil, err
+	}
+	if _, err := time.Parse(time.DateOnly, r.spec); r.spec != "" && err != nil {
+		return options, nil, usagef("--spec: want a date such as 2026-10-16")
+	}
+	if _, c, err = r.config(); err != nil {
+		return options, nil, err
+	}
+	site := c.Watcher.Sites[0]
+	options = draft.Options{Site: site.Target, Server: site.Server, Spec: r.spec}
+	if r.login != "" {
+		options.Login, err = draft.ReadLogin(r.login)
+	}
+	for _, name := range options.Login.Secrets() {
+		if site.Target.Secrets[name] == "" && err == nil {
+			err = usagef("%s types the secret %q, which has no value\nTry: %s", r.login, name, shell.Join("--secret", name+"=${VARIABLE}"))
+		}
+	}
+	if r.evals != "" && err == nil {
+		options.Evals, err = draft.ReadEvals(r.evals)
+	}
+	return options, c, err
+}
+
+func (r initRequest) batteryDir() string { return filepath.Join(filepath.Dir(r.file), "battery") }
+
+func absent(name string) error {
+	if _, err := os.Lstat(name); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return usagef("%s is there already, and init overwrites nothing\nTry: init in an empty folder, or freeze --capture to bring a contract up to date", name)
+}
+
+func (a *app) initSite(ctx context.Context, r initRequest) (*initResult, error) {
+	options, c, err := r.read()
+	if err != nil {
+		return nil, err
+	}
+	// All is made in a folder beside its place, and moved there once it is whole.
+	stage, err := os.MkdirTemp(filepath.Dir(r.file), ".watcher-init-")
+	if err != nil {
+		return nil, usagef("cannot write in %s: %w", filepath.Dir(c.File), errors.Unwrap(err))
+	}
+	defer os.RemoveAll(stage)
+	staged := filepath.Join(stage, "battery")
+	if err := os.Mkdir(staged, 0o755); err != nil {
+		return nil, err
+	}
+
+	l := a.newLab(c)
+	defer l.Rest()
+	site := c.Watcher.Sites[0].Site
+	options.Browser = l.Build(ctx, site, lab.Recipe{}, []battery.Mode{battery.Native}).Browser
+	options.Progress = func(stage string) { fmt.Fprintf(a.stderr, "watcher: %s\n", stage) }
+	options.Polyfill = func(pageHasOwn bool) (runner.Polyfill, error) {
+		if pageHasOwn && r.polyfill == "" {
+			r.polyfill, site.Polyfill = lab.OwnPolyfill, lab.OwnPolyfill
+		} else if pageHasOwn && site.Polyfill != lab.OwnPolyfill {
+			fmt.Fprintln(a.stderr, "watcher: the page ships its own polyfill, and --polyfill may keep that one from being tested")
+		}
+		polyfill := l.Build(ctx, site, lab.Recipe{}, []battery.Mode{battery.Polyfill}).Polyfill
+		if polyfill.Err != nil {
+			return polyfill, fmt.Errorf("get the polyfill: %w\nTry: --polyfill with another release, or with a file", polyfill.Err)
+		}
+		return polyfill, nil
+	}
+	written, err := draft.Write(ctx, l.Runner(), staged, options)
+	if noTools, ok := errors.AsType[*runner.NoToolsError](err); ok {
+		return nil, &exitError{code: exitFailed, err: explainNoTools(noTools)}
+	} else if err != nil {
+		return nil, fmt.Errorf("nothing was written: %w", err)
+	}
+
+	text, _, err := r.config()
+	if err == nil {
+		err = install(staged, r.batteryDir(), r.file, text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newInitResult(r, site, written), nil
+}
+
+func explainNoTools(noTools *runner.NoToolsError) error {
+	text := "the page registers no tools, so nothing was written. What it did:"
+	for _, seen := range noTools.Seen {
+		text += "\n  " + seen
+	}
+	return errors.New(text + "\nTry: mend that, or name the page that has the tools, with --login if it needs one")
+}
+
+// install puts the battery and the config in place, or neither. It replaces nothing that has appeared meanwhile.
+func install(staged, dir, file, text string) error {
+	// Unlike the system call, os.Rename refuses even an empty folder.
+	if err := os.Rename(staged, dir); err != nil {
+		return cmp.Or(absent(dir), err)
+	}
+	out, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return errors.Join(cmp.Or(absent(file), err), os.Rename(dir, staged))
+	}
+	_, err = out.WriteString(text)
+	if err = cmp.Or(err, out.Close()); err != nil {
+		return errors.Join(err, os.Remove(file), os.Rename(dir, staged))
+	}
+	return nil
+}

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,7 +33,7 @@ func TestScripts(t *testing.T) {
 		Setup:               func(env *testscript.Env) error { return setUpScript(t, env) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": scriptExits, "replace": scriptReplace, "jq": scriptJQ, "await": scriptAwait,
-			"upstream": scriptUpstream, "slack": scriptSlack,
+			"upstream": scriptUpstream, "slack": scriptSlack, "preview": scriptPreview,
 		},
 	})
 }
@@ -139,4 +141,18 @@ func scriptSlack(ts *testscript.TestScript, _ bool, args []string) {
 	if fmt.Fprintln(ts.Stdout(), last); strconv.Itoa(len(messages)) != args[0] {
 		ts.Fatalf("Slack has %d messages, want %s; the last:\n%s", len(messages), args[0], last)
 	}
+}
+
+// preview DIR TOKEN serves a folder at $PREVIEW_URL to those who have the token.
+func scriptPreview(ts *testscript.TestScript, _ bool, args []string) {
+	files := http.FileServer(http.Dir(ts.MkAbs(args[0])))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+args[1] {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		files.ServeHTTP(w, r)
+	}))
+	ts.Defer(server.Close)
+	ts.Setenv("PREVIEW_URL", server.URL)
 }

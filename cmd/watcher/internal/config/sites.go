@@ -16,6 +16,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/itchyny/gojq"
+
 	"webmcp-watcher/battery/origintrial"
 	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/sources"
@@ -97,6 +99,9 @@ func (l *loader) target(path string, section siteSection) runner.Site {
 	l.openAddress(path+".url", section.URL)
 	start, err := url.Parse(section.Start)
 	switch {
+	case section.URL == "" && section.Dir == "" && l.doc.Has(path+".url"):
+		// As when the job that should have deployed a preview gave no address.
+		l.fail(path+".url", "is empty")
 	case section.URL != "" && section.Dir != "":
 		l.fail(path+".dir", "give url or dir, not both")
 	case section.Start != "" && section.Dir == "":
@@ -175,10 +180,13 @@ func (l *loader) deploys(path string, version *versionSection, site lab.Site) so
 	target := site.Target
 	options := sources.SiteOptions{Name: site.Name, URL: target.URL, Headers: target.Headers, FS: target.Files, Start: target.Start}
 	if version != nil {
-		if path += ".version"; version.URL == "" {
-			l.fail(path, "needs a url")
+		if version.URL == "" {
+			l.fail(path+".version", "needs a url")
 		}
-		l.openAddress(path+".url", version.URL)
+		l.openAddress(path+".version.url", version.URL)
+		if _, err := gojq.Parse(cmp.Or(version.JQ, ".")); err != nil {
+			l.fail(path+".version.jq", "is not a jq expression: %v", err)
+		}
 		options.VersionURL, options.VersionJQ = version.URL, version.JQ
 	}
 	if site.Server != nil {

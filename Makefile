@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build demo test deps lint typecheck package test-service vulncheck
+.PHONY: build demo test deps lint typecheck faults soak package test-service vulncheck
 
 build:
 	go build -o bin/watcher ./cmd/watcher
@@ -9,9 +9,16 @@ demo: build
 	internal/testenv/install.sh demo
 	bin/watcher demo
 
-# The race detector is the one thing that needs cgo.
+# The race detector is the one thing that needs cgo. Go's cache cannot see a browser change, hence -count.
 test: lint typecheck
-	CGO_ENABLED=1 go test -race -timeout 14m ./...
+	CGO_ENABLED=1 go test -race -count=1 -timeout 14m ./...
+
+SEED ?= 1
+faults: deps
+	go test -v -count=1 -timeout 1h -run Fault ./internal/e2e -whole -seed $(SEED)
+
+soak: deps
+	go test -v -count=1 -timeout 2h -run Soak ./internal/e2e -whole
 
 deps:
 	internal/testenv/install.sh test

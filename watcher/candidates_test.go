@@ -110,7 +110,8 @@ func TestAChannelThatCannotBeBuiltIsUntestedAndNoError(t *testing.T) {
 		w.Download = false
 		w.start()
 		w.dev.release("153.0.1.1")
-		w.cycle().ran("installed").is(battery.Passed).says("Chrome Dev 153.0.1.1 was not tested", "sources.chrome.download")
+		w.cycle().ran("installed").is(battery.Passed).omits("✓").
+			says("not every new release was tested", "Chrome Dev 153.0.1.1 was not tested", "sources.chrome.download")
 	})
 }
 
@@ -139,7 +140,7 @@ func TestTheNewestPolyfill(t *testing.T) {
 			says(polyfillName+"@0.3.0 breaks book_seat on shop; nobody is affected until you upgrade", "--polyfill "+polyfillName+"@0.3.0 polyfill")
 
 		w.site().Polyfill = polyfillName + "@0.3.0"
-		w.cycle().flipped("installed polyfill c3 broke polyfill").is(battery.Failed).says("broke shop")
+		w.cycle().flipped("installed polyfill c3 broke polyfill").is(battery.Failed).says("broke shop").omits("no longer tested")
 	})
 }
 

@@ -48,13 +48,17 @@ func (b bulletin) quietHeadline() (string, notify.Tone) {
 		}
 		lead = "No flips after a change in " + list(names)
 		if slices.ContainsFunc(b.sites, owesARun) {
-			lead = "Not fully tested after a change in " + list(names)
+			return "Not fully tested after a change in " + list(names) + ": " + b.standing(), notify.Warning
 		}
+	}
+	headline := lead + ": " + b.standing()
+	if slices.ContainsFunc(b.cycle.Notices, func(n record.Notice) bool { return n.Untested }) {
+		headline, tone = headline+", but not every new release was tested", notify.Info
 	}
 	if b.outcome() != battery.Passed {
 		tone = notify.Warning
 	}
-	return lead + ": " + b.standing(), tone
+	return headline, tone
 }
 
 func owesARun(site record.Site) bool {

@@ -30,7 +30,7 @@ func (v *visit) remarkOnChanges() {
 			if v.site.Upgrade != nil && v.site.Upgrade.SDK == change.ID() {
 				v.remarkOnCandidate(change, record.SDKLatest)
 			} else if hasServer {
-				v.notice(record.Remark, "%s %s was not tested: %s", change.Name, change.To, howToTestSDK)
+				v.remarkUntested(change, "was not tested: "+howToTestSDK)
 			}
 		case sources.KindMCPProtocol:
 			if hasServer {
@@ -44,12 +44,17 @@ func (v *visit) remarkOnCandidate(change sources.Change, name string) {
 	switch env := v.state.Environment(name); {
 	case env == nil:
 	case env.Pending:
-		v.notice(record.Remark, "%s %s is %s", sourceName(change.ID()), change.To, env.Untested)
+		v.remarkUntested(change, "is "+env.Untested)
 	case env.Untested != "":
-		v.notice(record.Remark, "%s %s was not tested: %s", sourceName(change.ID()), change.To, env.Untested)
+		v.remarkUntested(change, "was not tested: "+env.Untested)
 	case len(env.Owed) == 0:
 		v.notice(record.Remark, "tested on %s: %s", envVersion(*env), score(env.Verdicts))
 	}
+}
+
+func (v *visit) remarkUntested(change sources.Change, why string) {
+	text := fmt.Sprintf("%s %s %s", sourceName(change.ID()), change.To, why)
+	v.notices = append(v.notices, record.Notice{Kind: record.Remark, Site: v.site.Name, Text: text, Untested: true})
 }
 
 func (v *visit) remarkOnProtocol(current string) {

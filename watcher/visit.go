@@ -132,7 +132,8 @@ func (v *visit) align(plan []planned) {
 		}
 	}
 	for _, env := range held.Environments {
-		if kept := v.state.Environment(env.Name); len(env.Failures()) > 0 && (kept == nil || len(kept.Baselines) == 0) {
+		adopted := env.Name == record.PolyfillLatest && env.On.Polyfill == v.site.Polyfill
+		if kept := v.state.Environment(env.Name); len(env.Failures()) > 0 && !adopted && (kept == nil || len(kept.Baselines) == 0) {
 			v.notice(record.Ended, "%s is no longer tested, so its failures are no longer tracked", envName(env))
 		}
 	}

@@ -131,6 +131,8 @@ type Notice struct {
 	// Site is empty for news about the watcher or a shared source.
 	Site string `json:"site,omitempty"`
 	Text string `json:"text"`
+	// Untested marks a remark on a release that the site was not tested with.
+	Untested bool `json:"untested,omitempty"`
 }
 
 // NoticeKind decides where a notice goes and how urgent it is.

@@ -1,0 +1,55 @@
+package e2e
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"webmcp-watcher/internal/fakeupstream"
+	"webmcp-watcher/internal/testenv"
+)
+
+func TestFaultBrowser(t *testing.T) {
+	signals := []syscall.Signal{syscall.SIGKILL}
+	if *whole {
+		signals = append(signals, syscall.SIGSTOP)
+	}
+	t.Parallel()
+	for _, signal := range signals {
+		t.Run(signal.String(), func(t *testing.T) {
+			r := newRig(t)
+			r.write("browser", "#!/bin/sh\ncut -d' ' -f5 /proc/$$/stat >>"+r.path("groups")+"\nexec "+testenv.HeadlessShell(t)+` "$@"`)
+			r.useBrowser(r.path("browser"))
+			var armed atomic.Bool
+			files := http.FileServer(http.Dir(r.path("site")))
+			site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+				if armed.CompareAndSwap(true, false) {
+					groups, _ := os.ReadFile(r.path("groups"))
+					for _, group := range strings.Fields(string(groups)) {
+						if id, err := strconv.Atoi(group); err == nil {
+							_ = syscall.Kill(-id, signal)
+						}
+					}
+				}
+				files.ServeHTTP(w, request)
+			}))
+			defer site.Close()
+			r.configure("dir: site", "url: "+site.URL)
+			r.configure("site: true", "site: false")
+			r.checkNow(0).says("first run")
+
+			r.write("groups", "")
+			armed.Store(true)
+			r.up.GitHub.Tag(fakeupstream.GoSDK, "v1.9.0")
+			c := r.checkNow(3).flipped(nil).says("Not fully tested", "v1.9.0")
+			equal(t, "checks that blame the site", 0, c.Failed)
+			r.awaitNoProcess()
+			r.checkNow(0).ran(true).silent()
+		})
+	}
+}

@@ -1,0 +1,96 @@
+package e2e
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"webmcp-watcher/internal/fakeslack"
+	"webmcp-watcher/internal/fakeupstream"
+	"webmcp-watcher/internal/testenv"
+)
+
+func TestEachChangeCausesOneRunAndOneMessage(t *testing.T) {
+	r := newRig(t)
+	r.checkNow(0).ran(true).says("first run: 24/24 pass")
+	for _, step := range []struct {
+		change func()
+		says   []string
+	}{
+		{
+			func() {
+				r.up.GitHub.Commit("<!channel> *Reject* more", fakeupstream.Spec+"\nThe user agent must reject an empty name.\n")
+			},
+			[]string{"the spec", "(normative)", "<!channel> *Reject* more"},
+		},
+		{func() { r.up.SetChannel("beta", "158.0.8200.9") }, []string{"Chrome Beta: " + fakeupstream.Beta + " → 158.0.8200.9", "was not tested"}},
+		{func() { r.up.GitHub.Tag(fakeupstream.GoSDK, "v1.9.0", "v2.0.0-pre.1", "v1.7.5") }, []string{"v1.8.0 → v1.9.0", "was not tested"}},
+		{func() { r.up.GitHub.ReleaseProtocol("2027-03-01") }, []string{"MCP is now at 2027-03-01; the contract has 2026-07-28"}},
+	} {
+		step.change()
+		c := r.checkNow(0).ran(true).flipped(nil).says(append([]string{"24/24 pass"}, step.says...)...)
+		equal(t, "changes", 1, len(c.Changes))
+		equal(t, "mentions", nil, c.posted[0].Mentions)
+		r.checkNow(0).ran(false).silent()
+	}
+}
+
+func TestBreakThenRepair(t *testing.T) {
+	r := newRig(t)
+	r.useBot()
+	r.checkNow(0).says("first run")
+
+	r.deployOldName()
+	alert := r.checkNow(1).flipped(map[string]int{"installed polyfill broke site": 7, "installed native broke site": 7}).
+		says("A deploy broke workshops: 10/24 pass", "0 registered", "tool missing", "fix", "app.js:18 reads navigator.modelContext")
+	if len(r.slack.Files()) == 0 {
+		t.Error("the thread has no screenshot")
+	}
+	r.checkNow(1).ran(false).silent()
+
+	r.deployNewName()
+	recovery := r.checkNow(0).says("workshops recovered: 24/24 pass")
+	equal(t, "the recovery's thread", alert.posted[0].TS, recovery.posted[0].Thread)
+
+	must(t, filepath.WalkDir(r.path("state"), func(path string, _ fs.DirEntry, err error) error {
+		if stored, _ := os.ReadFile(path); bytes.Contains(stored, []byte(fakeslack.Token)) {
+			t.Errorf("%s holds the token", path)
+		}
+		return err
+	}))
+}
+
+func TestAChangeWhileTheBrowserIsBrokenIsTestedOnceItWorks(t *testing.T) {
+	r := newRig(t)
+	r.write("browser", "#!/bin/sh\ntest -e "+r.path("broken")+" && exit 127\nexec "+testenv.HeadlessShell(t)+` "$@"`)
+	r.useBrowser(r.path("browser"))
+	r.checkNow(0).says("first run")
+
+	r.write("broken", "")
+	r.up.GitHub.Tag(fakeupstream.GoSDK, "v1.9.0")
+	r.deployOldName()
+	r.checkNow(3).flipped(nil).says("Not fully tested", "v1.9.0", "could not run")
+	r.checkNow(3).ran(true).silent()
+
+	must(t, os.Remove(r.path("broken")))
+	c := r.checkNow(1).says("A deploy broke workshops")
+	equal(t, "changes told again", nil, c.Changes)
+}
+
+func TestACycleWithNoChangeAsksEachSourceOnce(t *testing.T) {
+	r := newRig(t)
+	r.write("browser", "#!/bin/sh\ntouch "+r.path("started")+"\nexec "+testenv.HeadlessShell(t)+` "$@"`)
+	r.useBrowser(r.path("browser"))
+	r.checkNow(0)
+	must(t, os.Remove(r.path("started")))
+
+	before := r.up.Requests()
+	r.checkNow(0).ran(false).silent()
+	const sources = 9 // the spec, Beta, Chrome Status, four SDKs, the MCP protocol and the polyfill
+	equal(t, "requests", sources, r.up.Requests()-before)
+	if _, err := os.Stat(r.path("started")); err == nil {
+		t.Error("a browser was started")
+	}
+}

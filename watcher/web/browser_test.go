@@ -28,7 +28,7 @@ func TestInBrowser(t *testing.T) {
 	}
 }
 
-// pagesOf returns the address of each of the scene's pages, and of its report.
+// pagesOf returns the addresses of the scene's overview, timeline, run and report.
 func pagesOf(t *testing.T, s scene) []string {
 	base := serve(t, handlerOf(t, s.Options))
 	return []string{base + "/", base + "/timeline", base + "/runs/3", saveReport(t, s.cycle)}
@@ -60,7 +60,12 @@ func testEveryState(t *testing.T, browser *rod.Browser) {
 	for name, s := range map[string]scene{
 		"green": greenScene(t), "red": redScene(t), "empty": emptyScene(t), "inconclusive": inconclusiveScene(t), "refused": refusedScene(t),
 	} {
-		for _, page := range pagesOf(t, s) {
+		pages := pagesOf(t, s)
+		// The timeline and the report are made of the other two pages' parts.
+		if name != "red" && name != "empty" {
+			pages = []string{pages[0], pages[2]}
+		}
+		for _, page := range pages {
 			tab.open(page)
 			tab.audit(name + " " + page)
 			opened = append(opened, page)

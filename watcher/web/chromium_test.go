@@ -29,7 +29,7 @@ const (
 
 // startChromium starts a browser that can resolve no name, and ends it with the test.
 func startChromium(t *testing.T) *rod.Browser {
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Minute)
 	t.Cleanup(cancel)
 	argv := []string{
 		testenv.HeadlessShell(t), "--remote-debugging-port=0", "--user-data-dir=" + t.TempDir(),

@@ -3,6 +3,7 @@ package web
 import (
 	"errors"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -88,6 +89,20 @@ func TestOverviewSaysWhatSinceWhenAndWhy(t *testing.T) {
 		if _, open := site.attr("open"); open != (i == 0) {
 			t.Errorf("site %d of %d is open: %t", i, len(sites), open)
 		}
+	}
+}
+
+func TestOverviewOfFailingFirstRun(t *testing.T) {
+	site := healthySite("workshops")
+	breakIn(&site, record.Installed, wrongEffect())
+	installed := site.Environment(record.Installed)
+	installed.On.Polyfill = "site"
+	installed.Baselines[0].Cause, installed.Baselines[0].Because = record.ByBattery, ""
+	cycle := record.Cycle{ID: 1, Notices: []record.Notice{{Kind: record.FirstRun, Text: "first run: 18/19 pass"}}}
+	text := fetch(t, handlerOf(t, Options{Store: storeOf(t, stateOf(site), cycle)}), "/").text()
+	wantInOrder(t, text, "the page’s own polyfill", "First run 18/19 pass")
+	if strings.Contains(text, "cause:") {
+		t.Errorf("a cause is given where nothing changed:\n%s", text)
 	}
 }
 

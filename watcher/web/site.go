@@ -206,7 +206,7 @@ func addFindings(findings []finding, site string, env record.Environment, now cl
 		}
 		if baseline.Failing() {
 			f.Tone, f.Since = toneFail, now.Ago(baseline.Since)
-			f.Because = cmp.Or(baseline.Because, string(baseline.Cause))
+			f.Because = baseline.Because
 			if v.Status != battery.Fail {
 				f.Text = baseline.Detail
 			}

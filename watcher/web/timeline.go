@@ -2,6 +2,7 @@ package web
 
 import (
 	"slices"
+	"strings"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/sources"
@@ -167,6 +168,7 @@ func newNoticeViews(notices []record.Notice) []noticeView {
 		if !ok {
 			label = mark{toneNeutral, capitalize(string(n.Kind))}
 		}
+		n.Text = strings.TrimPrefix(n.Text, strings.ToLower(label.Text)+": ")
 		views = append(views, noticeView{n, label})
 	}
 	slices.SortStableFunc(views, func(a, b noticeView) int { return byUrgency(a.Label.Tone, b.Label.Tone) })

@@ -179,6 +179,9 @@ func versions(on record.Conditions, modes map[battery.Mode][]battery.Verdict) []
 			list = append(list, label+short(version))
 		}
 	}
+	if on.Polyfill == "site" {
+		on.Polyfill = "the page’s own polyfill"
+	}
 	ran := func(mode battery.Mode) bool { return len(modes[mode]) > 0 }
 	add(ran(battery.None) || ran(battery.Polyfill) || ran(battery.Native), "Chrome ", on.Browser.Version)
 	add(ran(battery.Polyfill), "", on.Polyfill)

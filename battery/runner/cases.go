@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -20,8 +21,7 @@ type cases struct {
 	sheet   *sheet
 	surface surface.Surface
 	// page is for what only a page has: steps, scripts and tools that come late. It is nil for a server.
-	page  *session
-	runID string
+	page *session
 	// values holds {{run}} and what earlier cases saved.
 	values map[string]any
 	// stopped, once set, answers for every later case, so that one hang costs one timeout.
@@ -29,8 +29,7 @@ type cases struct {
 }
 
 func newCases(sheet *sheet, on surface.Surface, page *session) *cases {
-	id := newRunID()
-	return &cases{run: sheet.run, sheet: sheet, surface: on, page: page, runID: id, values: map[string]any{match.RunName: id}}
+	return &cases{run: sheet.run, sheet: sheet, surface: on, page: page, values: map[string]any{match.RunName: sheet.runID}}
 }
 
 // newRunID starts with a letter and has one case, to fit a name, an address or a slug.
@@ -39,11 +38,7 @@ func newRunID() string { return "r" + strings.ToLower(rand.Text()[:9]) }
 func (j *cases) check(ctx context.Context) {
 	for _, c := range j.sheet.cases {
 		saved := map[string]any{}
-		j.sheet.check(c.ID, func() battery.Verdict {
-			v := j.judge(ctx, c, saved)
-			v.Detail = strings.ReplaceAll(v.Detail, j.runID, "{{run}}")
-			return v
-		})
+		j.sheet.check(ctx, c.ID, func(ctx context.Context) (battery.Verdict, error) { return j.judge(ctx, c, saved) })
 		for name := range c.Save {
 			delete(j.values, name)
 		}
@@ -51,25 +46,23 @@ func (j *cases) check(ctx context.Context) {
 	}
 }
 
-func (j *cases) judge(ctx context.Context, c battery.Case, saved map[string]any) battery.Verdict {
+func (j *cases) judge(ctx context.Context, c battery.Case, saved map[string]any) (battery.Verdict, error) {
 	if j.stopped != nil {
-		return j.sheet.verdictOn(j.stopped)
+		return battery.Verdict{}, j.stopped
 	}
 	for _, name := range j.Battery.Needs(c, j.sheet.mode.Surface()) {
 		if _, known := j.values[name]; known {
 			continue
 		}
 		if j.page != nil && len(c.Before) == 0 && slices.Contains(j.page.absent, c.Tool) {
-			return j.sheet.verdictOn(surface.ErrMissing)
+			return battery.Verdict{}, surface.ErrMissing
 		}
-		return skipped("it needs {{%s}}, which the case before it did not save", name)
+		return skipped("it needs {{%s}}, which no earlier case saved", name), nil
 	}
 	v, err := j.try(ctx, c, saved)
 	switch {
-	case err == nil:
-		return v
 	case errors.Is(err, errNoForms):
-		return skipped("%v", err)
+		return skipped("%v", err), nil
 	case errors.Is(err, surface.ErrDead):
 		j.stopped = fmt.Errorf("not run, since in %s %w", c.ID, err)
 	case ctx.Err() != nil:
@@ -77,7 +70,7 @@ func (j *cases) judge(ctx context.Context, c battery.Case, saved map[string]any)
 	case j.page != nil:
 		j.stopped = j.page.tab.Err()
 	}
-	return j.sheet.verdictOn(err)
+	return v, err
 }
 
 // try makes a case's one call, and judges all that it expects.
@@ -129,7 +122,7 @@ func (j *cases) prepare(ctx context.Context, c battery.Case) (call surface.Call,
 	if err != nil {
 		return call, err
 	}
-	if err := j.page.act(ctx, before); err != nil {
+	if err := j.page.take(ctx, before); err != nil {
 		return call, fmt.Errorf("before the call: %w", err)
 	}
 	_, err = j.page.find(ctx, c.Tool)
@@ -167,10 +160,20 @@ func (r *run) decode(ctx context.Context, reply surface.Reply) answer {
 	return a
 }
 
-// shown is the answer in few words.
-func (a answer) shown() string {
+// show gives an answer in few words.
+func (j *cases) show(a answer) string {
 	if _, isText := a.Value.(string); isText || a.threw {
-		return match.Show(a.Text)
+		return match.Show(j.sheet.steady(a.Text))
 	}
-	return match.Show(a.Value)
+	return match.Show(j.sheet.steady(a.Value))
+}
+
+// mismatch words how a value is not as wanted, or is empty. Only an observation has a value from before.
+func (j *cases) mismatch(subject string, want, before, got any) string {
+	mismatch := match.CompareChange(want, before, got)
+	if mismatch == nil {
+		return ""
+	}
+	steady := j.sheet.steady
+	return cmp.Or(match.CompareChange(steady(want), before, steady(got)), mismatch).Describe(subject)
 }

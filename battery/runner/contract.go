@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
@@ -14,12 +15,17 @@ import (
 // neverNative holds what MCP has and browsers have not listed so far. All else that a browser drops is a difference.
 var neverNative = []string{"destructiveHint", "idempotentHint", "openWorldHint", "outputSchema"}
 
-// uncarried names the hints and fields that are not compared, because the engine dropped them from the probe tool.
-func (s *session) uncarried() []string {
+// dropped names the hints and fields that the probe tool was given, and the engine did not list.
+func (s *session) dropped() []string {
 	if s.abilities == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Concat(s.abilities.DroppedHints, s.abilities.DroppedFields), func(name string) bool {
+	return slices.Concat(s.abilities.DroppedHints, s.abilities.DroppedFields)
+}
+
+// uncarried names those of them that are not compared.
+func (s *session) uncarried() []string {
+	return slices.DeleteFunc(s.dropped(), func(name string) bool {
 		return s.mode == battery.Native && !slices.Contains(neverNative, name)
 	})
 }
@@ -69,6 +75,8 @@ func (p *pageChecks) checkContract(ctx context.Context) (battery.Verdict, error)
 		if err := p.reach(ctx, route); errors.As(err, &step) {
 			differences = append(differences, lacking("", "route %s cannot be reached: %v", route, step))
 			continue
+		} else if err != nil && len(differences) > 0 {
+			break
 		} else if err != nil {
 			return battery.Verdict{}, fmt.Errorf("route %s: %w", route, err)
 		}
@@ -83,6 +91,11 @@ func (p *pageChecks) checkContract(ctx context.Context) (battery.Verdict, error)
 	}
 	if names := slices.DeleteFunc(p.uncarried(), func(name string) bool { return !freezes(contract, name) }); len(names) > 0 {
 		v.Notes = append(v.Notes, fmt.Sprintf("not compared, because %s drops it: %s", p.engineName(), list(names)))
+	}
+	for _, name := range p.dropped() {
+		if slices.ContainsFunc(differences, func(d battery.Difference) bool { return strings.TrimPrefix(d.Field, "annotations.") == name }) {
+			v.Notes = append(v.Notes, fmt.Sprintf("%s drops %s from every tool", p.engineName(), name))
+		}
 	}
 	if len(forms) > 0 {
 		v.Notes = append(v.Notes, fmt.Sprintf("not compared, because %v: %s", errNoForms, list(forms)))

@@ -55,18 +55,18 @@ func (j *cases) judgeError(f *findings, c battery.Case, got answer) {
 	switch {
 	case f.troubled(err):
 	case got.unsure != nil:
-		f.miss("the driver's error expression fails on %s: %v", got.shown(), got.unsure)
+		f.miss("the driver's error expression fails on %s: %v", j.show(got), got.unsure)
 	case got.IsError && !want.Occurs:
-		f.miss("error: want none, got %s", got.shown())
+		f.miss("error: want none, got %s", j.show(got))
 	case !want.Occurs:
 	case !got.IsError:
-		f.miss("error: want one, got the result %s", got.shown())
+		f.miss("error: want one, got the result %s", j.show(got))
 	case !got.Contains(words):
-		f.miss("error: want %s in it, got %s", match.Show(words), got.shown())
+		f.miss("error: want %s in it, got %s", match.Show(want.Contains), j.show(got))
 	case words == "":
 		f.hold("an error")
 	default:
-		f.hold("error: %s", match.Show(words))
+		f.hold("error: %s", match.Show(want.Contains))
 	}
 }
 
@@ -79,9 +79,9 @@ func (j *cases) judgeResult(f *findings, c battery.Case, got answer) {
 		return
 	}
 	if got.threw {
-		f.miss("result: want %s, but the tool threw", match.Describe(want))
-	} else if mismatch := match.Compare(want, got.Value); mismatch != nil {
-		f.miss("%s", mismatch.Describe("result"))
+		f.miss("result: want %s, but the tool threw", match.Describe(j.sheet.steady(want)))
+	} else if wrong := j.mismatch("result", want, nil, got.Value); wrong != "" {
+		f.miss("%s", wrong)
 	} else {
 		f.hold("result as expected")
 	}
@@ -117,7 +117,7 @@ func (j *cases) save(ctx context.Context, f *findings, c battery.Case, got answe
 		if value, err := c.Save[name].Run(ctx, got.Value); err == nil && value != nil {
 			saved[name] = value
 		} else if !f.troubled(ctx.Err()) && len(f.wrong) == 0 {
-			f.miss("save %s: want a value at %s, got %s", name, c.Save[name], got.shown())
+			f.miss("save %s: want a value at %s, got %s", name, c.Save[name], j.show(got))
 		}
 	}
 }

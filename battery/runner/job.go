@@ -18,9 +18,9 @@ type Job struct {
 	Environment Environment
 	// Modes narrows the run. Empty means each mode that the battery has.
 	Modes []battery.Mode
-	// Cases narrows the run to these ids, and to the earlier cases whose saved values they use.
+	// Cases narrows the run to the checks with these ids, and to the earlier cases whose saved values they use.
 	Cases []string
-	// OnVerdict, if set, gets each verdict as it is reached, never two at once.
+	// OnVerdict, if set, gets each verdict as it is reached, never two at once, and those of one mode in order.
 	OnVerdict func(battery.Verdict)
 }
 

@@ -49,13 +49,13 @@ func (j *cases) judgeObservation(ctx context.Context, f *findings, expected batt
 		}
 	}
 	if errors.As(err, &wrong) {
-		f.miss("%s: want %s, but %v", expected.Name, match.Describe(want), err)
+		f.miss("%s: want %s, but %v", expected.Name, match.Describe(j.sheet.steady(want)), err)
 	} else if err != nil {
 		f.troubled(fmt.Errorf("%s: %w", expected.Name, err))
-	} else if mismatch := match.CompareChange(want, before, value); mismatch != nil {
-		f.miss("%s", mismatch.Describe(expected.Name))
+	} else if mismatch := j.mismatch(expected.Name, want, before, value); mismatch != "" {
+		f.miss("%s", mismatch)
 	} else {
-		f.hold("%s: %s", expected.Name, match.Describe(want))
+		f.hold("%s: %s", expected.Name, match.Describe(j.sheet.steady(want)))
 	}
 }
 
@@ -81,7 +81,7 @@ func (j *cases) observe(ctx context.Context, probe *battery.Probe, own answer) (
 	}
 	picked, err := probe.JQ.Run(ctx, value)
 	if err != nil && ctx.Err() == nil {
-		err = wrongError(fmt.Sprintf("%s finds nothing in %s", probe.JQ, match.Show(value)))
+		err = wrongError(fmt.Sprintf("%s finds nothing in %s", probe.JQ, match.Show(j.sheet.steady(value))))
 	}
 	return picked, err
 }
@@ -97,7 +97,7 @@ func (j *cases) observeTool(ctx context.Context, probe *battery.Probe) (any, err
 	}
 	got := j.decode(ctx, reply)
 	if got.IsError {
-		return nil, wrongError(probe.Tool + " gave the error " + got.shown())
+		return nil, wrongError(probe.Tool + " gave the error " + j.show(got))
 	}
 	return got.Value, nil
 }

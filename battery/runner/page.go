@@ -22,7 +22,7 @@ type pageChecks struct {
 }
 
 func (r *run) checkPage(ctx context.Context, sheet *sheet) {
-	p := &pageChecks{session: &session{run: r, mode: sheet.mode}, sheet: sheet}
+	p := &pageChecks{session: &session{run: r, mode: sheet.mode, runID: sheet.runID}, sheet: sheet}
 	defer p.close()
 	defer p.keepFindings()
 	sheet.onFailure = func() []string { return p.explainFailure(ctx) }
@@ -35,29 +35,20 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 		err = p.visit(ctx)
 	}
 	if err != nil {
-		sheet.finish(err)
+		sheet.finish(ctx, err)
 		return
 	}
-	check := func(id string, judge func(context.Context) (battery.Verdict, error)) {
-		sheet.check(id, func() battery.Verdict {
-			v, err := judge(ctx)
-			if err != nil {
-				return sheet.verdictOn(err)
-			}
-			return v
-		})
-	}
-	check(battery.CheckOriginTrial, p.checkOriginTrial)
-	check(battery.CheckFallback, p.checkFallback)
-	check(battery.CheckContract, p.checkContract)
+	sheet.check(ctx, battery.CheckOriginTrial, p.checkOriginTrial)
+	sheet.check(ctx, battery.CheckFallback, p.checkFallback)
+	sheet.check(ctx, battery.CheckContract, p.checkContract)
 	if len(sheet.cases) > 0 {
 		cases := newCases(sheet, p.session, p.session)
 		cases.stopped = p.visit(ctx)
 		cases.check(ctx)
 	}
-	check(battery.CheckErrors, p.checkErrors)
-	check(battery.CheckLifecycle, p.checkLifecycle)
-	check(battery.CheckTeardown, p.checkTeardown)
+	sheet.check(ctx, battery.CheckErrors, p.checkErrors)
+	sheet.check(ctx, battery.CheckLifecycle, p.checkLifecycle)
+	sheet.check(ctx, battery.CheckTeardown, p.checkTeardown)
 }
 
 // explainFailure takes the screenshot at the first failure, and returns the diagnoses that are new.
@@ -88,11 +79,8 @@ func (p *pageChecks) keepFindings() {
 }
 
 func (p *pageChecks) checkFallback(ctx context.Context) (battery.Verdict, error) {
-	steps, err := substituteSteps(p.Battery.Driver.Fallback, map[string]any{match.RunName: newRunID()})
-	if err == nil {
-		err = p.act(ctx, steps)
-	}
-	return passed("a person can do it without the API, in %s", count(len(steps), "step")), err
+	steps := p.Battery.Driver.Fallback
+	return passed("a person can do it without the API, in %s", count(len(steps), "step")), p.act(ctx, steps)
 }
 
 func (p *pageChecks) checkErrors(ctx context.Context) (battery.Verdict, error) {

@@ -140,7 +140,12 @@ func (r *run) openTab(ctx context.Context, mode battery.Mode, options browser.Op
 		if err != nil {
 			return nil, err
 		}
-		r.record(func(result *Result) { result.Used.Browser = b.Version })
+		r.record(func(result *Result) {
+			// Two remote endpoints need not be of one version.
+			if mode == battery.Native || result.Used.Browser == "" {
+				result.Used.Browser = b.Version
+			}
+		})
 		return b.Open(ctx, options)
 	}
 	// By way of warmed, a browser that does not start costs a run one wait, not one for each mode.

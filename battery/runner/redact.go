@@ -39,7 +39,7 @@ func (j Job) redactor() *strings.Replacer {
 	var forms []secret.String
 	for _, text := range append(settings, values(j.Site.Secrets)...) {
 		quoted := match.JSON(text)
-		for _, form := range slices.Compact([]string{text, quoted[1 : len(quoted)-1]}) {
+		for _, form := range slices.Compact([]string{text, quoted[1 : len(quoted)-1], asURIComponent.Replace(url.QueryEscape(text))}) {
 			forms = append(forms, secret.String(form))
 			// A value that was cut short for display may end in the middle of one.
 			for cut := range form[:min(len(form), 500)] {
@@ -51,6 +51,9 @@ func (j Job) redactor() *strings.Replacer {
 	}
 	return secret.Redactor(forms...)
 }
+
+// asURIComponent turns Go's escaping of a query into that of JavaScript's encodeURIComponent.
+var asURIComponent = strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
 
 func values(secrets map[string]secret.String) []string {
 	var texts []string
@@ -97,6 +100,28 @@ var loopbackPort = regexp.MustCompile(`(127\.0\.0\.1|localhost|\[::1\]):\d+`)
 func (r *run) line(text string) string {
 	text = strings.Join(strings.FieldsFunc(r.secrets.Replace(text), func(c rune) bool { return c == '\n' || c == '\r' }), " ")
 	return match.Clip(loopbackPort.ReplaceAllString(text, "$1"), longestDetail)
+}
+
+// steady returns a copy of a JSON value without secrets, ports and the run's id. Once the value
+// has been cut short or hashed for a detail, they could no longer be taken out.
+func (s *sheet) steady(value any) any {
+	switch value := value.(type) {
+	case string:
+		return strings.ReplaceAll(loopbackPort.ReplaceAllString(s.run.secrets.Replace(value), "$1"), s.runID, "{{run}}")
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = s.steady(item)
+		}
+		return items
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for name, field := range value {
+			fields[name] = s.steady(field)
+		}
+		return fields
+	}
+	return value
 }
 
 func (r *run) tidy(v *battery.Verdict) {

@@ -63,7 +63,7 @@ func (r *run) modes() []battery.Mode {
 func (r *run) plan() []*sheet {
 	var sheets []*sheet
 	for _, mode := range r.modes() {
-		s := &sheet{run: r, mode: mode}
+		s := &sheet{run: r, mode: mode, runID: newRunID()}
 		cases := r.Battery.CasesFor(mode)
 		ids := r.Battery.Checks(mode)
 		if mode == battery.Native && r.Site.TrialKey != nil {

@@ -69,13 +69,13 @@ func (r *run) mode(ctx context.Context, s *sheet) {
 		// One site's odd page must not end a daemon that watches others.
 		if bug := recover(); bug != nil {
 			r.log.Error("a mode panicked", "mode", s.mode, "panic", r.secrets.Replace(fmt.Sprint(bug)), "stack", string(debug.Stack()))
-			s.finish(fmt.Errorf("a bug in watcher: %v", bug))
+			s.finish(ctx, fmt.Errorf("a bug in watcher: %v", bug))
 		}
 		r.log.Debug("mode ended", "mode", s.mode, "took", time.Since(began))
 	}()
 	switch {
 	case ctx.Err() != nil:
-		s.finish(errStopped)
+		s.finish(ctx, errStopped)
 	case s.mode == battery.MCP:
 		r.checkServer(ctx, s)
 	default:

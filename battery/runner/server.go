@@ -20,22 +20,15 @@ type connection struct {
 }
 
 func (c connection) Tools(ctx context.Context) ([]battery.Tool, error) {
-	limited, cancel := limit(ctx, c.timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	return c.Client.Tools(limited)
+	return c.Client.Tools(ctx)
 }
 
 func (c connection) Call(ctx context.Context, call surface.Call) (surface.Reply, error) {
-	limited, cancel := limit(ctx, c.timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	return c.Client.Call(limited, call)
-}
-
-// limit is context.WithTimeout, except that the caller's own deadline reads as a cancel. It is no hang of the server's.
-func limit(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
-	stop := context.AfterFunc(ctx, cancel)
-	return limited, func() { stop(); cancel() }
+	return c.Client.Call(ctx, call)
 }
 
 func (r *run) connect(ctx context.Context, stderr io.Writer) (connection, error) {
@@ -50,7 +43,7 @@ func (r *run) connect(ctx context.Context, stderr io.Writer) (connection, error)
 	if r.Battery != nil {
 		options.Elicitation = r.Battery.Driver.Person.Elicitation
 	}
-	ctx, cancel := limit(ctx, r.Site.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, r.Site.Timeout)
 	defer cancel()
 	client, err := mcpclient.Connect(ctx, options)
 	return connection{client, r.Site.Timeout}, err
@@ -65,7 +58,7 @@ func (r *run) checkServer(ctx context.Context, sheet *sheet) {
 		server, err = r.connect(ctx, &stderr)
 	}
 	if err != nil {
-		sheet.finish(err)
+		sheet.finish(ctx, err)
 		return
 	}
 	defer server.Close()
@@ -73,16 +66,16 @@ func (r *run) checkServer(ctx context.Context, sheet *sheet) {
 	r.record(func(result *Result) {
 		result.Used.Server, result.Used.Protocol, result.Used.Protocols = info.Server, info.Protocol, info.Protocols
 	})
-	sheet.check(battery.CheckContract, func() battery.Verdict {
+	sheet.check(ctx, battery.CheckContract, func(ctx context.Context) (battery.Verdict, error) {
 		tools, err := server.Tools(ctx)
 		if errors.Is(err, surface.ErrNeverRan) {
-			return failed(battery.FaultServer, "%v", err)
+			return failed(battery.FaultServer, "%v", err), nil
 		} else if err != nil {
-			return sheet.verdictOn(err)
+			return battery.Verdict{}, err
 		}
 		contract := &r.Battery.Contract
 		differences := contract.Compare(battery.Listing{Surface: battery.ServerSurface, Tools: tools, Protocol: info.Protocol})
-		return contractVerdict(differences, contract.ToolNames(battery.ServerSurface, ""), browser.Listing{Tools: tools}.Names())
+		return contractVerdict(differences, contract.ToolNames(battery.ServerSurface, ""), browser.Listing{Tools: tools}.Names()), nil
 	})
 	newCases(sheet, server, nil).check(ctx)
 }

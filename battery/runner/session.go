@@ -8,13 +8,15 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
+	"webmcp-watcher/battery/internal/match"
 )
 
 // session is one page mode's use of the browser. It has one tab at a time, and makes a new
 // visit, in a new context, whenever a check needs the start page as it opens.
 type session struct {
 	*run
-	mode battery.Mode
+	mode  battery.Mode
+	runID string
 	// abilities is nil until an engine has been calibrated.
 	abilities *browser.Abilities
 	release   func()
@@ -157,7 +159,7 @@ func (s *session) enter(ctx context.Context) error {
 		return err
 	}
 	driver := s.Battery.Driver
-	if err := s.tab.Do(ctx, driver.Login); err != nil {
+	if err := s.act(ctx, driver.Login); err != nil {
 		return untestable("the login failed", err)
 	}
 	s.opened = time.Now()
@@ -177,8 +179,17 @@ func (s *session) enter(ctx context.Context) error {
 	return err
 }
 
-// act takes steps as the person.
+// act takes steps as the person, outside any case.
 func (s *session) act(ctx context.Context, steps []battery.Step) error {
+	steps, err := substituteSteps(steps, map[string]any{match.RunName: s.runID})
+	if err != nil {
+		return err
+	}
+	return s.take(ctx, steps)
+}
+
+// take is act for steps that are already filled in.
+func (s *session) take(ctx context.Context, steps []battery.Step) error {
 	if len(steps) == 0 {
 		return nil
 	}

@@ -14,10 +14,14 @@ import (
 
 // sheet holds the verdicts of one mode. It begins with a blank for each check, so none can be left out or given twice.
 type sheet struct {
-	run      *run
-	mode     battery.Mode
+	run  *run
+	mode battery.Mode
+	// runID is the value of {{run}}.
+	runID    string
 	cases    []battery.Case
 	verdicts []battery.Verdict
+	// told counts the verdicts that OnVerdict has had.
+	told int
 	// failed says that a check failed, and no known difference explains it.
 	failed   bool
 	evidence Evidence
@@ -30,39 +34,49 @@ func (s *sheet) blank(id string) int {
 }
 
 // check answers a check, if the sheet has it and it is still open.
-func (s *sheet) check(id string, judge func() battery.Verdict) {
+func (s *sheet) check(ctx context.Context, id string, judge func(context.Context) (battery.Verdict, error)) {
 	i := s.blank(id)
 	if i < 0 {
 		return
 	}
 	v := skipped("it may change the site's data, and the site does not have effects: allow")
 	if !s.withheld(id) {
-		v = judge()
+		var err error
+		if v, err = judge(ctx); err != nil {
+			v = s.verdictOn(err)
+		}
+		// A shutdown kills servers and cuts waits short, which is no fault of the site's.
+		if ctx.Err() != nil {
+			v = s.verdictOn(errStopped)
+		}
 	}
 	v.Mode, v.ID, v.Tool = s.mode, id, s.verdicts[i].Tool
+	v.Detail = strings.ReplaceAll(v.Detail, s.runID, "{{run}}")
 	s.run.tidy(&v)
-	var version string
-	s.run.record(func(result *Result) { version = result.Used.Browser })
-	judged := func() battery.Verdict {
-		verdicts, _ := s.run.Battery.ApplyKnown([]battery.Verdict{v}, version)
-		return verdicts[0]
-	}
-	if judged().Status == battery.Fail {
+	if s.withKnown(v).Status == battery.Fail {
 		if s.onFailure != nil {
 			v.Notes = append(v.Notes, s.onFailure()...)
 		}
 		s.failed = true
 	}
 	s.verdicts[i] = v
-	if s.run.OnVerdict != nil {
-		s.run.record(func(*Result) { s.run.OnVerdict(judged()) })
+	for ; s.run.OnVerdict != nil && s.told < len(s.verdicts) && s.verdicts[s.told].Status != ""; s.told++ {
+		next := s.withKnown(s.verdicts[s.told])
+		s.run.record(func(*Result) { s.run.OnVerdict(next) })
 	}
 }
 
+func (s *sheet) withKnown(v battery.Verdict) battery.Verdict {
+	var version string
+	s.run.record(func(result *Result) { version = result.Used.Browser })
+	verdicts, _ := s.run.Battery.ApplyKnown([]battery.Verdict{v}, version)
+	return verdicts[0]
+}
+
 // finish answers every open check with the reason why it could not go on.
-func (s *sheet) finish(err error) {
+func (s *sheet) finish(ctx context.Context, err error) {
 	for _, v := range s.verdicts {
-		s.check(v.ID, func() battery.Verdict { return s.verdictOn(err) })
+		s.check(ctx, v.ID, func(context.Context) (battery.Verdict, error) { return battery.Verdict{}, err })
 	}
 }
 
@@ -92,9 +106,6 @@ var errStopped = errors.New("the run was stopped")
 
 // untestable keeps an error's words but not its kind, so that it blames no site.
 func untestable(what string, err error) error {
-	if errors.Is(err, context.Canceled) {
-		return err
-	}
 	return errors.New(what + ": " + err.Error())
 }
 
@@ -126,9 +137,6 @@ func faultOf(mode battery.Mode, err error) battery.Fault {
 func (s *sheet) verdictOn(err error) battery.Verdict {
 	if fault := faultOf(s.mode, err); fault != "" {
 		return failed(fault, "%v", err)
-	}
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		err = errStopped
 	}
 	return battery.Verdict{Status: battery.Error, Detail: err.Error()}
 }

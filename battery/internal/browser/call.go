@@ -23,8 +23,10 @@ type Call struct {
 
 // callState is what is known of the call under way.
 type callState struct {
-	tool    string
-	started bool
+	tool string
+	// activated is the engine's word, which it also gives for a form that it then fails to fill in.
+	// started says that the tool's own code runs, or that its form was submitted.
+	activated, started bool
 	// finished says that the tool's own code is done, and ended that the caller has its answer.
 	finished, ended bool
 	aborted         bool
@@ -50,7 +52,9 @@ func (api *apiState) onCallReport(r report) {
 		return
 	}
 	switch r.Kind {
-	case "started", "activated":
+	case "activated":
+		c.activated = true
+	case "started":
 		c.started = true
 	case "aborted":
 		c.aborted = true
@@ -113,6 +117,8 @@ func (t *Tab) Call(ctx context.Context, call Call) (surface.Reply, error) {
 	if state.err != nil || navigated && state.threw == "" && t.Place().Document != documents {
 		state.outcome = callOutcome{}
 	}
+	// A form that waited for the person has run, even if they did not submit it.
+	state.started = state.started || call.Form && asked
 	return state.reply(asked, observable)
 }
 
@@ -151,84 +157,6 @@ func (c callState) reply(asked, observable bool) (surface.Reply, error) {
 		failure += " (the tool returned nothing)"
 	}
 	return surface.Reply{Result: c.outcome.Result, Threw: failure != "", Message: failure, Asked: asked}, nil
-}
-
-// answer plays the person, and reports whether they were asked on the page.
-func (t *Tab) answer(ctx context.Context, call Call, observable bool) (bool, error) {
-	state := &t.api.call
-	if len(call.Steps) == 0 {
-		return false, nil
-	}
-	// A form's button is on the screen before the tool has filled the form in.
-	if err := t.await(ctx, func() bool { return state.started || state.ended || !observable }); err != nil {
-		return false, err
-	}
-	if asked, err := t.awaitQuestion(ctx, call); !asked || err != nil {
-		return false, err
-	}
-	if call.Cancel {
-		return true, t.cancel(ctx, call)
-	}
-	return true, t.take(ctx, call.Steps)
-}
-
-// awaitQuestion reports whether what the person's first step acts on is there while the call is pending.
-func (t *Tab) awaitQuestion(ctx context.Context, call Call) (bool, error) {
-	state := &t.api.call
-	over := func() bool { return state.ended || state.finished }
-	if call.Steps[0].Dialog != "" {
-		asked := false
-		err := t.await(ctx, func() bool { asked = t.dialogs.used > 0; return asked || over() })
-		return asked, err
-	}
-	looking, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		defer stop()
-		_ = t.await(looking, over)
-	}()
-	var err error
-	if selector := call.Steps[0].Selector(); selector != "" {
-		_, err = t.find(looking, "see", selector, "")
-	} else {
-		// Such as a bare key press: all there is to go by is that the call stays pending.
-		err = t.invoke(looking, nil, "nextFrame")
-	}
-	tooLate := false
-	t.locked(func() { tooLate = over() })
-	if tooLate {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// cancel aborts the call, and then has the person confirm if the question is still there.
-func (t *Tab) cancel(ctx context.Context, call Call) error {
-	state := &t.api.call
-	if err := t.invoke(ctx, nil, "abort"); err != nil {
-		return err
-	}
-	// The abort reaches the tool after the caller, and a click must not overtake it.
-	if call.Abilities.Signal && !call.Form {
-		t.awaitFor(ctx, t.options.Settle, func() bool { return state.aborted || state.finished })
-	}
-	if err := t.invoke(ctx, nil, "nextFrame"); err != nil {
-		return err
-	}
-	// A cancelled form is an ordinary one again, and submitting it would be the person's own act.
-	if call.Form {
-		return nil
-	}
-	if selector := call.Steps[0].Selector(); selector != "" {
-		if question, err := t.look(ctx, "point", selector, "", 0); err != nil || question.Why != "" {
-			return err
-		}
-	}
-	if err := t.take(ctx, call.Steps); err != nil {
-		return err
-	}
-	t.awaitFor(ctx, t.options.Settle, func() bool { return state.finished })
-	return nil
 }
 
 // abandon aborts a call that did not end, so that its question does not cover the next one, and says why it did not.

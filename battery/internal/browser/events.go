@@ -2,6 +2,7 @@ package browser
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/go-rod/rod/lib/cdp"
@@ -16,9 +17,14 @@ func (t *Tab) handle(event *cdp.Event) {
 	defer t.mu.Unlock()
 	switch event.Method {
 	case "Inspector.targetCrashed":
-		t.end(fmt.Errorf("the page %w: its renderer crashed", surface.ErrDead))
+		go func() {
+			// A browser that is being shut down loses its renderers first.
+			if t.browser.responds() {
+				t.end(fmt.Errorf("the page %w: its renderer crashed", surface.ErrDead))
+			}
+		}()
 	case "Inspector.detached":
-		t.end(fmt.Errorf("the page %w: it was closed", surface.ErrDead))
+		t.end(errors.New("the browser closed the tab"))
 	case "Page.frameRequestedNavigation":
 		decode(event, t.onNavigationRequested)
 	case "Page.frameStartedLoading":

@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"github.com/go-rod/rod"
-	"github.com/go-rod/rod/lib/cdp"
 	"github.com/go-rod/rod/lib/proto"
 	"golang.org/x/sync/errgroup"
 
@@ -229,108 +227,4 @@ func (t *Tab) awaitFor(ctx context.Context, d time.Duration, condition func() bo
 	ctx, cancel := t.within(ctx, d)
 	defer cancel()
 	return t.await(ctx, condition) == nil
-}
-
-// ScriptError is an exception in something that was evaluated in the page.
-type ScriptError struct{ Message string }
-
-func (e *ScriptError) Error() string { return e.Message }
-
-// errNavigated says that the document went away under an evaluation.
-var errNavigated = errors.New("the page navigated")
-
-// evaluate runs an expression once. When it returns, all that the page reported before has been handled.
-func (t *Tab) evaluate(ctx context.Context, expression string, result any) error {
-	request := proto.RuntimeEvaluate{Expression: expression, AwaitPromise: true, ReturnByValue: true}
-	raw, err := t.page.Call(ctx, string(t.page.SessionID), request.ProtoReq(), request)
-	t.browser.flush()
-	if leftDocument(err) {
-		return errNavigated
-	} else if err != nil {
-		return err
-	}
-	var reply struct {
-		Result           struct{ Value json.RawMessage }
-		ExceptionDetails *proto.RuntimeExceptionDetails
-	}
-	if err := json.Unmarshal(raw, &reply); err != nil {
-		return err
-	}
-	if reply.ExceptionDetails != nil {
-		return &ScriptError{exceptionText(reply.ExceptionDetails)}
-	}
-	if len(reply.Result.Value) > 2*MaxResult {
-		return &ScriptError{fmt.Sprintf("the value is over %d MiB", 2*MaxResult>>20)}
-	}
-	if result == nil || reply.Result.Value == nil {
-		return nil
-	}
-	return json.Unmarshal(reply.Result.Value, result)
-}
-
-func leftDocument(err error) bool {
-	var refusal *cdp.Error
-	if !errors.As(err, &refusal) {
-		return false
-	}
-	switch refusal.Message {
-	case "Inspected target navigated or closed", "Cannot find default execution context",
-		cdp.ErrCtxDestroyed.Message, cdp.ErrCtxNotFound.Message, cdp.ErrNotAttachedToActivePage.Message:
-		return true
-	}
-	return false
-}
-
-// invokeOnce runs one of the page scripts' commands.
-func (t *Tab) invokeOnce(ctx context.Context, result any, command string, args ...any) error {
-	encoded, err := json.Marshal(append([]any{}, args...))
-	if err != nil {
-		return err
-	}
-	// As text, because in a literal a key "__proto__" would mean something else.
-	quoted, err := json.Marshal(string(encoded))
-	if err != nil {
-		return err
-	}
-	return t.evaluate(ctx, fmt.Sprintf("%s.invoke(%q, %s)", agentName, command, quoted), result)
-}
-
-// invoke is invokeOnce for a command with no effect, which is tried again in the next document.
-func (t *Tab) invoke(ctx context.Context, result any, command string, args ...any) error {
-	for {
-		if err := t.invokeOnce(ctx, result, command, args...); !errors.Is(err, errNavigated) {
-			return err
-		}
-		if err := t.awaitLoad(ctx); err != nil {
-			return err
-		}
-	}
-}
-
-// ask is invoke with a deadline of its own.
-func (t *Tab) ask(ctx context.Context, result any, command string, args ...any) error {
-	ctx, cancel := t.within(ctx, t.options.Timeout)
-	defer cancel()
-	return t.explain(ctx, t.invoke(ctx, result, command, args...))
-}
-
-// Evaluate returns the value of a user's expression. An exception is a *ScriptError.
-func (t *Tab) Evaluate(ctx context.Context, expression string) (any, error) {
-	ctx, cancel := t.within(ctx, t.options.Timeout)
-	defer cancel()
-	var value any
-	err := t.evaluate(ctx, expression, &value)
-	return value, t.explain(ctx, err)
-}
-
-// Screenshot returns a PNG of the page, or nil if it cannot be drawn or would show a secret.
-func (t *Tab) Screenshot(ctx context.Context) []byte {
-	ctx, cancel := t.within(ctx, StartTimeout)
-	defer cancel()
-	var text string
-	if t.ask(ctx, &text, "shownText") != nil || t.options.Redactor.Replace(text) != text {
-		return nil
-	}
-	png, _ := t.page.Context(ctx).Screenshot(false, &proto.PageCaptureScreenshot{OptimizeForSpeed: true})
-	return png
 }

@@ -175,8 +175,8 @@ function watch(context) {
 
 /** A form has no execute to follow. @param {any} event */
 function formStarted(event) {
-  const name = event.type === "submit" ? event.agentInvoked && event.target.getAttribute("toolname") : event.toolName;
-  if (name) agent.report("activated", { name });
+  if (event.type !== "submit") agent.report("activated", { name: event.toolName });
+  else if (event.agentInvoked) agent.report("started", { name: event.target.getAttribute("toolname") });
 }
 
 agent.adopt = () => {

@@ -77,6 +77,7 @@ func TestAFirstRunThatFailsIsAnAlert(t *testing.T) {
 		w.lab.spoil(wrongEffect(battery.MCP, "c3"), nil)
 		first := w.cycle().advises(record.Fix).says("first run: 23/24", "Visitors affected now", "mcp · fails · c3")
 		first.equal("tone", notify.Bad, first.posted[0].Tone)
+		first.equal("cause", record.Cause(""), first.State.Sites[0].Environments[0].Failures()[0].Cause)
 	})
 }
 

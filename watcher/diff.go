@@ -14,8 +14,7 @@ type flip struct {
 	record.Flip
 	verdict battery.Verdict
 	// before is the check's own baseline. It is zero where the flip is from installed's, or from none.
-	before  battery.Verdict
-	because string
+	before battery.Verdict
 }
 
 // judge compares an environment's verdicts with its baselines.
@@ -88,7 +87,7 @@ func (j judge) rebase(verdicts []battery.Verdict, flips []flip, on record.Condit
 		}
 		next.Verdict, next.Shared = v, v.Status == battery.Fail && !j.failsHere(v)
 		if i := slices.IndexFunc(flips, func(f flip) bool { return checkOf(f.verdict) == checkOf(v) }); i >= 0 {
-			next.Cause, next.Because = flips[i].Cause, flips[i].because
+			next.Cause, next.Because = flips[i].Cause, flips[i].Because
 		}
 		if had {
 			baselines[slices.IndexFunc(baselines, func(b record.Baseline) bool { return checkOf(b.Verdict) == checkOf(v) })] = next

@@ -36,21 +36,21 @@ func (v *visit) test(ctx context.Context, p planned, env *record.Environment) (e
 	}
 	j := judge{env: env, installed: v.state.Environment(record.Installed), modes: p.modes}
 	verdicts, unconfirmed := v.confirm(ctx, p, bench, j, run.Verdicts)
-	flips := j.diff(verdicts)
+	first := len(env.Verdicts) == 0
+	var flips []flip
+	// A site's first run has nothing to flip from.
+	if p.name != record.Installed || !first {
+		flips = j.diff(verdicts)
+	}
 	held := v.holdBack(ctx, p, run.On)
 	for i := range flips {
 		f := &flips[i]
 		f.Site, f.Unconfirmed, f.Echo = v.site.Name, unconfirmed[checkOf(f.verdict)], isEcho(f.Flip, v.state)
-		f.Cause, f.because = explain(*f, env.BaselineOn[f.Mode], run.On, held)
+		f.Cause, f.Because = explain(*f, env.BaselineOn[f.Mode], run.On, held)
+		v.flips = append(v.flips, f.Flip)
 	}
 
-	first := len(env.Verdicts) == 0
 	firstOfAMode := j.rebase(verdicts, flips, run.On, v.now)
-	if p.name != record.Installed || !first {
-		for _, f := range flips {
-			v.flips = append(v.flips, f.Flip)
-		}
-	}
 	v.remarkOnAbilities(*env, run)
 	v.keep(env, p, run, verdicts)
 	switch p.name {

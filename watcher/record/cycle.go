@@ -65,10 +65,12 @@ type Flip struct {
 	Tool string       `json:"tool,omitempty"`
 	Kind FlipKind     `json:"kind"`
 	// From is empty for a check with no baseline, and To for one that is gone.
-	From   battery.Status `json:"from"`
-	To     battery.Status `json:"to"`
-	Cause  Cause          `json:"cause"`
-	Detail string         `json:"detail,omitempty"`
+	From  battery.Status `json:"from"`
+	To    battery.Status `json:"to"`
+	Cause Cause          `json:"cause"`
+	// Because describes the cause, such as "Chrome 150.0.7871.100 → 156.0.8078.159".
+	Because string `json:"because,omitempty"`
+	Detail  string `json:"detail,omitempty"`
 	// Unconfirmed marks a new failure that could not be repeated to make sure.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
 	// Echo marks a flip that tells nothing new, because another Chrome channel has that failure.

@@ -101,6 +101,7 @@ type flipKey struct {
 	Site, Env   string
 	Kind        record.FlipKind
 	Cause       record.Cause
+	Because     string
 	Unconfirmed bool
 }
 
@@ -108,7 +109,7 @@ func groupFlips(flips []record.Flip) []flipGroup {
 	var groups []flipGroup
 	index := map[flipKey]int{}
 	for _, f := range flips {
-		key := flipKey{statusTone(f.To), f.Site, f.Env, f.Kind, f.Cause, f.Unconfirmed}
+		key := flipKey{statusTone(f.To), f.Site, f.Env, f.Kind, f.Cause, f.Because, f.Unconfirmed}
 		if f.Kind == record.Gone {
 			key.Tone = toneSkip
 		}

@@ -102,7 +102,11 @@ func (s *service) loadDaemonConfig() (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c, errors.Join(c.CannotServe...)
+	err = errors.Join(c.CannotServe...)
+	if err != nil && os.Getenv("CREDENTIALS_DIRECTORY") != "" {
+		err = fmt.Errorf("%w\nTry: put the secret in its file and restart the service; systemd hands secrets over only at start", err)
+	}
+	return c, err
 }
 
 // adopt makes a config the latest, or changes nothing.

@@ -1,10 +1,12 @@
 #!/bin/bash
 # Runs as root in the container that run.sh boots, and does what docs/service.md tells an operator to.
 # It installs and purges the package, so never run it on a machine that matters.
-set -euo pipefail
+set -Eeuo pipefail
 [ "$(systemd-detect-virt --container)" = systemd-nspawn ]
 unit=webmcp-watcher etc=/etc/webmcp-watcher state=/var/lib/webmcp-watcher cache=/var/cache/webmcp-watcher
-trap 'echo "FAILED at line $LINENO: $BASH_COMMAND"; journalctl -u $unit -n 40 --no-pager; cat /run/received' ERR
+trap 'echo "FAILED at line $LINENO ${BASH_LINENO[*]}"; journalctl -u $unit -n 40 --no-pager; cat /run/received' ERR
+# The console gets its lines by way of the journal, which ends with the container.
+trap 'journalctl --sync' EXIT
 
 step() { echo "== $*"; }
 property() { systemctl show --value -p "$1" $unit; }
@@ -44,13 +46,16 @@ is ActiveState inactive
 
 step "with no secret, the service does not start"
 cp -r /given/battery $etc/
+chown -R $unit: $etc/battery
 config "$notify" >$etc/config.yaml
 exits 1 systemctl start $unit
 is ExecMainStatus 64
+soon logged 1 'Try: .*restart' --priority warning
 systemctl stop $unit
 
 step "with a secret that only root can read, it runs the battery in Chromium's sandbox"
 (umask 077 && echo http://127.0.0.1:8099/hush >$etc/secrets/webhook)
+sudo watcher doctor
 systemctl enable --now $unit
 soon renderer
 exits 1 pgrep -u $unit -f -- --no-sandbox
@@ -75,11 +80,11 @@ exits 1 wait $!
 received 2
 sudo watcher history
 [ -z "$(find $state $cache ! -user $unit)" ]
-exits 64 sudo -iu alice watcher status
+exits 64 sudo -iu alice watcher status --config $etc/config.yaml
 
 step "without the secret, a command leaves its message for the daemon"
 repair
-exits 3 sudo -u $unit watcher check-now
+exits 3 sudo -u $unit watcher check-now --config $etc/config.yaml
 received 2
 systemctl reload $unit
 soon received 3
@@ -121,6 +126,14 @@ kill -STOP "$(property MainPID)"
 soon is NRestarts 1
 soon is ActiveState active
 
+step "the unit's filters let Landlock confine a command"
+cat >/run/systemd/system/$unit.service.d/quick.conf <<-UNIT
+	[Service]
+	ExecStartPre=/usr/bin/watcher confined --write=/tmp -- sh -c "touch /tmp/open && ! ls $state"
+UNIT
+systemctl daemon-reload
+systemctl restart $unit
+
 step "an upgrade restarts it, and keeps the config"
 pid=$(property MainPID)
 dpkg -i /given/package.deb
@@ -128,11 +141,24 @@ is ActiveState active
 exits 1 is MainPID "$pid"
 grep -q workshops $etc/config.yaml
 
+step "a backup restores"
+systemctl stop $unit
+tar -C / -czf /root/backup.tar.gz etc/$unit var/lib/$unit
+find $state -mindepth 1 -delete
+tar -C / -xzf /root/backup.tar.gz
+systemctl start $unit
+sudo watcher show 2 >/run/shown
+grep 'A deploy broke' /run/shown
+
 step "nothing was said twice, and the secret is nowhere"
 cat /run/received
 received 3
 exits 1 logged 1 hush
 exits 1 grep -rq hush $state
+
+step "sudo can freeze"
+echo '# edited' >>$etc/battery/cases.yaml
+sudo watcher freeze --capture --reason "A comment"
 
 step "a purge stops it, and keeps the secrets"
 dpkg --purge $unit

@@ -29,4 +29,4 @@ rm -rf "$given/clone"
 chmod -R a+rX "$given"
 
 systemd-nspawn --quiet --directory "$root" --volatile=overlay --private-network --register=no --keep-unit \
-	--console=read-only --bind-ro "$given:/given" --boot -- systemd.show_status=no systemd.run=/given/inside.sh
+	--console=read-only --bind-ro "$given:/given" --boot -- systemd.hostname=localhost systemd.show_status=no systemd.run=/given/inside.sh

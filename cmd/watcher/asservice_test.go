@@ -1,0 +1,139 @@
+package main
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"webmcp-watcher/cmd/watcher/internal/config"
+)
+
+// serviceID is a user and group with no account.
+const serviceID = 61234
+
+// giveAway gives folders to serviceID, and returns a copy of the program that this user can run.
+func (r *rig) giveAway(folders ...string) string {
+	if os.Geteuid() != 0 {
+		r.Skip("only root can become another user")
+	}
+	for _, name := range folders {
+		r.must(os.Mkdir(r.path(name), 0o700))
+		r.must(os.Chown(r.path(name), serviceID, serviceID))
+	}
+	program, err := exec.LookPath("watcher")
+	r.must(err)
+	r.must(exec.CommandContext(r.Context(), "install", program, r.dir).Run())
+	return r.path("watcher")
+}
+
+func TestRootSendsWithItsSecretsAndWorksAsTheOwner(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	program := r.giveAway("state", "cache")
+	r.configure(rigNotify, `sites: [{name: workshops, mcp: {dir: ., command: [sh, -c, 'echo $(id -u; id -G) $HOME >state/who; exec ./watcher example-server']}}]`)
+
+	cmd := r.command(program, "check-now")
+	cmd.Env, cmd.Dir = append(cmd.Env, "HOME=/root"), r.path("secrets")
+	if out, err := cmd.CombinedOutput(); err != nil || len(r.slack.Messages()) != 1 {
+		t.Fatalf("%v, with %d messages\n%s", err, len(r.slack.Messages()), out)
+	}
+	if who := r.read("state/who"); who != "61234 61234 /\n" {
+		t.Errorf("the server's user, groups and home: %s", who)
+	}
+	for _, name := range []string{"state", "cache"} {
+		r.must(filepath.Walk(r.path(name), func(path string, info fs.FileInfo, err error) error {
+			if err == nil && info.Sys().(*syscall.Stat_t).Uid != serviceID {
+				t.Errorf("%s is not the service's", path)
+			}
+			return err
+		}))
+	}
+}
+
+func TestRootDoesNotRunFromAnotherUsersCache(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	program := r.giveAway("cache")
+	r.configure(`sites: [{name: workshops, mcp: {dir: ., command: [sh, -c, 'id -u >cache/who; exec ./watcher example-server']}}]`)
+	if out, err := r.command(program, "battery").CombinedOutput(); err != nil || r.read("cache/who") != "61234\n" {
+		t.Errorf("%v, as user %s\n%s", err, r.read("cache/who"), out)
+	}
+}
+
+func TestRootLeavesForTheDaemonWhatOnlyItCanSend(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	program := r.giveAway("state", "cache")
+	r.configure(rigSite, `notify: {slack: {webhook_url: "${HOOK:-}"}}`)
+	r.exits(r.command(program, "check-now").Run(), exitInconclusive)
+
+	r.must(os.Chmod(r.path("notify"), 0o666))
+	r.start("HOOK=" + r.slack.WebhookURL())
+	r.awaitMessages(r.slack, 1)
+	r.stop()
+}
+
+func TestOnlyTheServicesConfigUsesItsFolders(t *testing.T) {
+	r := newRig(t)
+	t.Setenv("HOME", r.path("home"))
+	service := installation{r.path("config.yaml"), r.path("lib"), r.path("cache")}
+	r.configure(rigSite)
+	r.write("copy.yaml", r.read("config.yaml"))
+	r.must(os.Symlink(service.config, r.path("link.yaml")))
+	load := func(name string) *config.Config {
+		c, err := newApp(nil, io.Discard, io.Discard).loadForCommand(r.path(name), service)
+		r.must(err)
+		return c
+	}
+
+	if load("config.yaml").StateDir == service.state {
+		t.Error("used the state of a service that is not installed")
+	}
+	r.must(os.Mkdir(service.state, 0o700))
+	for name, want := range map[string]bool{"config.yaml": true, "link.yaml": true, "copy.yaml": false} {
+		if c := load(name); (c.StateDir == service.state) != want || (c.CacheDir == service.cache) != want {
+			t.Errorf("%s uses %s and %s", name, c.StateDir, c.CacheDir)
+		}
+	}
+	if receiver := load("config.yaml").Receivers[""]; receiver != (config.Receiver{}) {
+		t.Errorf("with no notify, messages are not printed: %v", receiver)
+	}
+}
+
+func TestTheUnitAgreesOnWhereTheFilesAre(t *testing.T) {
+	unit, err := os.ReadFile("../../systemd/webmcp-watcher.service")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{
+		"--config " + packaged.config,
+		"StateDirectory=" + strings.TrimPrefix(packaged.state, "/var/lib/"),
+		"CacheDirectory=" + strings.TrimPrefix(packaged.cache, "/var/cache/"),
+		"ExecPaths=" + packaged.cache,
+		"LoadCredential=secrets:" + filepath.Join(filepath.Dir(packaged.config), "secrets"),
+	} {
+		if !strings.Contains(string(unit), want+"\n") {
+			t.Errorf("the unit lacks %s", want)
+		}
+	}
+}
+
+func TestTheSampleConfigLoadsWithItsCommentedKeysToo(t *testing.T) {
+	r := newRig(t)
+	sample, err := os.ReadFile("../../systemd/config.yaml")
+	r.must(err)
+	for _, name := range []string{"slack-webhook", "github-token", "heartbeat-url"} {
+		r.write("secrets/"+name, r.slack.WebhookURL())
+	}
+	r.write("config.yaml", strings.NewReplacer("# github:", "github:", "# heartbeat", "heartbeat", "# listen:", "listen:").Replace(string(sample)))
+	c, err := config.Load(r.path("config.yaml"), packaged.lookupEnv)
+	r.must(err)
+	if c.CannotServe != nil || c.Receivers[""].Sender == nil || c.Watcher.Heartbeat == "" || c.Listen.Address == "" {
+		t.Errorf("lacks %v in %+v", c.CannotServe, c)
+	}
+}

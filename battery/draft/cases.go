@@ -16,6 +16,8 @@ type draftCase struct {
 	surfaces []battery.Surface
 	// narrowed says that another surface has the tool too, so the case must name its own.
 	narrowed bool
+	// goesBack says that the case before it leaves the page that has the tool.
+	goesBack bool
 	input    map[string]any
 	// result is what is expected; nil for nothing but the absence of an error.
 	result any
@@ -196,6 +198,9 @@ func (c draftCase) lines() []string {
 	lines := []string{"- id: " + Quote(c.id), "  tool: " + Quote(c.tool)}
 	if c.narrowed {
 		lines = append(lines, "  surfaces: ["+string(c.surfaces[0])+"]")
+	}
+	if c.goesBack {
+		lines = append(lines, "  before: [back]")
 	}
 	if len(c.input) > 0 {
 		lines = append(lines, block("  ", "input", literal(c.input))...)

@@ -83,8 +83,9 @@ func TestTemplatesAreValidOnceUncommented(t *testing.T) {
 	if name != "cases.todo.yaml" {
 		t.Errorf("templates alone are in %s", name)
 	}
-	cases = regexp.MustCompile(`(?m)^# `).ReplaceAllString(cases[strings.Index(cases, "\n## "):], "")
-	b := read(t, t.TempDir(), offer, cases, regexp.MustCompile(`(?m)^# `).ReplaceAllString(driverText(Login{}, ""), ""))
+	_, templates, _ := strings.Cut(cases, templatesIntro)
+	mark := regexp.MustCompile(`(?m)^# `)
+	b := read(t, t.TempDir(), offer, mark.ReplaceAllString(templates, ""), mark.ReplaceAllString(driverText(Login{}, ""), ""))
 	if len(b.Cases) != 2 || len(b.Uncovered()) > 0 || !b.HasLogin() || len(b.Driver.Observe) != 1 {
 		t.Errorf("cases %+v, driver %+v", b.Cases, b.Driver)
 	}

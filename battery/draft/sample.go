@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"net"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
@@ -21,7 +21,7 @@ import (
 )
 
 // callFunc calls a tool once.
-type callFunc func(surface.Call) (surface.Reply, error)
+type callFunc func(*draftCase, surface.Call) (surface.Reply, error)
 
 // sample calls each case that is not held, to learn what it should expect. It goes to the page and
 // the server itself, because a run gives verdicts and keeps the answers to itself.
@@ -46,7 +46,7 @@ func sample(ctx context.Context, job runner.Job, login Login, offer battery.Offe
 // learnAll leaves a case that gets no answer as it is, for the run to say what is wrong with it.
 func learnAll(ctx context.Context, cases []*draftCase, call callFunc) {
 	for _, c := range cases {
-		reply, err := call(surface.Call{Tool: c.tool, Input: c.input})
+		reply, err := call(c, surface.Call{Tool: c.tool, Input: c.input})
 		switch {
 		case errors.Is(err, surface.ErrHung):
 			c.held = "was called, and gave no answer in time"
@@ -62,9 +62,14 @@ func samplePage(ctx context.Context, job runner.Job, login Login, tools []batter
 	}
 	site := job.Site
 	if site.Files != nil {
-		server := httptest.NewServer(withoutDotFiles(site.Files))
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+		if err != nil {
+			return err
+		}
+		server := &http.Server{Handler: withoutDotFiles(site.Files), ReadHeaderTimeout: time.Minute}
 		defer server.Close()
-		site.URL = server.URL + "/" + strings.TrimPrefix(site.Start, "/")
+		go func() { _ = server.Serve(listener) }()
+		site.URL = "http://" + listener.Addr().String() + "/" + strings.TrimPrefix(site.Start, "/")
 	}
 	start, err := url.Parse(site.URL)
 	if err != nil {
@@ -99,15 +104,22 @@ func samplePage(ctx context.Context, job runner.Job, login Login, tools []batter
 	if err != nil {
 		return err
 	}
-	learnAll(ctx, cases, func(call surface.Call) (surface.Reply, error) {
-		_, err := tab.AwaitTools(ctx, 0, func(l browser.Listing) bool { return slices.Contains(l.Names(), call.Tool) })
-		if err != nil {
-			return surface.Reply{}, err
+	home := tab.Place().URL
+	learnAll(ctx, cases, func(c *draftCase, call surface.Call) (surface.Reply, error) {
+		// An earlier tool may have led to a page that lacks this one.
+		if !offers(ctx, tab, c.tool) && tab.Place().URL != home {
+			c.goesBack = tab.Do(ctx, []battery.Step{{Back: true}}) == nil && offers(ctx, tab, c.tool)
 		}
-		tool, _ := findTool(tools, call.Tool)
+		tool, _ := findTool(tools, c.tool)
 		return tab.Call(ctx, browser.Call{Call: call, Form: tool.AutoSubmit != nil, Abilities: abilities})
 	})
 	return nil
+}
+
+func offers(ctx context.Context, tab *browser.Tab, tool string) bool {
+	has := func(l browser.Listing) bool { return slices.Contains(l.Names(), tool) }
+	listing, err := tab.AwaitTools(ctx, 0, has)
+	return err == nil && has(listing)
 }
 
 // withoutDotFiles leaves out the likes of .env, as a run does: any local user can reach the port.
@@ -133,7 +145,7 @@ func sampleServer(ctx context.Context, job runner.Job, cases []*draftCase) error
 		return err
 	}
 	defer client.Close()
-	learnAll(ctx, cases, func(call surface.Call) (surface.Reply, error) {
+	learnAll(ctx, cases, func(_ *draftCase, call surface.Call) (surface.Reply, error) {
 		calling, cancel := context.WithTimeout(ctx, job.Site.Timeout)
 		defer cancel()
 		return client.Call(calling, call)

@@ -2,6 +2,7 @@ package draft
 
 import (
 	"context"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -113,18 +114,9 @@ func sharedFields(objects []any, depth int) map[string]any {
 	return fields
 }
 
-func kindOf(value any) string {
-	switch value.(type) {
-	case string:
-		return "string"
-	case float64:
-		return "number"
-	case bool:
-		return "boolean"
-	case []any:
-		return "array"
-	case map[string]any:
-		return "object"
-	}
-	return "null"
+// kinds are JSON's names for what encoding/json gives.
+var kinds = map[reflect.Kind]string{
+	reflect.Invalid: "null", reflect.String: "string", reflect.Float64: "number", reflect.Bool: "boolean", reflect.Slice: "array", reflect.Map: "object",
 }
+
+func kindOf(value any) string { return kinds[reflect.ValueOf(value).Kind()] }

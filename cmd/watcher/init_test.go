@@ -17,15 +17,23 @@ import (
 	"webmcp-watcher/internal/testenv"
 )
 
-// accountPage needs a header, a cookie and a password. Its tools repeat the password, and two of them write.
+// accountPage needs a header, a cookie and a password. Its tools repeat the password,
+// two of them write, and one leads to where another is gone.
 const accountPage = `<!doctype html><input id="pw"><button id="in">Sign in</button><main hidden>Hello</main><script>
 document.querySelector("#in").onclick = async () => {
   const password = document.querySelector("#pw").value;
   if (!(await fetch("/login", {method: "POST", body: password})).ok) return;
   document.querySelector("main").hidden = false;
-  const offer = (name, annotations, execute) => document.modelContext?.registerTool({name, description: "Acts with " + password, annotations, execute});
-  offer("orders", {readOnlyHint: true}, async () => ({ok: true, id: crypto.randomUUID(), at: Date.now(), password}));
+  const offer = (name, annotations, execute, signal) =>
+    document.modelContext?.registerTool({name, description: "Acts with " + password, annotations, execute}, {signal});
+  let away;
+  onpopstate = () => {
+    away = new AbortController();
+    offer("orders", {readOnlyHint: true}, async () => ({ok: true, id: crypto.randomUUID(), at: Date.now(), password}), away.signal);
+  };
+  onpopstate();
   offer("invoice", {readOnlyHint: true}, async () => { throw new Error("no invoice for " + password); });
+  offer("open_help", {readOnlyHint: true}, async () => { history.pushState(null, "", "/help"); away.abort(); return "opened"; });
   offer("refund", {consequentialHint: true}, async () => (await fetch("/write")).status);
   offer("close_account", {}, async () => (await fetch("/write")).status);
 };
@@ -86,8 +94,8 @@ func TestInitBehindALoginWritesNoSecretAndChangesNothing(t *testing.T) {
 		all += string(text)
 	}
 	for _, want := range []string{
-		"cases     orders, search_workshops\n", "invoice was called, and failed in polyfill", "no invoice for [redacted]",
-		"refund does not say", `Authorization: "Bearer ${TOKEN}"`, "\nlogin:\n", "id: {$type: string}, ok: true",
+		"cases     open_help, orders, search_workshops\n", "invoice was called, and failed in polyfill", "no invoice for [redacted]",
+		"refund does not say", `Authorization: "Bearer ${TOKEN}"`, "\nlogin:\n", "before: [back]", "id: {$type: string}, ok: true",
 	} {
 		if !strings.Contains(all, want) {
 			t.Errorf("nowhere is there %q", want)

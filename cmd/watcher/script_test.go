@@ -47,6 +47,8 @@ func setUpScript(t *testing.T, env *testscript.Env) error {
 		"BROWSER": testenv.HeadlessShell(t), "OLD_BROWSER": testenv.OldHeadlessShell(t), "POLYFILL": testenv.Polyfill(t),
 		"GITHUB_URL": upstream.GitHub.URL, "NPM_URL": upstream.NPM.URL, "HISTORY_URL": upstream.History.URL,
 		"BUILDS_URL": upstream.Builds.URL, "SCHEDULE_URL": upstream.Schedule.URL, "STATUS_URL": upstream.Status.URL,
+		// Or the race detector has each command sleep for a second as it exits.
+		"GORACE":  "atexit_sleep_ms=0",
 		"WEBHOOK": slack.WebhookURL(), "WEBHOOK_SECRET": fakeslack.WebhookSecret,
 	} {
 		env.Setenv(name, value)

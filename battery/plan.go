@@ -2,6 +2,7 @@ package battery
 
 import (
 	"slices"
+	"strings"
 
 	"webmcp-watcher/battery/internal/match"
 )
@@ -119,6 +120,17 @@ func (b *Battery) Uncovered() []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// Gaps says what a pass leaves untested, for every run to repeat.
+func (b *Battery) Gaps() []string {
+	if len(b.Cases) == 0 {
+		return []string{"the battery has no cases, so only the contract is checked"}
+	}
+	if uncovered := b.Uncovered(); len(uncovered) > 0 {
+		return []string{"no case covers " + strings.Join(uncovered, ", ")}
+	}
+	return nil
 }
 
 // HasLogin reports whether the driver logs in.

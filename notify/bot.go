@@ -12,6 +12,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"webmcp-watcher/internal/secret"
+	"webmcp-watcher/internal/visible"
 )
 
 // SlackBot posts with a bot token. It puts Details and Images in a thread, and after a lost reply it
@@ -130,7 +131,7 @@ func (b *SlackBot) Check(ctx context.Context) (Identity, error) {
 	}); f != nil {
 		return Identity{}, &f.Failure
 	}
-	who := Identity{Team: oneLine(auth.Team), User: oneLine(auth.User)}
+	who := Identity{Team: visible.Line(auth.Team), User: visible.Line(auth.User)}
 	scopes := strings.Fields(strings.ReplaceAll(auth.Header.Get("X-OAuth-Scopes"), ",", " "))
 	lacks := func(anyOf ...string) bool {
 		return len(scopes) > 0 && !slices.ContainsFunc(anyOf, func(s string) bool { return slices.Contains(scopes, s) })

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"webmcp-watcher/internal/secret"
+	"webmcp-watcher/internal/visible"
 )
 
 const (
@@ -89,7 +90,7 @@ type endpoint struct {
 
 // errorf returns an error that wraps nothing, so that no secret hides further down its chain.
 func (e endpoint) errorf(format string, args ...any) error {
-	return errors.New(e.name + ": " + clip(oneLine(e.redact.Replace(fmt.Sprintf(format, args...))), maxLine))
+	return errors.New(e.name + ": " + clip(visible.Line(e.redact.Replace(fmt.Sprintf(format, args...))), maxLine))
 }
 
 // httpFault judges an exchange by HTTP alone. It returns nil for any 2xx reply.

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"unicode"
+
+	"webmcp-watcher/internal/visible"
 )
 
 const maxURLBytes = 1000
@@ -13,8 +14,8 @@ const maxURLBytes = 1000
 // literal returns m with text that is safe to show anywhere and links that are safe to follow.
 // Empty lines and sections are dropped, since Slack refuses empty text.
 func literal(m Message) Message {
-	m.ID = oneLine(m.ID)
-	m.Headline = strings.TrimSpace(oneLine(m.Headline))
+	m.ID = visible.Line(m.ID)
+	m.Headline = strings.TrimSpace(visible.Line(m.Headline))
 	m.Link = webAddress(m.Link)
 	m.Sections = literalSections(m.Sections)
 	m.Details = literalSections(m.Details)
@@ -24,7 +25,7 @@ func literal(m Message) Message {
 func literalSections(sections []Section) []Section {
 	var kept []Section
 	for _, s := range sections {
-		clean := Section{Title: strings.TrimSpace(oneLine(s.Title)), Keep: s.Keep}
+		clean := Section{Title: strings.TrimSpace(visible.Line(s.Title)), Keep: s.Keep}
 		for _, line := range s.Lines {
 			switch address := webAddress(line.URL); {
 			case strings.TrimSpace(line.Text) == "":
@@ -32,9 +33,9 @@ func literalSections(sections []Section) []Section {
 					clean.Lines = append(clean.Lines, Line{Text: address, URL: address})
 				}
 			case line.Code:
-				clean.Lines = append(clean.Lines, Line{Text: visible(line.Text), Code: true})
+				clean.Lines = append(clean.Lines, Line{Text: visible.Lines(line.Text), Code: true})
 			default:
-				clean.Lines = append(clean.Lines, Line{Text: oneLine(line.Text), URL: address})
+				clean.Lines = append(clean.Lines, Line{Text: visible.Line(line.Text), URL: address})
 			}
 		}
 		if clean.Title != "" || len(clean.Lines) > 0 {
@@ -42,35 +43,6 @@ func literalSections(sections []Section) []Section {
 		}
 	}
 	return kept
-}
-
-// oneLine is visible for text that must not start a line of its own.
-func oneLine(text string) string {
-	return visible(strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ").Replace(text))
-}
-
-// visible spells out each character that would act on a terminal, or hide or reorder its neighbours.
-func visible(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		switch {
-		case !hidden(r):
-			out.WriteRune(r)
-		case r > 0xffff:
-			fmt.Fprintf(&out, `\U%08x`, r)
-		default:
-			fmt.Fprintf(&out, `\u%04x`, r)
-		}
-	}
-	return out.String()
-}
-
-func hidden(r rune) bool {
-	// The joiners are part of ordinary emoji and of Persian and Indic words.
-	if r == '\n' || r == '\t' || unicode.Is(unicode.Join_Control, r) {
-		return false
-	}
-	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
 }
 
 // webAddress returns raw if it is a plain http or https address, else nothing. A user name is

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/slack-go/slack"
+
+	"webmcp-watcher/internal/visible"
 )
 
 const (
@@ -110,7 +112,7 @@ func (b *SlackBot) postImage(ctx context.Context, p *Progress, file part, thread
 		return nil
 	}
 	// A title may be read as markup, and shows entities as typed, so the brackets are swapped.
-	title := strings.NewReplacer("<", "‹", ">", "›").Replace(clip(oneLine(cmp.Or(file.image.Title, file.image.Name)), maxTitle))
+	title := strings.NewReplacer("<", "‹", ">", "›").Replace(clip(visible.Line(cmp.Or(file.image.Title, file.image.Name)), maxTitle))
 	f := b.api.call(ctx, "file upload", func(c *slack.Client) error {
 		_, err := c.UploadFileContext(ctx, slack.UploadFileParameters{
 			Reader: bytes.NewReader(png), FileSize: len(png), Filename: file.key, Title: title, AltTxt: title,

@@ -3,7 +3,6 @@ package watcher
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/sources"
@@ -12,12 +11,7 @@ import (
 
 // findGaps lists what a green verdict does not cover.
 func (v *visit) findGaps() {
-	var gaps []string
-	if len(v.battery.Cases) == 0 {
-		gaps = append(gaps, "the battery has no cases, so only the contract is checked")
-	} else if uncovered := v.battery.Uncovered(); len(uncovered) > 0 {
-		gaps = append(gaps, "no case covers "+strings.Join(uncovered, ", "))
-	}
+	gaps := v.battery.Gaps()
 	if unseen := sources.DeploysUnseen(v.readings[sources.ID{Kind: sources.KindSite, Name: v.site.Name}]); unseen != "" {
 		gaps = append(gaps, "deploys cannot be seen, so they are tested only by the daily run: "+unseen)
 	}
@@ -39,15 +33,10 @@ func (v *visit) staleKnown() []string {
 	for _, known := range v.battery.Known {
 		var ran, occurs bool
 		for _, env := range v.state.Environments {
-			// Status Known is what the entry made of a failure, so it is undone to ask again.
-			verdicts := slices.Clone(env.Verdicts)
-			for i := range verdicts {
-				if verdicts[i].Status == battery.Known {
-					verdicts[i].Status = battery.Fail
-					occurs = occurs || verdicts[i].ID == known.Check && verdicts[i].Detail == known.Detail
-				}
-			}
-			_, unmatched := v.battery.ApplyKnown(verdicts, env.On.Browser.Version)
+			occurs = occurs || slices.ContainsFunc(env.Verdicts, func(v battery.Verdict) bool {
+				return v.Status == battery.Known && v.ID == known.Check && v.Detail == known.Detail
+			})
+			_, unmatched := v.battery.ApplyKnown(env.Verdicts, env.On.Browser.Version)
 			ran = ran || slices.Contains(unmatched, known)
 		}
 		if ran && !occurs {

@@ -91,7 +91,7 @@ func (v *visit) planPolyfill() []planned {
 		name: record.PolyfillLatest, modes: []battery.Mode{battery.Polyfill},
 		key: latest.String(), recipe: lab.Recipe{Polyfill: latest.String()},
 	}
-	if !v.optedIn(v.site.PolyfillLatest) {
+	if !v.site.optedIn(v.site.PolyfillLatest, v.battery) {
 		p.untested = "set polyfill_latest to true to test it; for a site with a login, that puts new code into the session"
 	}
 	return []planned{p}

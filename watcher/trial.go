@@ -96,7 +96,7 @@ func (v *visit) run(ctx context.Context, p planned, bench lab.Bench, modes []bat
 	}
 	run.On.Browser.Version = run.Used.Browser
 	for i := range run.Evidence {
-		if !v.optedIn(v.site.Screenshots) {
+		if !v.site.KeepsScreenshots(v.battery) {
 			run.Evidence[i].Screenshot = nil
 		}
 	}

@@ -151,11 +151,3 @@ func (v *visit) deploy() string {
 	}
 	return reading.Version
 }
-
-// optedIn resolves a setting that is on by default, but off for a site with a login.
-func (v *visit) optedIn(setting *bool) bool {
-	if setting != nil {
-		return *setting
-	}
-	return !v.battery.HasLogin() && len(v.site.Target.Headers)+len(v.site.Target.Cookies) == 0
-}

@@ -71,6 +71,16 @@ type Site struct {
 	PolyfillLatest, Screenshots *bool
 }
 
+// KeepsScreenshots reports whether a failure's screenshot may be stored and sent.
+func (s Site) KeepsScreenshots(b *battery.Battery) bool { return s.optedIn(s.Screenshots, b) }
+
+func (s Site) optedIn(setting *bool, b *battery.Battery) bool {
+	if setting != nil {
+		return *setting
+	}
+	return !b.HasLogin() && len(s.Target.Headers)+len(s.Target.Cookies) == 0
+}
+
 // Channel is a Chrome release channel, with the local binary that stands for it, if any.
 type Channel struct{ Name, Path string }
 

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -144,23 +143,7 @@ func (a *app) lockSite(ctx context.Context, l *lab.Lab, site string) (unlock fun
 }
 
 func (t *trial) gaps() []string {
-	var gaps []string
-	if len(t.Battery.Cases) == 0 {
-		gaps = append(gaps, "the battery has no cases, so only the contract is checked")
-	} else if uncovered := t.Battery.Uncovered(); len(uncovered) > 0 {
-		gaps = append(gaps, "no case covers "+strings.Join(uncovered, ", "))
-	}
-	// An entry made a failure known, so that is undone to ask which entries match nothing.
-	verdicts := slices.Clone(t.Verdicts)
-	for i := range verdicts {
-		if verdicts[i].Status == battery.Known {
-			verdicts[i].Status = battery.Fail
-		}
-	}
-	_, stale := t.Battery.ApplyKnown(verdicts, t.Used.Browser)
-	for _, known := range stale {
-		gaps = append(gaps, fmt.Sprintf("the known difference in %s did not occur: %s", known.Check, known.Detail))
-	}
+	gaps := t.Battery.Gaps()
 	for _, reshape := range t.recipe.Reshape {
 		gap := "this is a rehearsal of the spec's change to "
 		if slices.Contains(t.Unrehearsed, reshape) {
@@ -173,15 +156,11 @@ func (t *trial) gaps() []string {
 	return gaps
 }
 
-// saveScreenshots keeps one file for each site and mode. A site with a login gets none unless its config asks.
+// saveScreenshots keeps one file for each site and mode.
 func (t *trial) saveScreenshots(dir string) error {
-	allowed := !t.Battery.HasLogin() && len(t.site.Target.Headers)+len(t.site.Target.Cookies) == 0
-	if t.site.Screenshots != nil {
-		allowed = *t.site.Screenshots
-	}
 	t.Screenshots = map[battery.Mode]string{}
 	for i, e := range t.Evidence {
-		if !allowed || len(e.Screenshot) == 0 {
+		if !t.site.KeepsScreenshots(t.Battery) || len(e.Screenshot) == 0 {
 			t.Evidence[i].Screenshot = nil
 			continue
 		}

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/visible"
 	"webmcp-watcher/internal/yamlfile"
 	"webmcp-watcher/watcher"
-	"webmcp-watcher/watcher/report"
 )
 
 const (
@@ -109,4 +109,4 @@ func recoverBug(err *error) {
 	}
 }
 
-func (a *app) complain(err error) { fmt.Fprintln(a.stderr, "watcher:", report.Lines(err.Error())) }
+func (a *app) complain(err error) { fmt.Fprintln(a.stderr, "watcher:", visible.Lines(err.Error())) }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 	"unicode/utf16"
+
+	"webmcp-watcher/internal/visible"
 )
 
 // JSON writes a value, indented. It also escapes what JSON lets stand but a terminal would act on.
@@ -18,7 +20,7 @@ func JSON(w io.Writer, value any) error {
 		return err
 	}
 	for _, r := range encoded.String() {
-		if !hidden(r) {
+		if !visible.Hidden(r) {
 			out.WriteRune(r)
 			continue
 		}

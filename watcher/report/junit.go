@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/visible"
 )
 
 type junitCounts struct {
@@ -57,7 +58,7 @@ func JUnit(w io.Writer, runs []Run) error {
 		whole := junitCase{Class: suite.Name, Name: "battery"}
 		switch outcome := run.outcome(); {
 		case run.Refusal != nil:
-			whole.Error = &junitProblem{Message: Line(run.Refusal.Text), Type: string(outcome)}
+			whole.Error = &junitProblem{Message: visible.Line(run.Refusal.Text), Type: string(outcome)}
 		case outcome == battery.Inconclusive && tallyOf(run.Verdicts).Errors == 0:
 			whole.Error = &junitProblem{Message: "every case of a mode was skipped", Type: string(outcome)}
 		}
@@ -79,9 +80,9 @@ func JUnit(w io.Writer, runs []Run) error {
 }
 
 func junitCheck(suite string, run Run, v battery.Verdict) junitCase {
-	c := junitCase{Class: suite + "." + string(v.Mode), Name: Line(v.ID + prefixed(" ", v.Tool))}
+	c := junitCase{Class: suite + "." + string(v.Mode), Name: visible.Line(v.ID + prefixed(" ", v.Tool))}
 	lines := append([]string{v.Detail}, explanation(v)...)
-	problem := &junitProblem{Message: Line(v.Detail)}
+	problem := &junitProblem{Message: visible.Line(v.Detail)}
 	switch v.Status {
 	case battery.Pass:
 		c.Out = junitText(lines)
@@ -102,7 +103,7 @@ func junitCheck(suite string, run Run, v battery.Verdict) junitCase {
 }
 
 func junitText(lines []string) string {
-	return Lines(strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n"))
+	return visible.Lines(strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n"))
 }
 
 func (n *junitCounts) count(c junitCase) {

@@ -1,3 +1,5 @@
+// Package report prints results: as text for a terminal, as JSON, as JUnit XML, and as the lines
+// that the Node kit prints. Whatever a site or an upstream wrote stays text in each of them.
 package report
 
 import (
@@ -10,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/visible"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -27,7 +30,7 @@ func NewText(out io.Writer, colour bool) *Text { return &Text{out: out, colour: 
 func (t *Text) Err() error { return t.err }
 
 // Printf writes one line. Nothing in it can start another, or act on the terminal.
-func (t *Text) Printf(format string, args ...any) { t.raw(Line(fmt.Sprintf(format, args...))) }
+func (t *Text) Printf(format string, args ...any) { t.raw(visible.Line(fmt.Sprintf(format, args...))) }
 
 // raw writes a line whose parts have been through Line or paint.
 func (t *Text) raw(line string) {
@@ -68,9 +71,9 @@ func styleOf[T battery.Status | battery.Outcome](word T) style {
 
 func (t *Text) paint(s style, text string) string {
 	if !t.colour || s == plain || text == "" {
-		return Line(text)
+		return visible.Line(text)
 	}
-	return "\x1b[" + string(s) + "m" + Line(text) + "\x1b[0m"
+	return "\x1b[" + string(s) + "m" + visible.Line(text) + "\x1b[0m"
 }
 
 type cell struct {
@@ -108,11 +111,11 @@ func (t *Text) table(indent string, rows [][]cell) {
 // block writes text of several lines, each behind a prefix, so that none can pass for ours.
 func (t *Text) block(prefix, text string) {
 	for line := range strings.Lines(text) {
-		t.raw(prefix + Line(strings.TrimRight(line, "\r\n")))
+		t.raw(prefix + visible.Line(strings.TrimRight(line, "\r\n")))
 	}
 }
 
-func widthOf(text string) int { return utf8.RuneCountInString(Line(text)) }
+func widthOf(text string) int { return utf8.RuneCountInString(visible.Line(text)) }
 
 // score reads "23/24 pass, 1 fail".
 func score(tally record.Tally) string {

@@ -1,6 +1,6 @@
-// Package report prints results: as text for a terminal, as JSON, as JUnit XML, and as the lines
-// that the Node kit prints. Whatever a site or an upstream wrote stays text in each of them.
-package report
+// Package visible makes other people's text safe to show: each character that would act on a
+// terminal, or hide or reorder its neighbours, is spelt out, as in \u001b.
+package visible
 
 import (
 	"fmt"
@@ -8,18 +8,17 @@ import (
 	"unicode"
 )
 
-// Line returns text as one line that cannot act on a terminal: each control, invisible or
-// direction-changing character is spelt out, as in \u001b.
+// Line is for text that must not start a line of its own.
 func Line(text string) string {
 	return Lines(strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ").Replace(text))
 }
 
-// Lines is Line for text that keeps its line breaks and tabs.
+// Lines keeps line breaks and tabs.
 func Lines(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		switch {
-		case !hidden(r):
+		case !Hidden(r):
 			out.WriteRune(r)
 		case r > 0xffff:
 			fmt.Fprintf(&out, `\U%08x`, r)
@@ -30,7 +29,7 @@ func Lines(text string) string {
 	return out.String()
 }
 
-// hidden spares the joiners, which emoji and several scripts need.
-func hidden(r rune) bool {
+// Hidden reports whether a character has to be spelt out. It spares the joiners, which emoji and several scripts need.
+func Hidden(r rune) bool {
 	return r != '\n' && r != '\t' && !unicode.Is(unicode.Join_Control, r) && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
 }

@@ -100,15 +100,17 @@ function signIn() {
   if (!password.value.startsWith("hunter")) return;
   document.querySelector("h1").hidden = false;
   document.querySelector("h1").textContent = "Hello " + password.value;
-  tool("a", ({pad}) => ({said: "x".repeat(pad) + password.value + " ` + token + `"}));
+  const execute = () => ({said: password.value + " ` + token + `"});
+  document.modelContext.registerTool({name: "a", description: "x".repeat(150) + password.value, execute});
 }</script>`,
-		tools: "a", driver: `login: [{fill: {selector: "#password", secret: password}}, {click: button}, {see: {selector: h1}}]`,
-		cases: `[{id: whole, tool: a, input: {pad: 0}, expect: {result: 1}}, {id: cut, tool: a, input: {pad: 142}, expect: {result: 1}}]`,
+		contract: `{"webmcp": {"a": {"description": {"$pattern": "^Hello"}}}}`,
+		driver:   `login: [{fill: {selector: "#password", secret: password}}, {click: button}, {see: {selector: h1}}]`,
+		cases:    `[{id: whole, tool: a, expect: {result: 1}}]`,
 	}.job(t, native)
 	job.Site.Secrets = map[string]secret.String{"password": password}
 	job.Site.Headers = map[string]secret.String{"Authorization": "Bearer " + token, "X-Debug": "1"}
 	result := run(t, shared, job)
-	want(t, result, `whole fail/effect: result: want 1, got {"said":"[redacted] [redacted]"}`, "cut fail/effect: *x[redacted]")
+	want(t, result, `whole fail/effect: result: want 1, got {"said":"[redacted] [redacted]"}`, "contract fail/contract: *x[redacted], not")
 	if all, _ := json.Marshal(result); strings.Contains(string(all), "hunter") || strings.Contains(string(all), token) || result.Evidence[0].Screenshot != nil {
 		t.Errorf("a secret is in %s", all)
 	}

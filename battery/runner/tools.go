@@ -55,13 +55,17 @@ func (s *session) awaitStartTools(ctx context.Context) error {
 }
 
 // Tools lists what the page offers now.
-func (s *session) Tools(ctx context.Context) (tools []battery.Tool, err error) {
-	s.listing, err = s.tab.List(ctx)
+func (s *session) Tools(ctx context.Context) ([]battery.Tool, error) {
+	listing, err := s.tab.List(ctx)
 	// A page's own polyfill can be tried only where it is.
-	if err == nil && s.abilities == nil && s.listing.Engine {
+	if err == nil && s.abilities == nil && listing.Engine {
 		err = s.calibrate(ctx)
 	}
-	return s.listing.Tools, err
+	if err != nil {
+		return nil, err
+	}
+	s.listing = listing
+	return listing.Tools, nil
 }
 
 // names returns the sorted names of a listing, with the forms that the engine cannot make tools of.

@@ -71,7 +71,7 @@ func (a *app) loadAsOwner(name string, in installation) (c *config.Config, borro
 		}
 		switch owner, self := info.Sys().(*syscall.Stat_t), os.Geteuid(); {
 		case self == 0 && owner.Uid != 0:
-			if err := become(int(owner.Uid), int(owner.Gid)); err != nil {
+			if err := become(int(owner.Uid), int(owner.Gid), dir); err != nil {
 				return nil, false, fmt.Errorf("become the owner of %s: %w", dir, err)
 			}
 			// Or a file that root was refused would be a riddle.
@@ -84,8 +84,9 @@ func (a *app) loadAsOwner(name string, in installation) (c *config.Config, borro
 	return c, borrowed, nil
 }
 
-// become gives up root, and what its session leaves in the environment. gid serves a user with no account.
-func become(uid, gid int) error {
+// become gives up root, and what its session leaves in the environment, for the owner of dir.
+// gid serves a user with no account.
+func become(uid, gid int, dir string) error {
 	name, home, groups := strconv.Itoa(uid), "/", []int{}
 	if account, err := user.LookupId(name); err == nil {
 		name, home = account.Username, account.HomeDir
@@ -106,9 +107,10 @@ func become(uid, gid int) error {
 	err := errors.Join(
 		os.Setenv("USER", name), os.Setenv("LOGNAME", name), os.Setenv("HOME", home),
 		os.Unsetenv("TMPDIR"), os.Unsetenv("XDG_CACHE_HOME"), os.Unsetenv("XDG_RUNTIME_DIR"))
-	// Children would start in a folder such as /root, where they cannot look.
+	// Children would start in a folder such as /root, where they cannot look. Moving to / instead
+	// would have paths printed as relative to it.
 	if _, closed := os.Stat("."); closed != nil {
-		return errors.Join(err, os.Chdir("/"))
+		return errors.Join(err, os.Chdir(dir))
 	}
 	return err
 }

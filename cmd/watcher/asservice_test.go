@@ -45,6 +45,12 @@ func TestRootSendsWithItsSecretsAndWorksAsTheOwner(t *testing.T) {
 	if who := r.read("state/who"); who != "61234 61234 /\n" {
 		t.Errorf("the server's user, groups and home: %s", who)
 	}
+	r.write("battery/contract.json", `{"mcp": {"book_seat": {}}}`)
+	cmd = r.command(program, "battery")
+	cmd.Dir = r.path("secrets")
+	if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), r.path("battery")) {
+		t.Errorf("the battery is not named by a path that holds where the operator is:\n%s", out)
+	}
 	for _, name := range []string{"state", "cache"} {
 		r.must(filepath.Walk(r.path(name), func(path string, info fs.FileInfo, err error) error {
 			if err == nil && info.Sys().(*syscall.Stat_t).Uid != serviceID {

@@ -11,15 +11,16 @@ trap 'journalctl --sync' EXIT
 step() { echo "== $*"; }
 property() { systemctl show --value -p "$1" $unit; }
 is() { [ "$(property "$1")" = "$2" ]; }
-logged() { [ "$(journalctl -u $unit -o cat "${@:3}" | grep -c -- "$2")" -ge "$1" ]; }
+logged() { [ "$(journalctl -u $unit -o cat "${@:3}" | grep -c -- "$2" || true)" -ge "$1" ]; }
 received() { [ "$(wc -l </run/received)" = "$1" ]; }
 exits() { local code=0; "${@:2}" || code=$?; [ $code = "$1" ]; }
 soon() { for _ in {1..900}; do "$@" && return; sleep 0.1; done; return 1; }
-processes() { [ "$(pgrep -c -u $unit)" = "$1" ]; }
+processes() { [ "$(pgrep -c -u $unit || true)" = "$1" ]; }
 renderer() { pgrep -u $unit -f -- --type=renderer >/run/renderers; }
 old_name() { sed -i 's/document\.modelContext/navigator.modelContext/' /srv/site/*.js; }
 repair() { cp /given/site/* /srv/site/; }
 
+echo "127.0.0.1 localhost $HOSTNAME" >/etc/hosts
 cp -r /given/site /srv/site
 : >/run/received
 systemd-run --quiet node /given/receiver.mjs
@@ -157,6 +158,7 @@ exits 1 logged 1 hush
 exits 1 grep -rq hush $state
 
 step "sudo can freeze"
+config "$notify" >$etc/config.yaml
 echo '# edited' >>$etc/battery/cases.yaml
 sudo watcher freeze --capture --reason "A comment"
 

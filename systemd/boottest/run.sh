@@ -28,5 +28,7 @@ git clone --quiet "file://$PWD" "$given/clone"
 rm -rf "$given/clone"
 chmod -R a+rX "$given"
 
+# The container's own filter leaves Landlock out, and it is the unit's that is on trial.
 systemd-nspawn --quiet --directory "$root" --volatile=overlay --private-network --register=no --keep-unit \
-	--console=read-only --bind-ro "$given:/given" --boot -- systemd.hostname=localhost systemd.show_status=no systemd.run=/given/inside.sh
+	--system-call-filter="landlock_add_rule landlock_create_ruleset landlock_restrict_self" \
+	--console=read-only --bind-ro "$given:/given" --boot -- systemd.show_status=no systemd.run=/given/inside.sh

@@ -22,6 +22,7 @@ var badFiles = []struct {
 	{"sites: {name: a}", `:1: sites: want a list, got keys and values`, true},
 	{"sites: [{dir: .}]", `:1: sites[0]: needs a name`, true},
 	{"sites: [{name: ../a, dir: .}]", `:1: sites[0].name: want a letter or digit, then up to 63 letters, digits, spaces, dots, hyphens and underscores`, false},
+	{"sites: [{name: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa, dir: .}]", `:1: sites[0].name: want a letter or digit, then up to 63 letters, digits, spaces, dots, hyphens and underscores`, false},
 	{"sites:\n  - {name: a, dir: .}\n  - {name: A, dir: .}", `:3: sites[1].name: another site has this name`, false},
 	{site("battery: b"), `:2: sites[0]: needs a url, a dir or an mcp server`, true},
 	{site("dir: .", "url: https://a.example.org/"), `:3: sites[0].dir: give url or dir, not both`, true},

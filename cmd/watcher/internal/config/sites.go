@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/itchyny/gojq"
 
@@ -31,7 +32,8 @@ const DefaultPolyfill = "@w3c/webmcp-polyfill@0.2.1"
 
 const defaultTimeout = 10 * time.Second
 
-var siteName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]{0,63}$`)
+// The length is checked apart: as {0,63}, it would make this pattern take 2.5 MB.
+var siteName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]*$`)
 
 func (l *loader) sites() {
 	if len(l.file.Sites) == 0 {
@@ -43,7 +45,7 @@ func (l *loader) sites() {
 		switch {
 		case section.Name == "":
 			l.fail(path, "needs a name")
-		case !siteName.MatchString(section.Name):
+		case !siteName.MatchString(section.Name) || utf8.RuneCountInString(section.Name) > 64:
 			l.fail(path+".name", "want a letter or digit, then up to 63 letters, digits, spaces, dots, hyphens and underscores")
 		case slices.ContainsFunc(c.Watcher.Sites, func(other watcher.Site) bool { return strings.EqualFold(other.Name, section.Name) }):
 			l.fail(path+".name", "another site has this name")

@@ -198,10 +198,9 @@ func (c cycle) says(phrases ...string) cycle {
 	return c
 }
 
-func (c cycle) silent() cycle {
+func (c cycle) silent() {
 	c.t.Helper()
 	equal(c.t, "messages", nil, c.posted)
-	return c
 }
 
 func (c cycle) ran(want bool) cycle {

@@ -80,10 +80,13 @@ func (w *Watcher) Cycle(ctx context.Context, request Request) (Report, error) {
 	return report, nil
 }
 
-// begin takes the store's lock, and starts the clock that Health watches.
+// begin takes the store's lock. The clock that Health watches runs during the wait too,
+// since a suspended `check-now` holds the lock for ever.
 func (w *Watcher) begin(ctx context.Context) (end func(), err error) {
+	w.moved()
 	unlock, err := w.Store.Lock(ctx)
 	if err != nil {
+		w.movedAt.Store(nil)
 		return nil, err
 	}
 	w.moved()

@@ -125,6 +125,19 @@ func TestACycleThatMakesNoProgressIsStuck(t *testing.T) {
 	})
 }
 
+func TestACycleThatNeverGetsItsTurnIsStuck(t *testing.T) {
+	inWorld(t, func(w *world) {
+		unlock, err := w.Store.Lock(w.t.Context())
+		must(t, err)
+		defer unlock()
+		defer w.serve("@daily")()
+		time.Sleep(31 * time.Minute)
+		if w.Health() == nil {
+			t.Error("healthy")
+		}
+	})
+}
+
 func TestTheHeartbeatStopsWhileAMessageWaits(t *testing.T) {
 	var beats atomic.Int32
 	deadMansSwitch := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { beats.Add(1) }))

@@ -71,6 +71,16 @@ func TestRootDoesNotRunFromAnotherUsersCache(t *testing.T) {
 	}
 }
 
+func TestTheDemosFolderBelongsToTheUserThatRootBecomes(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	program := r.giveAway("state", "cache")
+	r.configure("browser: {path: /bin/false}", "sites: [{name: workshops, polyfill: site, mcp: {command: [./watcher, example-server]}}]")
+	if out, _ := r.command(program, "demo").CombinedOutput(); !strings.Contains(string(out), "3. The next cycle") {
+		t.Errorf("the demo did not reach its second cycle:\n%s", out)
+	}
+}
+
 func TestRootLeavesForTheDaemonWhatOnlyItCanSend(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

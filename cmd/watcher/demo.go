@@ -42,27 +42,35 @@ With --config, it takes the sources, the browser and the first site's polyfill f
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		// First, since root may become another user here, who must own the folder.
+		var given *config.Config
+		if a.configFile != "" {
+			var err error
+			if given, err = a.loadConfig(); err != nil {
+				return err
+			}
+		}
 		dir, err := os.MkdirTemp("", "watcher-demo-")
 		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(dir)
+		c, err := setUpDemo(dir, given)
+		if err != nil {
+			return err
+		}
 		// The story tells of a source that cannot be read, so the log need not.
 		a.logLevel = slog.LevelError
 		if *format == formatJSON {
-			return a.demo(cmd.Context(), dir, a.stderr, a.stdout)
+			return a.demo(cmd.Context(), c, a.stderr, a.stdout)
 		}
-		return a.demo(cmd.Context(), dir, a.stdout, io.Discard)
+		return a.demo(cmd.Context(), c, a.stdout, io.Discard)
 	}
 	return cmd
 }
 
 // demo tells its story to one writer, and gives its result as JSON to the other.
-func (a *app) demo(ctx context.Context, dir string, story, result io.Writer) error {
-	c, err := a.setUpDemo(dir)
-	if err != nil {
-		return err
-	}
+func (a *app) demo(ctx context.Context, c *config.Config, story, result io.Writer) error {
 	db, err := store.Open(ctx, c.StateDir)
 	if err != nil {
 		return err
@@ -90,7 +98,7 @@ func (a *app) demo(ctx context.Context, dir string, story, result io.Writer) err
 	out.Blank()
 	out.Printf("  The page still loads, throws nothing and books seats by its form. Agents find no tools.")
 	out.Blank()
-	if err := deploy(filepath.Join(dir, "site"), example.WithOldName(example.Site())); err != nil {
+	if err := deploy(filepath.Join(filepath.Dir(c.File), "site"), example.WithOldName(example.Site())); err != nil {
 		return err
 	}
 
@@ -124,7 +132,7 @@ func (a *app) demo(ctx context.Context, dir string, story, result io.Writer) err
 }
 
 // setUpDemo writes the example into dir, and returns a config that keeps all its state there.
-func (a *app) setUpDemo(dir string) (*config.Config, error) {
+func setUpDemo(dir string, given *config.Config) (*config.Config, error) {
 	if err := errors.Join(deploy(filepath.Join(dir, "site"), example.Site()), deploy(filepath.Join(dir, "battery"), example.Battery())); err != nil {
 		return nil, err
 	}
@@ -132,11 +140,7 @@ func (a *app) setUpDemo(dir string) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if a.configFile != "" {
-		given, err := a.loadConfig()
-		if err != nil {
-			return nil, err
-		}
+	if given != nil {
 		// A cycle prunes the lab's folders, so those stay the demo's own.
 		given.Lab.Dir, given.Lab.Builds.Dir = c.Lab.Dir, c.Lab.Builds.Dir
 		c.Lab, c.Watcher.Upstream = given.Lab, given.Watcher.Upstream

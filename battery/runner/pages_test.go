@@ -147,6 +147,28 @@ func TestOwnPolyfill(t *testing.T) {
 		"c1 fail/missing-tool", "errors fail/script: script polyfill.js did not load: HTTP 404")
 }
 
+func TestAFormIsAFormInThePagesOwnPolyfill(t *testing.T) {
+	t.Parallel()
+	const polyfillTag = `<script src="polyfill.js"></script>`
+	const replaced = `<script>document.modelContext.registerTool({name: "a", description: "A script", execute: () => "got tea"})</script>`
+	for page, lines := range map[string][]string{
+		polyfillTag + form:            nil,
+		form + polyfillTag:            nil,
+		polyfillTag + replaced + form: {"contract fail*a: is no longer a form tool"},
+	} {
+		job := fixture{
+			page: page, files: map[string]string{"polyfill.js": string(script(t, testenv.Polyfills(t)["@mcp-b/webmcp-polyfill@5.1.0"]))},
+			contract: `{"webmcp": {"a": {"autosubmit": true}}, "teardown": {}}`, cases: `[{id: c1, tool: a, input: {q: tea}, expect: {result: got tea}}]`,
+		}.job(t, polyfill)
+		job.Environment.Polyfill = runner.Polyfill{Own: true}
+		if lines != nil {
+			// This polyfill keeps a timer going, so the page never goes quiet.
+			job.Cases, job.Site.Timeout = []string{battery.CheckContract}, brief
+		}
+		want(t, run(t, shared, job), lines...)
+	}
+}
+
 func TestErrors(t *testing.T) {
 	fails := func(page, detail string) scenario {
 		return scenario{modes: []battery.Mode{none}, fixture: fixture{page: page, tools: "a"}, want: []string{"errors fail/script: " + detail}}

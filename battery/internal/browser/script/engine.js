@@ -87,11 +87,23 @@ function follow(name, execute) {
   });
 }
 
+/**
+ * Whether the page's own polyfill is making a tool of a form. The stack cannot tell, since that polyfill is a script of the site.
+ * @param {any} tool
+ */
+function madeOfForm(tool) {
+  if (!agent.config.ownPolyfill || !("agentInvoked" in SubmitEvent.prototype)) return false;
+  const same = (/** @type {unknown} */ a, /** @type {unknown} */ b) => String(a ?? "").trim() === String(b ?? "").trim();
+  return agent
+    .queryAll("form[toolname]")
+    .some((form) => same(form.getAttribute("toolname"), tool.name) && same(form.getAttribute("tooldescription"), tool.description));
+}
+
 /** @param {Function} target @param {unknown} self @param {any[]} args */
 function registerTool(target, self, args) {
   const [tool, options] = args;
   if (!isObject(tool) || tool.name === agent.probeName) return Reflect.apply(target, self, args);
-  const at = agent.caller();
+  const at = madeOfForm(tool) ? "" : agent.caller();
   const name = String(tool.name);
   const shown = [
     passed("ModelContextTool", tool, at, {

@@ -20,7 +20,7 @@ func (s *session) dropped() []string {
 	if s.abilities == nil {
 		return nil
 	}
-	return slices.Concat(s.abilities.DroppedHints, s.abilities.DroppedFields)
+	return slices.Clone(s.abilities.Dropped)
 }
 
 // uncarried names those of them that are not compared.

@@ -65,22 +65,32 @@ func (s *session) calibrate(ctx context.Context) error {
 		return untestable(s.engineName()+" could not run a probe tool", err)
 	}
 	s.abilities = &abilities
-	either := func(condition bool, yes, no string) string { return map[bool]string{true: yes, false: no}[condition] }
 	s.record(func(result *Result) {
 		if result.Abilities == nil {
 			result.Abilities = map[battery.Mode]map[string]string{}
 		}
-		result.Abilities[s.mode] = map[string]string{
-			"input":           either(abilities.TextInput, "text", "object"),
-			"text results":    either(abilities.QuotesText, "quoted", "plain"),
-			"abort signal":    strconv.FormatBool(abilities.Signal),
-			"validates input": strconv.FormatBool(abilities.Validates),
-			"form tools":      strconv.FormatBool(abilities.Forms),
-			"dropped hints":   list(abilities.DroppedHints),
-			"dropped fields":  list(abilities.DroppedFields),
-		}
+		result.Abilities[s.mode] = describeAbilities(abilities)
 	})
 	return nil
+}
+
+// describeAbilities gives each fact a key of its own, so that a change can be told alone.
+func describeAbilities(abilities browser.Abilities) map[string]string {
+	either := func(condition bool, yes, no string) string { return map[bool]string{true: yes, false: no}[condition] }
+	facts := map[string]string{
+		"input":           either(abilities.TextInput, "text", "object"),
+		"text results":    either(abilities.QuotesText, "quoted", "plain"),
+		"abort signal":    strconv.FormatBool(abilities.Signal),
+		"validates input": strconv.FormatBool(abilities.Validates),
+		"form tools":      strconv.FormatBool(abilities.Forms),
+	}
+	for _, name := range abilities.Kept {
+		facts[name] = "kept"
+	}
+	for _, name := range abilities.Dropped {
+		facts[name] = "dropped"
+	}
+	return facts
 }
 
 // sortReshapes records the reshapes that this run does not rehearse after all.

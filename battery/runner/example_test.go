@@ -60,6 +60,11 @@ func TestChromium150(t *testing.T) {
 	if got := result.Abilities[native]; got["input"] != "text" || got["abort signal"] != "false" || !strings.HasPrefix(result.Used.Browser, "150.") {
 		t.Errorf("%s showed %v", result.Used.Browser, got)
 	}
+	for name, fate := range map[string]string{"readOnlyHint": "kept", "consequentialHint": "dropped", "title": "kept", "outputSchema": "dropped"} {
+		if got := result.Abilities[native][name]; got != fate {
+			t.Errorf("%s: want %s, got %q", name, fate, got)
+		}
+	}
 
 	// It reports a tool's throw as uncaught too.
 	job = fixture{

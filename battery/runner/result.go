@@ -11,7 +11,7 @@ type Result struct {
 	// Verdicts has one entry for each check, in the battery's order.
 	Verdicts []battery.Verdict `json:"verdicts"`
 	Used     Used              `json:"used"`
-	// Abilities is what each mode's engine showed on the control page, such as "input": "object".
+	// Abilities is what each mode's engine showed on the control page, such as "input": "object" or "title": "dropped".
 	Abilities map[battery.Mode]map[string]string `json:"abilities,omitempty"`
 	// Usage lists the parts of the API that the site's own code touched.
 	Usage []Use `json:"usage,omitempty"`

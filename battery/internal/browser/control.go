@@ -66,9 +66,9 @@ type Abilities struct {
 	// Validates says that input which breaks the schema never reaches the tool.
 	Validates bool `json:"validates"`
 	Forms     bool `json:"forms"`
-	// DroppedHints and DroppedFields were registered but not listed.
-	DroppedHints  []string `json:"droppedHints"`
-	DroppedFields []string `json:"droppedFields"`
+	// Kept and Dropped divide the hints and fields that were registered into those listed and those not.
+	Kept    []string `json:"kept"`
+	Dropped []string `json:"dropped"`
 }
 
 // Calibrate tries the current document's engine with a probe tool.

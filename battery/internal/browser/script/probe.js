@@ -29,6 +29,7 @@ agent.commands.calibrate = async (hints) => {
   /** @type {{input: any, options: any}[]} */
   const runs = [];
   const schema = { type: "object", properties: { word: { type: "string" } }, required: ["word"] };
+  const fields = ["title", "outputSchema"];
   const annotations = Object.fromEntries(hints.map((hint) => [hint, true]));
   const execute = async (/** @type {unknown} */ input, /** @type {unknown} */ options) => (runs.push({ input, options }), "hi");
   await engine.register({ name, title: "Probe", description, inputSchema: schema, outputSchema: { type: "string" }, annotations, execute }, { signal: registration.signal });
@@ -40,14 +41,15 @@ agent.commands.calibrate = async (hints) => {
     const result = await engine.execute(entry, input).catch(() => ((textInput = true), engine.execute(entry, JSON.stringify(input))));
     if (runs.length !== 1 || runs[0].input?.word !== "hi") throw new Error("a tool that was called did not get its input");
     await errorName(() => engine.execute(entry, textInput ? "{}" : {}));
+    const kept = [...hints.filter((hint) => entry.annotations?.[hint] === true), ...fields.filter((field) => entry[field])];
     return {
       textInput,
       quotesText: result === '"hi"',
       signal: runs[0].options?.signal instanceof AbortSignal,
       validates: runs.length === 1,
       forms: "agentInvoked" in SubmitEvent.prototype || engine.native,
-      droppedHints: hints.filter((hint) => entry.annotations?.[hint] !== true),
-      droppedFields: ["title", "outputSchema"].filter((field) => !entry[field]),
+      kept,
+      dropped: [...hints, ...fields].filter((part) => !kept.includes(part)),
     };
   } finally {
     await removeProbe(engine, registration);

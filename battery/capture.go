@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 
 	"webmcp-watcher/battery/internal/match"
@@ -130,11 +131,27 @@ func freezeTool(tool Tool, was FrozenTool) FrozenTool {
 	}
 	for _, hint := range keysOfBoth(was.Annotations, tool.Annotations) {
 		value := keepPatterns(was.Annotations[hint], match.Normalize(tool.Annotations[hint]))
+		if slices.Contains(knownHints(), hint) && !match.IsOperator(value) {
+			value = freezeHint(value)
+		}
 		if value != nil && (value != false || defaultsToTrue(hint)) {
 			now.Annotations[hint] = value
 		}
 	}
 	return now
+}
+
+// freezeHint gives a hint that is no boolean as an operator. Written as it is, "true" would be refused as a slip of the pen.
+func freezeHint(value any) any {
+	switch value := value.(type) {
+	case nil, bool:
+		return value
+	case string:
+		return map[string]any{"$pattern": "^" + regexp.QuoteMeta(value) + "$"}
+	case float64:
+		return map[string]any{"$gte": value, "$lte": value}
+	}
+	return map[string]any{"$type": match.TypeOf(value)}
 }
 
 // freezeAbsences spells out what a server's tool lacks, so that its arrival is noticed.

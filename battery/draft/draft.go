@@ -68,7 +68,7 @@ func Write(ctx context.Context, r *runner.Runner, dir string, o Options) (*Draft
 
 	o.Progress("calling those that are read-only")
 	cases := planCases(offer, o.Evals, unfit)
-	if err := sample(ctx, job, o.Login, offer, cases); err != nil {
+	if err := sample(ctx, r, job, cases); err != nil {
 		return nil, err
 	}
 	files := map[string]string{"contract.json": contract, "driver.yaml": driverText(o.Login, errorRule(cases))}
@@ -89,7 +89,7 @@ func Write(ctx context.Context, r *runner.Runner, dir string, o Options) (*Draft
 	return draft, nil
 }
 
-// inspect reads the site's offer, and gives the job its polyfill.
+// inspect reads the site's offer, and gives the job its polyfill and a battery that logs in and names the page's tools.
 func inspect(ctx context.Context, r *runner.Runner, job *runner.Job, o Options) (battery.Offer, error) {
 	look := *job
 	look.Battery = &battery.Battery{
@@ -110,6 +110,7 @@ func inspect(ctx context.Context, r *runner.Runner, job *runner.Job, o Options) 
 	for _, tool := range offer.Page {
 		look.Battery.Contract.Page[tool.Name] = battery.FrozenTool{}
 	}
+	job.Battery = look.Battery
 	look.Cases = []string{battery.CheckContract}
 	if job.Environment.Polyfill, err = o.Polyfill(r.Run(ctx, look).Abilities[battery.Polyfill] != nil); err != nil {
 		return offer, err

@@ -233,3 +233,18 @@ func TestLoginAsPeopleSaveIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAHintThatIsNoBooleanIsFrozenAndTrustedWithNothing(t *testing.T) {
+	for _, hint := range []any{"true", "", 1.0, []any{true}, map[string]any{"value": true}} {
+		tools := []battery.Tool{{Name: "a", Annotations: map[string]any{"readOnlyHint": hint}}}
+		b := read(t, t.TempDir(), battery.Offer{Server: tools}, "- {id: c1, tool: a}", "")
+		listing := battery.Listing{Surface: battery.ServerSurface, Tools: tools}
+		if differences := b.Contract.Compare(listing); len(differences) > 0 || b.Safe(b.Cases[0], battery.ServerSurface) || whyNotCall(tools[0]) == "" {
+			t.Errorf("%#v differs from itself, or counts as safe: %v", hint, differences)
+		}
+		tools[0].Annotations = readOnly
+		if len(b.Contract.Compare(listing)) == 0 {
+			t.Errorf("%#v became true unnoticed", hint)
+		}
+	}
+}

@@ -109,11 +109,11 @@ func TestShapes(t *testing.T) {
 func TestAFailureIsNotFrozenAsExpected(t *testing.T) {
 	for answer, failed := range map[string]bool{
 		`{"ok": false}`: true, `{"status": "error"}`: true, `{"error": {"code": 4}}`: true, `{"problem": "no such item"}`: true,
-		`"Error: no such item"`: true, `{"isError": true, "content": [{"type": "text", "text": "no"}]}`: true,
+		`"Error: no such item"`: true,
 		`{"errors": [1]}`: true, `{"error": "", "errors": [], "ok": {}}`: false, `"errorless"`: false, `[{"error": "one log line"}]`: false,
 	} {
 		var c draftCase
-		c.learn(t.Context(), match.Decode(parse(t, answer)))
+		c.learn(t.Context(), parse(t, answer))
 		if (c.result == nil) != failed {
 			t.Errorf("%s: held %q, expecting %v", answer, c.held, c.result)
 		}

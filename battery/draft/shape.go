@@ -2,7 +2,6 @@ package draft
 
 import (
 	"context"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,11 +30,11 @@ var errorRules = []string{
 var successes = map[string][]any{"ok": {true}, "success": {true}, "status": {"ok", "success"}}
 
 // learn takes a case's expectation from an answer. It takes none from a failure, which would then be frozen as right.
-func (c *draftCase) learn(ctx context.Context, answer match.Result) {
-	if c.result != nil || answer.IsError || answer.Value == nil {
+func (c *draftCase) learn(ctx context.Context, answer any) {
+	if c.result != nil || answer == nil {
 		return
 	}
-	if text, _ := answer.Value.(string); errorText.MatchString(text) {
+	if text, _ := answer.(string); errorText.MatchString(text) {
 		c.held = "was called, and its answer reads like an error"
 		return
 	}
@@ -45,12 +44,12 @@ func (c *draftCase) learn(ctx context.Context, answer match.Result) {
 			panic(err)
 		}
 		// The query fails on what is not an object, and such a result is no error.
-		if failed, _ := query.True(ctx, answer.Value); failed {
+		if failed, _ := query.True(ctx, answer); failed {
 			c.errorRule = rule
 			return
 		}
 	}
-	c.result = shapeOf(answer.Value)
+	c.result = shapeOf(answer)
 }
 
 // errorRule joins the rules that the site was seen to follow.
@@ -75,8 +74,8 @@ func shapeOf(result any) any {
 
 // sharedShape returns what all the values have in common.
 func sharedShape(values []any, depth int) any {
-	kind := kindOf(values[0])
-	if kind == "null" || slices.ContainsFunc(values, func(value any) bool { return kindOf(value) != kind }) {
+	kind := match.TypeOf(values[0])
+	if kind == "null" || slices.ContainsFunc(values, func(value any) bool { return match.TypeOf(value) != kind }) {
 		return map[string]any{"$any": true}
 	}
 	switch {
@@ -113,10 +112,3 @@ func sharedFields(objects []any, depth int) map[string]any {
 	}
 	return fields
 }
-
-// kinds are JSON's names for what encoding/json gives.
-var kinds = map[reflect.Kind]string{
-	reflect.Invalid: "null", reflect.String: "string", reflect.Float64: "number", reflect.Bool: "boolean", reflect.Slice: "array", reflect.Map: "object",
-}
-
-func kindOf(value any) string { return kinds[reflect.ValueOf(value).Kind()] }

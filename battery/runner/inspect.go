@@ -53,10 +53,7 @@ func (r *Runner) Inspect(ctx context.Context, job Job) (offer battery.Offer, err
 func (r *run) inspectPage(ctx context.Context, mode battery.Mode, offer *battery.Offer) error {
 	s := &session{run: r, mode: mode, runID: newRunID()}
 	defer s.close()
-	if err := s.begin(ctx); err != nil {
-		return err
-	}
-	if err := s.visit(ctx); err != nil {
+	if err := s.open(ctx); err != nil {
 		return err
 	}
 	start := s.listing

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/example"
@@ -70,5 +72,28 @@ func TestServerTools(t *testing.T) {
 	}
 	if _, err := runner.ServerTools(t.Context(), runner.Server{Command: []string{"false"}}, patient); err == nil {
 		t.Error("a server that exits had tools")
+	}
+}
+
+func TestSampleGivesAnswersAsTheyAre(t *testing.T) {
+	t.Parallel()
+	job := fixture{
+		page: `<script>tool("echo", (input) => input); tool("throws", () => { throw new Error("no") });
+			tool("hangs", () => new Promise(() => {})); tool("leaves", () => { location = "next.html" })</script>`,
+		files: map[string]string{"next.html": prelude}, tools: "echo throws hangs leaves",
+	}.job(t)
+	job.Site.Timeout = brief
+	input := map[string]any{"n": 1.0}
+	for mode, want := range map[battery.Mode][]runner.Sample{
+		native: {{Tool: "throws"}, {Tool: "hangs", Hung: true}, {Tool: "leaves"}, {Tool: "echo", Input: input, Answer: input, WentBack: true}},
+		mcp:    {{Tool: "search_workshops", Input: map[string]any{"topic": "juggling"}}},
+	} {
+		var got []runner.Sample
+		for _, sample := range want {
+			got = append(got, runner.Sample{Tool: sample.Tool, Input: sample.Input})
+		}
+		if err := shared.Sample(t.Context(), job, mode, got); err != nil || !cmp.Equal(want, got) {
+			t.Errorf("%s: %v\n%s", mode, err, cmp.Diff(want, got))
+		}
 	}
 }

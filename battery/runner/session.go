@@ -103,6 +103,14 @@ func (s *session) begin(ctx context.Context) error {
 	return s.prove(ctx)
 }
 
+// open is begin and a first visit, for work that needs no reset.
+func (s *session) open(ctx context.Context) error {
+	if err := s.begin(ctx); err != nil {
+		return err
+	}
+	return s.visit(ctx)
+}
+
 func (s *session) close() {
 	s.closeTab()
 	if s.release != nil {

@@ -90,7 +90,7 @@ func holds(name string, operand, got any) bool {
 		return true
 	case opType:
 		number, isNumber := got.(float64)
-		return operand == typeOf(got) || operand == "integer" && isNumber && number == math.Trunc(number)
+		return operand == TypeOf(got) || operand == "integer" && isNumber && number == math.Trunc(number)
 	case opPattern:
 		pattern, err := regexp.Compile(asText(operand))
 		return isText && err == nil && pattern.MatchString(text)
@@ -105,7 +105,8 @@ func holds(name string, operand, got any) bool {
 	return isNumber && isLimit && bounds[name].holds(number, limit)
 }
 
-func typeOf(value any) string {
+// TypeOf is JSON's name for the type of a decoded value.
+func TypeOf(value any) string {
 	switch value.(type) {
 	case string:
 		return "string"

@@ -70,7 +70,7 @@ func TestProperties(t *testing.T) {
 	}))
 	t.Run("a part's type stands for it", rapid.MakeCheck(func(t *rapid.T) {
 		got := values(3).Draw(t, "got")
-		want := rebuilt(t, got, func(part any) any { return map[string]any{opType: typeOf(part)} })
+		want := rebuilt(t, got, func(part any) any { return map[string]any{opType: TypeOf(part)} })
 		if m := Compare(want, got); m != nil || Validate(want) != nil {
 			t.Fatal(describe(m), Validate(want))
 		}

@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/match"
 	"webmcp-watcher/battery/internal/surface"
 )
 
@@ -62,8 +64,24 @@ func (c *Client) listFailure(ctx context.Context, reply *jsonrpc.Response, err e
 	}
 	if reply != nil && reply.Error != nil {
 		err = reply.Error
+	} else if reply != nil {
+		err = cmp.Or(illTypedHint(reply.Result), err)
 	}
 	return blame(surface.ErrNeverRan, "the MCP server did not list its tools: %v", err)
+}
+
+// illTypedHint names a hint for which the SDK refuses a list. Agents built on it get no tools either, so it is not overlooked.
+func illTypedHint(result json.RawMessage) error {
+	var page struct{ Tools []battery.Tool }
+	_ = json.Unmarshal(result, &page)
+	for _, tool := range page.Tools {
+		for _, hint := range []string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"} {
+			if value := tool.Annotations[hint]; value != nil && value != true && value != false {
+				return fmt.Errorf("%s has %s: %s, for which MCP's client refuses the whole list; make it true or false", tool.Name, hint, match.Show(value))
+			}
+		}
+	}
+	return nil
 }
 
 // linkFailure explains a failed exchange, unless the cause is in what the server said.

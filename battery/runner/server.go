@@ -43,8 +43,7 @@ func (r *run) connect(ctx context.Context, stderr io.Writer) (connection, error)
 	if r.Battery != nil {
 		options.Elicitation = r.Battery.Driver.Person.Elicitation
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.Site.Timeout)
-	defer cancel()
+	options.Timeout = r.Site.Timeout
 	client, err := mcpclient.Connect(ctx, options)
 	return connection{client, r.Site.Timeout}, err
 }

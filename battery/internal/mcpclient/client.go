@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -25,7 +24,7 @@ import (
 // Limits on what a server may send.
 const (
 	MaxMessage = 8 << 20 // bytes in one message, and in all the pages of a tool list
-	MaxPages   = 100     // pages in a tool list
+	maxPages   = 100     // pages in a tool list
 )
 
 // Options names a server: a Command, or else a URL.
@@ -45,6 +44,8 @@ type Options struct {
 	Elicitation map[string]any
 	// Protocol is the version to ask for. Empty means the newest; the server has the last word.
 	Protocol string
+	// Timeout, if set, bounds Connect; for a Command, each time that it is started.
+	Timeout time.Duration
 }
 
 // Info is what a server said of itself.
@@ -83,28 +84,10 @@ type link interface {
 // the session lasts until Close. A server that exits, or does not speak MCP, gives
 // surface.ErrDead. A missing program, an unreachable host, a 401, 403 or 5xx give a plain error.
 func Connect(ctx context.Context, options Options) (*Client, error) {
-	const attempts = 3
-	for attempt := 1; ; attempt++ {
-		c, err := connect(ctx, options)
-		if err != nil || len(options.Command) > 0 {
-			return c, err
-		}
-		// The SDK takes any failed discovery for an older server, so an outage would read as a
-		// change of protocol. Only a 500 that comes every time is how some old servers say no.
-		outage := c.wire.trouble()
-		if outage == nil || attempt == attempts && errors.Is(outage, statusError(http.StatusInternalServerError)) {
-			return c, nil
-		}
-		c.Close()
-		if attempt == attempts {
-			return nil, errors.New(outage.Error())
-		}
-		select {
-		case <-ctx.Done():
-			return nil, errors.New(outage.Error())
-		case <-time.After(time.Duration(attempt) * 250 * time.Millisecond):
-		}
+	if len(options.Command) > 0 {
+		return connectCommand(ctx, options)
 	}
+	return connectURL(ctx, options)
 }
 
 func connect(ctx context.Context, options Options) (*Client, error) {

@@ -43,6 +43,39 @@ func TestServersThatDoNotStart(t *testing.T) {
 	})
 }
 
+func TestOlderServersThatCannotTakeDiscovery(t *testing.T) {
+	const script = `while read -r line; do case $line in
+		*server/discover*) eval "$0";;
+		*'"initialize"'*) id=${line#*'"id":'}; echo '{"jsonrpc": "2.0", "id": '"${id%%,*}"', "result": {"protocolVersion": "2025-06-18", "capabilities": {}}}';;
+		*tools/list*) echo listing >&2; exit;;
+	esac; done`
+	for name, onDiscovery := range map[string]string{
+		"exits":              "exit 1",
+		"refuses, and exits": `echo '{"jsonrpc": "2.0", "id": 1, "error": {"code": -32601, "message": "no"}}'; exit 1`,
+		"ignores it":         ":",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var stderr child.Tail
+			c := connect(t, mcpclient.Options{Command: []string{"sh", "-c", script, onDiscovery}, Stderr: &stderr, Timeout: 3 * time.Second})
+			_, err := c.Tools(patient(t))
+			wantError(t, err, surface.ErrDead, "exit status 0")
+			if c.Info().Protocol != "2025-06-18" || !strings.Contains(stderr.String(), "listing") {
+				t.Errorf("got %+v, stderr %q", c.Info(), &stderr)
+			}
+		})
+	}
+}
+
+func TestOneBadStartIsNoChangeOfProtocol(t *testing.T) {
+	t.Parallel()
+	o := node(t)
+	o.Command = []string{"sh", "-c", `mkdir "$0" 2>/dev/null && exit 1; exec node server.mjs`, t.TempDir() + "/started"}
+	if got := connect(t, o).Info().Protocol; got != newProtocol {
+		t.Errorf("agreed on %s", got)
+	}
+}
+
 func TestAServerThatExitsRightAfterTheHandshakeIsDead(t *testing.T) {
 	const discovered = `{"jsonrpc": "2.0", "id": 1, "result": {"supportedVersions": ["2026-07-28"], "capabilities": {}}}`
 	c := connect(t, mcpclient.Options{Command: []string{"sh", "-c", `read -r _; echo "$0"; exit 4`, discovered}})

@@ -29,7 +29,7 @@ func (c *Client) Tools(ctx context.Context) ([]battery.Tool, error) {
 	}
 	tools := []battery.Tool{}
 	cursor, size := "", 0
-	for range MaxPages {
+	for range maxPages {
 		c.wire.expect("tools/list")
 		_, err := c.session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
 		reply := c.wire.reply()
@@ -51,7 +51,7 @@ func (c *Client) Tools(ctx context.Context) ([]battery.Tool, error) {
 			return tools, nil
 		}
 	}
-	return nil, fmt.Errorf("the MCP server's tool list is over the limit of %d pages", MaxPages)
+	return nil, fmt.Errorf("the MCP server's tool list is over the limit of %d pages", maxPages)
 }
 
 func (c *Client) listFailure(ctx context.Context, reply *jsonrpc.Response, err error) error {

@@ -63,6 +63,20 @@ func TestFailuresAreJudged(t *testing.T) {
 	}
 }
 
+func TestAMigrationIsWaitedOut(t *testing.T) {
+	for _, code := range []string{"team_added_to_org", "org_login_required"} {
+		s := fakeslack.New(t)
+		bot, err := notify.NewSlackBot(fakeslack.Token, s.Channel, s.APIURL())
+		if err != nil {
+			t.Fatal(err)
+		}
+		s.Inject(fakeslack.Refuse(code))
+		if _, f := fail(t, bot, alert(), notify.Progress{}); f.Operator {
+			t.Errorf("%s asks for someone to mend the set-up: %v", code, f)
+		}
+	}
+}
+
 func TestRejectedMessageGoesAsPlainText(t *testing.T) {
 	for _, code := range []string{"invalid_blocks", "msg_blocks_too_long", "invalid_payload", "metadata_too_large"} {
 		eachSlack(t, func(t *testing.T, s *fakeslack.Server, sender notify.Sender) {

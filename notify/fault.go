@@ -28,7 +28,7 @@ func (f *fault) stop(p Progress) (Progress, error) {
 func (f *fault) explain(code string) bool {
 	f.code = code
 	switch code {
-	case "ratelimited", "rate_limited", "service_unavailable", "team_added_to_org":
+	case "ratelimited", "rate_limited", "service_unavailable", "team_added_to_org", "org_login_required":
 		return true
 	case "internal_error", "fatal_error", "request_timeout", "rollup_error":
 		f.mayHavePosted = true

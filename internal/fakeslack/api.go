@@ -153,7 +153,7 @@ func (s *Server) page(form url.Values, entries []entry, wanted func(entry) bool)
 	}
 	var r result
 	for _, e := range entries {
-		if e.Channel == c.ID && e.TS > form.Get("oldest") && wanted(e) {
+		if e.Channel == c.ID && wanted(e) {
 			r.Messages = append(r.Messages, e.message(form.Get("include_all_metadata") == "1" || form.Get("include_all_metadata") == "true"))
 		}
 	}

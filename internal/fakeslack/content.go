@@ -30,7 +30,6 @@ type node struct {
 	Style    json.RawMessage `json:"style"`
 	URL      string          `json:"url"`
 	Name     string          `json:"name"`
-	Verbatim bool            `json:"verbatim"`
 	Elements []node          `json:"elements"`
 }
 
@@ -101,38 +100,12 @@ func (r *reader) mrkdwn(text string, verbatim bool) string {
 	}))
 }
 
+// block knows rich text alone, the one kind of block in which others' text stays text.
 func (r *reader) block(b node) {
-	var text node
-	switch b.Type {
-	case "divider":
-	case "header":
-		r.require(json.Unmarshal(b.Text, &text) == nil && text.Type == "plain_text")
-		r.textObject(text, 150)
-	case "section":
-		r.require(json.Unmarshal(b.Text, &text) == nil)
-		r.textObject(text, 3000)
-	case "context":
-		r.require(len(b.Elements) > 0 && len(b.Elements) <= 10)
-		for _, e := range b.Elements {
-			r.textObject(e, 3000)
-		}
-	case "rich_text":
-		r.require(len(b.Elements) > 0)
-		for _, e := range b.Elements {
-			r.richText(e)
-		}
-	default:
-		r.invalid = true
+	r.require(b.Type == "rich_text" && len(b.Elements) > 0)
+	for _, e := range b.Elements {
+		r.richText(e)
 	}
-}
-
-func (r *reader) textObject(n node, limit int) {
-	text := r.text(n)
-	r.require(utf8.RuneCountInString(text) <= limit && (n.Type == "plain_text" || n.Type == "mrkdwn"))
-	if n.Type == "mrkdwn" {
-		text = r.mrkdwn(text, n.Verbatim)
-	}
-	r.lines = append(r.lines, text)
 }
 
 // text returns the text of n, which Slack does not allow to be empty.

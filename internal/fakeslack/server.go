@@ -12,11 +12,10 @@ import (
 	"time"
 )
 
-// The workspace as it starts out. The bot is in the channel, and the webhook posts there.
+// The workspace as it starts out. The bot is in the channel, #alerts, and the webhook posts there.
 const (
-	Token       = "xoxb-0000-fake-bot-token"
-	Channel     = "C0WATCHER01"
-	ChannelName = "alerts"
+	Token   = "xoxb-0000-fake-bot-token"
+	Channel = "C0WATCHER01"
 	// WebhookSecret is the last part of the webhook's address, for checks that it does not leak.
 	WebhookSecret = "fakeWebhookSecret0000000"
 )
@@ -83,7 +82,7 @@ func New(t testing.TB) *Server {
 	s := &Server{
 		Token: Token, Channel: Channel,
 		closing:  make(chan struct{}),
-		channels: []channel{{ID: Channel, Name: ChannelName}},
+		channels: []channel{{ID: Channel, Name: "alerts"}},
 		scopes:   []string{"chat:write", "files:write", "channels:history", "channels:read", "groups:history", "groups:read"},
 		uploads:  map[string]*upload{},
 	}
@@ -106,11 +105,8 @@ func New(t testing.TB) *Server {
 }
 
 // WebhookURL is the address of the incoming webhook for Channel.
-func (s *Server) WebhookURL() string { return s.WebhookURLFor(Channel) }
-
-// WebhookURLFor is the address of an incoming webhook for the channel with that ID.
-func (s *Server) WebhookURLFor(channelID string) string {
-	return s.http.URL + "/services/T0000/" + channelID + "/" + WebhookSecret
+func (s *Server) WebhookURL() string {
+	return s.http.URL + "/services/T0000/" + Channel + "/" + WebhookSecret
 }
 
 // APIURL is the base address of the Web API.

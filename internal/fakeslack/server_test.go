@@ -14,7 +14,7 @@ import (
 // Other tests lean on this server to object, so these show that it does.
 
 func section(text string) slack.Block {
-	return slack.NewSectionBlock(slack.NewTextBlockObject(slack.MarkdownType, text, false, false), nil, nil)
+	return slack.NewRichTextBlock("", slack.NewRichTextSection(slack.NewRichTextSectionTextElement(text, nil)))
 }
 
 func TestRefusesWhatSlackRefuses(t *testing.T) {
@@ -26,9 +26,8 @@ func TestRefusesWhatSlackRefuses(t *testing.T) {
 	}{
 		"nothing":         {nil, "no_text"},
 		"51 blocks":       {slices.Repeat([]slack.Block{section("x")}, 51), "invalid_blocks"},
-		"long section":    {[]slack.Block{section(strings.Repeat("x", 3001))}, "invalid_blocks"},
 		"long in all":     {slices.Repeat([]slack.Block{section(strings.Repeat("x", 3000))}, 4), "msg_blocks_too_long"},
-		"empty rich text": {[]slack.Block{slack.NewRichTextBlock("", slack.NewRichTextSection(slack.NewRichTextSectionTextElement("", nil)))}, "invalid_blocks"},
+		"empty rich text": {[]slack.Block{section("")}, "invalid_blocks"},
 	} {
 		_, _, err := client.PostMessageContext(t.Context(), s.Channel, slack.MsgOptionBlocks(tt.blocks...))
 		if refusal, _ := errors.AsType[slack.SlackErrorResponse](err); refusal.Err != tt.code {

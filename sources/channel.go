@@ -40,7 +40,7 @@ func (c *channel) Read(ctx context.Context, last Reading) (Reading, *Change, err
 	}
 	if Milestone(now.Version) != Milestone(last.Version) {
 		change.Notable = true
-		change.URL = DefaultStatusURL + "roadmap"
+		change.URL = defaultStatusURL + "roadmap"
 	}
 	if chrome.Compare(now.Version, last.Version) < 0 {
 		change.Notes = []string{"the channel went back to an earlier version"}

@@ -4,15 +4,12 @@ import "webmcp-watcher/sources/chrome"
 
 // What is watched where the config does not say. An empty option means its default.
 const (
-	DefaultGitHubURL    = "https://api.github.com/"
-	DefaultSpecRepo     = "webmachinelearning/webmcp"
-	DefaultSpecBranch   = "main"
-	DefaultSpecPath     = "index.bs"
-	DefaultProtocolRepo = "modelcontextprotocol/modelcontextprotocol"
-	DefaultHistoryURL   = chrome.DefaultHistoryURL
-	DefaultBuildsURL    = chrome.DefaultBuildsURL
-	DefaultScheduleURL  = chrome.DefaultScheduleURL
-	DefaultStatusURL    = "https://chromestatus.com/"
+	defaultGitHubURL    = "https://api.github.com/"
+	defaultSpecRepo     = "webmachinelearning/webmcp"
+	defaultSpecBranch   = "main"
+	defaultSpecPath     = "index.bs"
+	defaultProtocolRepo = "modelcontextprotocol/modelcontextprotocol"
+	defaultStatusURL    = "https://chromestatus.com/"
 )
 
 // SDK is where one SDK's releases are found: a GitHub repo's tags, or an npm package.

@@ -46,7 +46,7 @@ type GitHub struct {
 
 // NewGitHub makes a client. It sends nothing.
 func NewGitHub(o GitHubOptions) (*GitHub, error) {
-	base, err := web.Parse(web.Join(cmp.Or(o.APIURL, DefaultGitHubURL), ""))
+	base, err := web.Parse(web.Join(cmp.Or(o.APIURL, defaultGitHubURL), ""))
 	if err != nil {
 		return nil, fmt.Errorf("GitHub's API: %w", err)
 	}
@@ -121,7 +121,8 @@ func (g *GitHub) check(resp *github.Response, err error) error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if !resp.TokenExpiration.IsZero() {
+	// For fine-grained tokens, GitHub has been known to give the time of the reply instead.
+	if sent, _ := http.ParseTime(resp.Header.Get("Date")); resp.TokenExpiration.After(sent.Add(time.Minute)) {
 		g.tokenExpiry = resp.TokenExpiration.Time
 	}
 	if resp.StatusCode == http.StatusForbidden || resp.StatusCode == http.StatusTooManyRequests {

@@ -145,6 +145,9 @@ func TestToken(t *testing.T) {
 	gh := must(sources.NewGitHub(sources.GitHubOptions{APIURL: up.GitHub.URL, Token: "ghp_right\n"}))
 	start(t, must(sources.NewSpec(gh, sources.SpecOptions{})))
 	wantEqual(t, 2030, gh.TokenExpiry().Year())
+	up.GitHub.MisreportExpiry()
+	start(t, must(sources.NewSpec(gh, sources.SpecOptions{})))
+	wantEqual(t, 2030, gh.TokenExpiry().Year())
 
 	gh = must(sources.NewGitHub(sources.GitHubOptions{APIURL: up.GitHub.URL, Token: "ghp_wrong"}))
 	result := (&watch{t: t, source: must(sources.NewSpec(gh, sources.SpecOptions{}))}).unreadable("does not accept github.token")

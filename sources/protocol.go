@@ -20,7 +20,7 @@ type protocol struct {
 
 // NewProtocol watches the current MCP protocol version, such as 2026-07-28.
 func NewProtocol(gh *GitHub, o ProtocolOptions) (Source, error) {
-	r, err := parseRepo(cmp.Or(o.Repo, DefaultProtocolRepo))
+	r, err := parseRepo(cmp.Or(o.Repo, defaultProtocolRepo))
 	if err != nil {
 		return nil, err
 	}

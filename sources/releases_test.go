@@ -138,6 +138,4 @@ func TestChromeStatus(t *testing.T) {
 
 	up.Status.Set(fake.Feature{Text: "Proposed", TrialFirst: 149, TrialLast: 156, ExtendedTo: 162, RequestedTo: 165, Ships: 166})
 	wantEqual(t, "Proposed, trial 149 to 162, extension to 165 requested, ships in 166", w.changed().To)
-	status, _ := sources.StatusOf(w.last)
-	wantEqual(t, sources.Status{Text: "Proposed", TrialFirst: 149, TrialLast: 162, TrialRequested: 165, Ships: 166}, status)
 }

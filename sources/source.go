@@ -35,7 +35,7 @@ func (id ID) String() string { return string(id.Kind) + ":" + id.Name }
 type Reading struct {
 	Version string `json:"version"`
 	ETag    string `json:"etag,omitempty"`
-	// Data is the source's own; SpecOf, StatusOf and DeploysUnseen read it.
+	// Data is the source's own; SpecOf and DeploysUnseen read it.
 	Data json.RawMessage `json:"data,omitempty"`
 }
 

@@ -34,15 +34,15 @@ type SpecRepo struct {
 
 // NewSpec watches the spec.
 func NewSpec(gh *GitHub, o SpecOptions) (*SpecRepo, error) {
-	r, err := parseRepo(cmp.Or(o.Repo, DefaultSpecRepo))
+	r, err := parseRepo(cmp.Or(o.Repo, defaultSpecRepo))
 	if err != nil {
 		return nil, err
 	}
-	path := cmp.Or(o.Path, DefaultSpecPath)
+	path := cmp.Or(o.Path, defaultSpecPath)
 	if !fs.ValidPath(path) || path == "." {
 		return nil, fmt.Errorf("%q is not the path of a file in a repo", path)
 	}
-	return &SpecRepo{gh, r, cmp.Or(o.Branch, DefaultSpecBranch), path}, nil
+	return &SpecRepo{gh, r, cmp.Or(o.Branch, defaultSpecBranch), path}, nil
 }
 
 // ID implements Source.

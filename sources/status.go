@@ -19,22 +19,19 @@ const (
 // StatusOptions says where Chrome Status is.
 type StatusOptions struct{ URL string }
 
-// Status is WebMCP's entry on Chrome Status. Milestones are for desktop, and 0 where none is set.
-type Status struct {
-	Text       string `json:"text"`
-	TrialFirst int    `json:"trial_first"`
+// featureStatus is WebMCP's entry on Chrome Status. Milestones are for desktop, and 0 where none is set.
+type featureStatus struct {
+	Text       string
+	TrialFirst int
 	// TrialLast counts the extensions that are not waiting to be applied.
-	TrialLast int `json:"trial_last"`
+	TrialLast int
 	// TrialRequested is the end of a longer extension that is waiting.
-	TrialRequested int `json:"trial_requested"`
-	Ships          int `json:"ships"`
+	TrialRequested int
+	Ships          int
 }
 
-// StatusOf is the entry held in a reading of the Chrome Status source.
-func StatusOf(r Reading) (Status, bool) { return dataOf[Status](r) }
-
 // String is the entry in one line, and its reading's Version.
-func (s Status) String() string {
+func (s featureStatus) String() string {
 	text := s.Text
 	if s.TrialLast > 0 {
 		text += fmt.Sprintf(", trial %d to %d", s.TrialFirst, s.TrialLast)
@@ -54,7 +51,7 @@ type chromeStatus struct{ base string }
 
 // NewChromeStatus watches WebMCP's status, origin trial and shipping milestone.
 func NewChromeStatus(o StatusOptions) (Source, error) {
-	base := cmp.Or(o.URL, DefaultStatusURL)
+	base := cmp.Or(o.URL, defaultStatusURL)
 	if _, err := web.Parse(base); err != nil {
 		return nil, fmt.Errorf("the address of Chrome Status: %w", err)
 	}
@@ -80,11 +77,7 @@ func (c *chromeStatus) Read(ctx context.Context, last Reading) (Reading, *Change
 	if status.Text == "" || entry.Stages == nil {
 		return Reading{}, nil, fmt.Errorf("GET %s: the reply has no status or no stages", web.Display(address))
 	}
-	data, err := json.Marshal(status)
-	if err != nil {
-		return Reading{}, nil, err
-	}
-	now := Reading{Version: status.String(), ETag: reply.ETag, Data: data}
+	now := Reading{Version: status.String(), ETag: reply.ETag}
 	change := changeBetween(c.ID(), last, now)
 	if change != nil {
 		change.Notable = true
@@ -111,8 +104,8 @@ type stage struct {
 }
 
 // status reads the stages, since the status text is set by hand and has said "Proposed" in mid-trial.
-func (f feature) status() Status {
-	s := Status{Text: firstLine(f.Browsers.Chrome.Status.Text)}
+func (f feature) status() featureStatus {
+	s := featureStatus{Text: firstLine(f.Browsers.Chrome.Status.Text)}
 	for _, st := range f.Stages {
 		switch {
 		case slices.Contains([]int{150, 250, 450}, st.Type): // An origin trial, for each kind of feature.

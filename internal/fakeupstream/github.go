@@ -13,6 +13,8 @@ import (
 type GitHub struct {
 	*Server
 	token string
+	// echoesClock makes the token's expiry the time of the reply.
+	echoesClock bool
 
 	specRepo    string
 	formerNames []string
@@ -54,7 +56,7 @@ func (c *commit) touches(path string) bool {
 
 func newGitHub(t testing.TB) *GitHub {
 	g := &GitHub{
-		Server: newServer(t), specRepo: SpecRepo, specPath: SpecPath,
+		Server: newServer(t), specRepo: SpecRepo, specPath: specPath,
 		commits: map[string]*commit{}, tags: map[string][]string{},
 		clock: time.Date(2026, 10, 16, 12, 0, 0, 0, time.UTC),
 	}
@@ -140,6 +142,12 @@ func (g *GitHub) ReleaseProtocol(version string) {
 func (g *GitHub) RequireToken(token string) {
 	defer g.lock()()
 	g.token = token
+}
+
+// MisreportExpiry gives the present time as the token's expiry, as GitHub has done for fine-grained tokens.
+func (g *GitHub) MisreportExpiry() {
+	defer g.lock()()
+	g.echoesClock = true
 }
 
 func (g *GitHub) add(message string, edit func(*commit)) string {

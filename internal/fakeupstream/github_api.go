@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 type repoHandler func(w http.ResponseWriter, r *http.Request, repo string)
@@ -47,7 +48,9 @@ func (g *GitHub) admit(w http.ResponseWriter, r *http.Request) bool {
 	case g.token != "" && r.Header.Get("Authorization") != "Bearer "+g.token:
 		refuse(w, http.StatusUnauthorized, "Bad credentials")
 	default:
-		if g.token != "" {
+		if g.echoesClock {
+			w.Header().Set("GitHub-Authentication-Token-Expiration", time.Now().Format("2006-01-02 15:04:05 -0700"))
+		} else if g.token != "" {
 			w.Header().Set("GitHub-Authentication-Token-Expiration", "2030-01-02 03:04:05 UTC")
 		}
 		return true
@@ -168,7 +171,7 @@ func changedFiles(base, head *commit, between []*commit) []object {
 
 func (g *GitHub) getContents(w http.ResponseWriter, r *http.Request, repo string) {
 	path := r.PathValue("path")
-	if repo == ProtocolRepo && path == "schema" {
+	if repo == protocolRepo && path == "schema" {
 		entries := []object{{"type": "file", "name": "README.md"}, {"type": "dir", "name": "draft"}}
 		for _, version := range g.protocols {
 			entries = append(entries, object{"type": "dir", "name": version, "path": "schema/" + version})

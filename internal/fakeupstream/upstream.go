@@ -7,10 +7,10 @@ import "testing"
 // What New starts with.
 const (
 	SpecRepo     = "webmachinelearning/webmcp"
-	SpecPath     = "index.bs"
-	ProtocolRepo = "modelcontextprotocol/modelcontextprotocol"
+	specPath     = "index.bs"
+	protocolRepo = "modelcontextprotocol/modelcontextprotocol"
 	GoSDK        = "modelcontextprotocol/go-sdk"
-	PythonSDK    = "modelcontextprotocol/python-sdk"
+	pythonSDK    = "modelcontextprotocol/python-sdk"
 
 	Stable = "156.0.8100.50"
 	Beta   = "157.0.8150.20"
@@ -66,7 +66,7 @@ func New(t testing.TB) *Upstream {
 	u := &Upstream{newGitHub(t), newHistory(t), newBuilds(t), newSchedule(t), newStatus(t), newNPM(t)}
 	u.GitHub.Commit("Start the spec", Spec)
 	u.GitHub.Tag(GoSDK, "v1.7.0", "v1.8.0-pre.1", "v1.8.0")
-	u.GitHub.Tag(PythonSDK, "v1.29.0", "v2.0.0rc1", "v2.0.0")
+	u.GitHub.Tag(pythonSDK, "v1.29.0", "v2.0.0rc1", "v2.0.0")
 	u.GitHub.ReleaseProtocol("2025-11-25")
 	u.GitHub.ReleaseProtocol("2026-07-28")
 	for channel, version := range map[string]string{"stable": Stable, "beta": Beta, "dev": Dev, "canary": Canary} {

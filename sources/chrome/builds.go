@@ -42,14 +42,11 @@ type Builds struct {
 	// Dir holds one folder for each version.
 	Dir       string
 	BuildsURL string
-	// HistoryURL is used by Channel and Stable alone.
+	// HistoryURL is used by Channel alone.
 	HistoryURL string
 	// Progress, if set, gets a progress bar; give it a terminal.
 	Progress io.Writer
 }
-
-// Stable fetches the build of the milestone that Stable serves.
-func (b Builds) Stable(ctx context.Context) (Build, error) { return b.Channel(ctx, "stable") }
 
 // Channel fetches the build of the milestone that a channel serves.
 func (b Builds) Channel(ctx context.Context, channel string) (Build, error) {
@@ -138,7 +135,7 @@ func (b Builds) lookUp(ctx context.Context, milestone int) (version, address str
 			}
 		}
 	}
-	base := cmp.Or(b.BuildsURL, DefaultBuildsURL)
+	base := cmp.Or(b.BuildsURL, defaultBuildsURL)
 	request := web.Request{URL: web.Join(base, "latest-versions-per-milestone-with-downloads.json"), Limit: maxFeedReply}
 	if _, err := web.GetJSON(ctx, request, &index); err != nil {
 		return "", "", err

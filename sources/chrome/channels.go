@@ -42,7 +42,7 @@ func (c Channels) Serving(ctx context.Context, channel string, last Release) (Re
 	}
 	// Chrome for Testing's "Stable" follows the early rollout, two weeks ahead of what people run.
 	query := url.Values{"filter": {fmt.Sprintf("endtime=none,fraction>=%g", minFraction)}, "order_by": {"version desc"}}
-	address := web.Join(cmp.Or(c.HistoryURL, DefaultHistoryURL), "v1/chrome/platforms/linux/channels/"+channel+"/versions/all/releases?"+query.Encode())
+	address := web.Join(cmp.Or(c.HistoryURL, defaultHistoryURL), "v1/chrome/platforms/linux/channels/"+channel+"/versions/all/releases?"+query.Encode())
 	var history struct {
 		Releases []struct {
 			Version  string
@@ -72,7 +72,7 @@ func (c Channels) canary(ctx context.Context, last Release) (Release, error) {
 	var index struct {
 		Channels struct{ Canary struct{ Version string } }
 	}
-	address := web.Join(cmp.Or(c.BuildsURL, DefaultBuildsURL), "last-known-good-versions-with-downloads.json")
+	address := web.Join(cmp.Or(c.BuildsURL, defaultBuildsURL), "last-known-good-versions-with-downloads.json")
 	reply, err := web.GetJSON(ctx, web.Request{URL: address, ETag: last.ETag, Limit: maxFeedReply}, &index)
 	if err != nil || reply.NotModified {
 		return last, err

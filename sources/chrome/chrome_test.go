@@ -69,7 +69,7 @@ func TestStableIsTheBuildOfItsMilestone(t *testing.T) {
 	up.Builds.SetChannel("stable", "157.0.8150.20")
 	var bar bytes.Buffer
 	builds.Progress = &bar
-	build, err := builds.Stable(t.Context())
+	build, err := builds.Channel(t.Context(), "stable")
 	if err != nil || build.Version != version {
 		t.Fatalf("got %+v, %v", build, err)
 	}

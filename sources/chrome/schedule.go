@@ -24,7 +24,7 @@ func (s Schedule) StableDate(ctx context.Context, milestone int) (time.Time, err
 			Stable string `json:"stable_date"`
 		} `json:"mstones"`
 	}
-	address := web.Join(cmp.Or(s.URL, DefaultScheduleURL), fmt.Sprintf("fetch_milestone_schedule?mstone=%d", milestone))
+	address := web.Join(cmp.Or(s.URL, defaultScheduleURL), fmt.Sprintf("fetch_milestone_schedule?mstone=%d", milestone))
 	if _, err := web.GetJSON(ctx, web.Request{URL: address, Limit: maxFeedReply}, &calendar); err != nil {
 		return time.Time{}, err
 	}

@@ -10,9 +10,9 @@ import (
 
 // Google's feeds. An empty address in this package means its default.
 const (
-	DefaultHistoryURL  = "https://versionhistory.googleapis.com/"
-	DefaultBuildsURL   = "https://googlechromelabs.github.io/chrome-for-testing/"
-	DefaultScheduleURL = "https://chromiumdash.appspot.com/"
+	defaultHistoryURL  = "https://versionhistory.googleapis.com/"
+	defaultBuildsURL   = "https://googlechromelabs.github.io/chrome-for-testing/"
+	defaultScheduleURL = "https://chromiumdash.appspot.com/"
 )
 
 // A version names a folder in the cache, so nothing else may pass for one.

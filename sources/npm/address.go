@@ -3,7 +3,6 @@ package npm
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,6 +16,8 @@ import (
 // settingsEnv is what npm needs to find its configuration. The daemon's secrets, and npm's own, stay out.
 var settingsEnv = regexp.MustCompile(`(?i)^(PATH|HOME|PREFIX|npm_config_(registry|userconfig|globalconfig|prefix|@[^=]+:registry))=`)
 
+var registrySetting = regexp.MustCompile(`(?m)^((?:@\S+:)?registry) = "(.*)"$`)
+
 // URL is the registry that serves a package.
 func (r *Registry) URL(ctx context.Context, name string) (string, error) {
 	address := r.options.URL
@@ -27,6 +28,9 @@ func (r *Registry) URL(ctx context.Context, name string) (string, error) {
 		}
 		scope, _, _ := strings.Cut(name, "/")
 		address = cmp.Or(registries[scope+":registry"], registries["registry"])
+		if strings.Contains(address, "***") {
+			return "", fmt.Errorf("npm hides part of its registry's address for %s; set npm.registry in the config", name)
+		}
 	}
 	if _, err := web.Parse(address); err != nil {
 		return "", fmt.Errorf("the npm registry: %w; set npm.registry in the config", err)
@@ -43,7 +47,8 @@ func (r *Registry) configured(ctx context.Context) (map[string]string, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, web.Timeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "npm", "config", "list", "--json", "--no-update-notifier", "--logs-max=0")
+	// The JSON form leaves out an address with a password or a UUID in it, as if it were not set.
+	cmd := exec.CommandContext(ctx, "npm", "config", "list", "--long", "--json=false", "--no-update-notifier", "--logs-max=0")
 	cmd.WaitDelay = time.Second
 	cmd.Env = []string{}
 	for _, variable := range os.Environ() {
@@ -55,16 +60,10 @@ func (r *Registry) configured(ctx context.Context) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var settings map[string]json.RawMessage
-	if err := json.Unmarshal(output, &settings); err != nil {
-		return nil, err
-	}
+	settings, _, _ := strings.Cut(string(output), `; "publishConfig"`)
 	r.registries = map[string]string{}
-	for key, raw := range settings {
-		var value string
-		if strings.HasSuffix(key, "registry") && json.Unmarshal(raw, &value) == nil {
-			r.registries[key] = value
-		}
+	for _, match := range registrySetting.FindAllStringSubmatch(settings, -1) {
+		r.registries[match[1]] = match[2]
 	}
 	return r.registries, nil
 }

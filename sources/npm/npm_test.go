@@ -177,6 +177,27 @@ func TestRegistryComesFromNPM(t *testing.T) {
 	}
 }
 
+// npm leaves an address with a password or a UUID out of its JSON, as if it were not set.
+func TestARegistryThatNPMHidesIsNotPassedOver(t *testing.T) {
+	plain := fake.New(t).NPM
+	t.Chdir(t.TempDir())
+	write(t, "package.json", `{"publishConfig": {"@mcp-b:registry": "http://127.0.0.1:1/"}}`)
+	write(t, ".npmrc", "json=true\n@w3c:registry=http://me:hush@127.0.0.1:1/\n@feed:registry=http://127.0.0.1:1/123e4567-e89b-12d3-a456-426614174000/\n")
+	for _, name := range []string{"npm_config_registry", "NPM_CONFIG_REGISTRY"} {
+		t.Setenv(name, plain.URL)
+	}
+	registry := npm.New(npm.Options{})
+	for _, name := range []string{"@w3c/webmcp-polyfill", "@feed/a"} {
+		// An npm that hides nothing gives the scope's own address, which is as good.
+		if address, err := registry.URL(t.Context(), name); !strings.Contains(address, "127.0.0.1:1/") || strings.Contains(address, "***") {
+			wantError(t, err, "set npm.registry")
+		}
+	}
+	if address, err := registry.URL(t.Context(), "@mcp-b/webmcp-polyfill"); address != plain.URL {
+		t.Errorf("got %q, %v", address, err)
+	}
+}
+
 func TestNPMIsAskedAgainAndGetsNoSecrets(t *testing.T) {
 	server, bin := fake.New(t).NPM, t.TempDir()
 	t.Setenv("PATH", bin)
@@ -185,7 +206,7 @@ func TestNPMIsAskedAgainAndGetsNoSecrets(t *testing.T) {
 	_, err := registry.Latest(t.Context(), "@w3c/webmcp-polyfill", npm.Release{})
 	wantError(t, err, "set npm.registry")
 
-	write(t, filepath.Join(bin, "npm"), fmt.Sprintf("#!/bin/sh\n[ -z \"$GITHUB_TOKEN\" ] && echo '{\"registry\": %q}'\n", server.URL))
+	write(t, filepath.Join(bin, "npm"), fmt.Sprintf("#!/bin/sh\n[ -z \"$GITHUB_TOKEN\" ] && echo 'registry = %q'\n", server.URL))
 	if _, err := registry.Latest(t.Context(), "@w3c/webmcp-polyfill", npm.Release{}); err != nil {
 		t.Error(err)
 	}

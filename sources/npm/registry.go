@@ -51,7 +51,7 @@ func (r *Registry) Latest(ctx context.Context, name string, last Release) (Relea
 		return last, err
 	}
 	version := meta.Tags.Latest
-	if err := CheckVersion(version); err != nil {
+	if err := checkVersion(version); err != nil {
 		return Release{}, fmt.Errorf(`the "latest" tag of %s: %w`, name, err)
 	}
 	return Release{Version: version, ETag: reply.ETag, Deprecated: meta.Versions[version].deprecation()}, nil

@@ -39,7 +39,7 @@ func (s Spec) check() error {
 	if err := CheckName(s.Name); err != nil {
 		return err
 	}
-	return CheckVersion(s.Version)
+	return checkVersion(s.Version)
 }
 
 // CheckName refuses what is not a package's name.
@@ -52,8 +52,8 @@ func CheckName(name string) error {
 
 var versionCharacters = regexp.MustCompile(`^\d([0-9A-Za-z.+-]*[0-9A-Za-z])?$`)
 
-// CheckVersion refuses what is not one exact version.
-func CheckVersion(version string) error {
+// checkVersion refuses what is not one exact version.
+func checkVersion(version string) error {
 	if _, err := semver.StrictNewVersion(version); err != nil || len(version) > maxVersion || !versionCharacters.MatchString(version) {
 		return fmt.Errorf("%.80q is not an exact version, such as 1.2.3", version)
 	}

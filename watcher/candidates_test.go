@@ -179,3 +179,28 @@ func TestAChangeInAnEnginesAbilitiesIsTold(t *testing.T) {
 		w.cycle().says("the native engine's abilities changed on chrome-dev: input: text → object")
 	})
 }
+
+func TestACandidateIsNotBlamedForAnOutageOfTheBackEnd(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.start()
+		// This puts installed's daily run 20 hours after the candidates'.
+		w.sdk.release("1.9.0")
+		w.after(20 * time.Hour).ran("installed")
+		w.lab.spoil(wrongEffect(battery.Native, "c3"), nil)
+		w.after(4 * time.Hour).flipped("installed native c3 broke unknown").is(battery.Failed).says("shop is broken")
+	})
+}
+
+func TestADifferenceOnDevDoesNotSilenceABreakOnBeta(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.lab.spoil(contractDiffers(battery.Native, "title", battery.FaultContract), fromChrome(152))
+		w.cycle().says("differs from its contract on Chrome Dev")
+		w.lab.spoil(contractDiffers(battery.Native, "", battery.FaultMissingTool), fromChrome(151))
+		w.deploy.patch("d2")
+		w.cycle().says("A deploy broke shop with Chrome Beta 151")
+		w.spec.commit("b")
+		w.cycle().says("24/24 pass; still failing on chrome-beta, chrome-dev")
+	})
+}

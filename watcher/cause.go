@@ -12,31 +12,30 @@ import (
 // holdBackFunc runs a mode with the browser or the polyfill as it was before. It gives nil if it cannot.
 type holdBackFunc func(record.Cause, battery.Mode, record.Conditions) []battery.Verdict
 
-// explain returns a flip's cause, and a phrase that describes it. Only the browser and the polyfill
-// can be held back, so it asks for two further runs of a mode at most.
-func explain(f flip, before, now record.Conditions, holdBack holdBackFunc) (record.Cause, string) {
+// explain returns a flip's cause, a phrase that describes it, and whether holding it back undid the flip.
+// Only the browser and the polyfill can be held back, so it asks for two further runs of a mode at most.
+func explain(f flip, before, now record.Conditions, holdBack holdBackFunc) (cause record.Cause, because string, proven bool) {
 	switch {
 	case f.Kind == record.New && f.verdict.ID == battery.CheckOriginTrial, f.Kind == record.Gone && f.before.ID == battery.CheckOriginTrial:
-		return record.BySite, "the site's config changed"
+		return record.BySite, "the site's config changed", false
 	case f.Kind == record.New, f.Kind == record.Gone:
-		return record.ByBattery, ""
+		return record.ByBattery, "", false
 	}
-	cause := record.ByUnknown
-	if f.before.Status != "" {
-		trials := map[record.Cause]battery.Verdict{}
-		for {
-			var next record.Cause
-			if cause, next = findCause(f, suspects(before, now, f.Mode), trials); next == "" {
-				break
-			}
-			trials[next], _ = find(holdBack(next, f.Mode, before), checkOf(f.verdict))
+	cause = record.ByUnknown
+	trials := map[record.Cause]battery.Verdict{}
+	for f.before.Status != "" {
+		var next record.Cause
+		if cause, next = findCause(f, suspects(before, now, f.Mode), trials); next == "" {
+			break
 		}
+		trials[next], _ = find(holdBack(next, f.Mode, before), checkOf(f.verdict))
 	}
 	// Installed is a candidate with its one difference held back, and the check does not fail there.
 	if swapped := swappedIn(f.Env); cause == record.ByUnknown && swapped != "" && f.To == battery.Fail {
-		return swapped, describeCandidate(swapped, now)
+		return swapped, describeCandidate(swapped, now), true
 	}
-	return cause, describeCause(cause, before, now)
+	trial, tried := trials[cause]
+	return cause, describeCause(cause, before, now), tried && alike(f.before, trial)
 }
 
 // suspects lists what a mode used that has changed. A deploy that could not have been seen
@@ -68,7 +67,8 @@ func suspects(before, now record.Conditions, mode battery.Mode) []record.Cause {
 // findCause returns the cause, or else the next suspect to hold back.
 // trials has the check's verdict with each suspect that was held back so far.
 func findCause(f flip, suspects []record.Cause, trials map[record.Cause]battery.Verdict) (cause, next record.Cause) {
-	if len(suspects) == 1 {
+	// A re-freeze needs more than a lone suspect, since a deploy can go unseen.
+	if len(suspects) == 1 && (f.Env != record.Installed || !contractOnly(f.verdict)) {
 		return suspects[0], ""
 	}
 	var left []record.Cause

@@ -67,36 +67,11 @@ func TestABrowserIsNeverTheCauseInMCPMode(t *testing.T) {
 	})
 }
 
-func TestRepeatsPlaceNoOrdersOnARemoteSite(t *testing.T) {
+func TestADeployIsASuspectWhileTheSiteCannotBeRead(t *testing.T) {
 	inWorld(t, func(w *world) {
-		w.withChannels()
-		w.site().Local = false
 		w.start()
-		w.deploy.patch("d2")
-		w.lab.spoil(wrongEffect(battery.MCP, "c4"), nil)
-		var withEffects int
-		w.lab.amend = func(job runner.Job, _ *runner.Result) {
-			if job.Site.Effects {
-				withEffects++
-			}
-		}
-		o := w.cycle().flipped("installed mcp c4 broke site").says("c4 book_seat", "(unconfirmed)")
-		o.equal("runs with effects", 1, withEffects)
-
-		withEffects = 0
-		w.site().Target.Reset = &runner.Reset{}
-		w.deploy.patch("d3")
-		o = w.cycle().silent()
-		o.equal("runs with effects, given a reset", 4, withEffects)
-	})
-}
-
-// c6 may read what c4 wrote, and c4 is withheld from a candidate.
-func TestACandidateIsNotBlamedForAWithheldCase(t *testing.T) {
-	inWorld(t, func(w *world) {
-		w.withChannels()
-		w.site().Local = false
-		w.lab.spoil(wrongEffect(battery.Native, "c6"), func(job runner.Job) bool { return !job.Site.Effects })
-		w.cycle().flipped().is(battery.Passed)
+		w.lab.installed, w.deploy.err = "156.0.1.1", errors.New("502")
+		w.lab.spoil(wrongEffect(battery.Native, "c3"), nil)
+		w.cycle().flipped("installed native c3 broke unknown").omits("your site did not change")
 	})
 }

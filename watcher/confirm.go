@@ -38,33 +38,8 @@ func (v *visit) confirm(ctx context.Context, p planned, bench lab.Bench, j judge
 			unconfirmed[checkOf(first)] = true
 			verdicts[i].Notes = append(slices.Clone(first.Notes), "unconfirmed, since it could not be repeated: "+again.Detail)
 		case first.Status == battery.Error && cleared:
-			// It had been left unrun by a hang that the repeat did not have.
 			verdicts[i] = again
 		}
 	}
 	return verdicts, unconfirmed
-}
-
-// discount turns into skips the verdicts that may owe to the cases that were withheld from a run:
-// a wrong effect after one of them, and, where the run is to be compared with a whole one, a pass.
-func discount(verdicts []battery.Verdict, purpose record.Purpose) []battery.Verdict {
-	verdicts = slices.Clone(verdicts)
-	for _, mode := range modesOf(verdicts) {
-		first := slices.IndexFunc(verdicts, func(v battery.Verdict) bool { return v.Mode == mode && v.Status == battery.Skip })
-		if first < 0 {
-			continue
-		}
-		for i, v := range verdicts {
-			// These two judge the whole of a mode, wherever they are listed.
-			after := i > first || v.ID == battery.CheckErrors || v.ID == battery.CheckContract
-			doubtful := v.Fault == battery.FaultEffect && v.Status == battery.Fail || purpose != "" && v.Status == battery.Pass
-			if v.Mode == mode && after && doubtful && (purpose != record.HoldingBack || v.ID != battery.CheckContract) {
-				verdicts[i] = battery.Verdict{
-					Mode: mode, ID: v.ID, Tool: v.Tool, Status: battery.Skip,
-					Detail: "it may depend on " + verdicts[first].ID + ", which has effects and runs again only on a site with a reset",
-				}
-			}
-		}
-	}
-	return verdicts
 }

@@ -42,12 +42,13 @@ type Report struct {
 // news is what a cycle knows before it turns to the sites.
 type news struct {
 	Request
-	now      time.Time
-	cycle    int64
-	readings map[sources.ID]sources.Reading
-	changes  []sources.Change
-	snoozes  map[string]time.Time
-	calendar *calendarOnce
+	now        time.Time
+	cycle      int64
+	readings   map[sources.ID]sources.Reading
+	changes    []sources.Change
+	unreadable []record.Unreadable
+	snoozes    map[string]time.Time
+	calendar   *calendarOnce
 }
 
 // Cycle runs one cycle. Readings, verdicts and messages are stored together, after the batteries
@@ -113,7 +114,7 @@ func (w *Watcher) observe(ctx context.Context, request Request) (Report, error) 
 	}
 
 	polled := w.poll(ctx, held.Sources, n.now)
-	n.readings, n.changes = polled.readings, polled.changes
+	n.readings, n.changes, n.unreadable = polled.readings, polled.changes, polled.unreadable
 	visits, err := w.visitSites(ctx, held.Sites, n)
 	if err != nil {
 		return Report{}, err

@@ -284,3 +284,12 @@ func TestScreenshotsOfASiteWithALoginAreOptIn(t *testing.T) {
 		})
 	}
 }
+
+func TestAFailureDoesNotHideChecksThatCannotRun(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.lab.spoil(contractDiffers(battery.Native, "title", battery.FaultContract), nil)
+		w.lab.spoil(battery.Verdict{Mode: battery.Native, ID: "c4", Status: battery.Error, Detail: "503"}, nil)
+		w.cycle().says("first run", "To decide")
+		w.after(3 * time.Hour).ran("installed").says("blind")
+	})
+}

@@ -15,6 +15,8 @@ type flip struct {
 	verdict battery.Verdict
 	// before is the check's own baseline. It is zero where the flip is from installed's, or from none.
 	before battery.Verdict
+	// proven says that holding the cause back undid the flip.
+	proven bool
 }
 
 // judge compares an environment's verdicts with its baselines.
@@ -87,6 +89,8 @@ func (j judge) rebase(verdicts []battery.Verdict, flips []flip, on record.Condit
 		}
 		next.Verdict, next.Shared = v, v.Status == battery.Fail && !j.failsHere(v)
 		if i := slices.IndexFunc(flips, func(f flip) bool { return checkOf(f.verdict) == checkOf(v) }); i >= 0 {
+			// What was failing already is still there with the cause held back.
+			next.Proven = flips[i].proven && (flips[i].before.Status != battery.Fail || next.Proven)
 			next.Cause, next.Because = flips[i].Cause, flips[i].Because
 		}
 		if had {
@@ -113,15 +117,19 @@ func baselineOf(env *record.Environment, c check) (record.Baseline, bool) {
 	return env.Baselines[i], true
 }
 
-// isEcho reports whether another Chrome channel has the check failing, so that the flip neither
+// isEcho reports whether another Chrome channel has this very failure, so that the flip neither
 // starts nor ends anything. Stable is never an echo: it is what visitors have.
-func isEcho(f record.Flip, site record.Site) bool {
+func isEcho(f flip, site record.Site) bool {
 	if _, isChrome := record.ChromeChannel(f.Env); !isChrome || f.Env == record.ChromeStable || f.Kind == record.Changed {
 		return false
+	}
+	failure := f.verdict
+	if f.To != battery.Fail {
+		failure = f.before
 	}
 	return slices.ContainsFunc(site.Environments, func(other record.Environment) bool {
 		_, isChrome := record.ChromeChannel(other.Name)
 		baseline, _ := baselineOf(&other, check{f.Mode, f.ID})
-		return isChrome && other.Name != f.Env && baseline.Failing()
+		return isChrome && other.Name != f.Env && baseline.Failing() && !failsFurther(baseline.Verdict, failure)
 	})
 }

@@ -18,14 +18,10 @@ type evidence struct {
 	specCommit string
 }
 
-// contractOnly reports that every tool is there and works, and only its description differs.
-func (e evidence) contractOnly() bool {
-	return e.Fault == battery.FaultContract || e.Fault == battery.FaultSafetyHint ||
-		e.Fault == battery.FaultLifecycle && e.ID == battery.CheckLifecycle
-}
-
 // byEngine reports that holding the browser or the polyfill back removes the failure.
-func (e evidence) byEngine() bool { return e.Cause == record.ByChrome || e.Cause == record.ByPolyfill }
+func (e evidence) byEngine() bool {
+	return e.Proven && (e.Cause == record.ByChrome || e.Cause == record.ByPolyfill)
+}
 
 type advice struct {
 	when   func(evidence) bool
@@ -39,14 +35,18 @@ func adviceFor(e evidence) advice {
 	const hidesIt = " Re-freezing would hide it."
 	const steps = " Freeze in the site's repo, commit, and get the battery to where watcher runs."
 	table := []advice{
-		{func(e evidence) bool { return e.contractOnly() && e.candidate }, record.Review,
+		{func(e evidence) bool { return contractOnly(e.Verdict) && e.candidate }, record.Review,
 			"Only the contract differs, and only here. If the difference is harmless, paste the entry into the battery's known.yaml, give your reason, and freeze."},
-		{func(e evidence) bool { return e.contractOnly() && e.byEngine() }, record.Refreeze,
+		{func(e evidence) bool { return contractOnly(e.Verdict) && e.byEngine() }, record.Refreeze,
 			"Only the contract differs, and upstream explains it." + steps},
 		{fault(battery.FaultSafetyHint), record.Fix,
 			"The site dropped or loosened a hint that protects people. Put it back." + hidesIt},
 		{func(e evidence) bool { return e.Fault == battery.FaultContract && e.specCommit != "" }, record.Refreeze,
 			"Only the contract differs, in the very thing that the spec changed." + steps},
+		{func(e evidence) bool {
+			return contractOnly(e.Verdict) && (e.Cause == record.ByChrome || e.Cause == record.ByPolyfill)
+		}, record.Review,
+			"Only the contract differs. An upgrade may explain it, but holding that back did not show so. If it does, run `watcher freeze --capture` with your reason."},
 		{fault(battery.FaultContract), record.Review,
 			"Only the contract differs, and nothing upstream explains it. If you meant it, run `watcher freeze --capture` with your reason; if not, undo it."},
 		{fault(battery.FaultMissingTool), record.Fix, "Tools are missing, so agents cannot use them." + hidesIt},
@@ -82,6 +82,12 @@ func advise(site record.Site, cmds commands) []record.Guidance {
 			g, ok = record.Guidance{
 				Action: record.NoAction, Evidence: []string{whyOwed(env)}, Command: cmds.doctor(),
 				Text: "Some checks could not be run, which says nothing about the site. They will be tried again.",
+			}, true
+		}
+		if !ok && len(env.SkippedFailures()) > 0 {
+			g, ok = record.Guidance{
+				Action: record.Review, Command: cmds.repeat(env.Name, env.On.Polyfill),
+				Text: "Checks that were failing are now skipped, so nobody knows whether they still fail. Let them run again, with `effects: allow` or a reset.",
 			}, true
 		}
 		if ok {

@@ -1,9 +1,11 @@
 package watcher_test
 
 import (
+	"errors"
 	"testing"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/sources"
 	"webmcp-watcher/sources/spec"
 	"webmcp-watcher/watcher/record"
 )
@@ -45,6 +47,8 @@ func TestGuidance(t *testing.T) {
 		"contract, beside a spec commit": {dropsTitle, differs("description", battery.FaultContract), record.Review, "nothing upstream explains it", repeat},
 		"contract, beside a release": {func(w *world) { w.sdk.release("2.0.0"); w.beta.release("157.0.1.1") },
 			differs("title", battery.FaultContract), record.Review, "nothing upstream explains it", repeat},
+		"contract, by a browser that cannot be held back": {func(w *world) { upgrade(w); w.lab.unfetchable = map[int]error{150: errors.New("offline")} },
+			differs("title", battery.FaultContract), record.Review, "An upgrade may explain it", repeat},
 		"contract, by a deploy": {deploy, differs("title", battery.FaultContract), record.Review, "nothing upstream explains it", repeat},
 		"a hint, by a deploy":   {deploy, differs("annotations.readOnlyHint", battery.FaultSafetyHint), record.Fix, "protects people", repeat},
 		"contract beside a real fault": {upgrade, append(differs("title", battery.FaultContract), fault(battery.FaultEffect)...),
@@ -55,7 +59,7 @@ func TestGuidance(t *testing.T) {
 				w.start()
 				row.change(w)
 				for _, v := range row.fails {
-					w.lab.spoil(v, nil)
+					w.lab.spoil(v, fromChrome(sources.Milestone(w.lab.installed)))
 				}
 				o := w.cycle().advises(row.action).says(row.text).omits("--drop")
 				o.equal("command", row.command, o.Cycle.Guidance[0].Command)
@@ -68,7 +72,23 @@ func TestAPolyfillsOwnDifferenceIsFrozenAsKnown(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.start()
 		w.site().Polyfill = polyfillName + "@0.3.0"
-		w.lab.spoil(contractDiffers(battery.Polyfill, "title", battery.FaultContract), nil)
+		w.lab.spoil(contractDiffers(battery.Polyfill, "title", battery.FaultContract), withPolyfill("0.3.0"))
 		w.cycle().advises(record.Refreeze).says("known.yaml", "freeze --site shop --reason", "0.3.0", "mode: polyfill", "book_seat: title differs").omits("--capture")
+	})
+}
+
+func TestAHintDroppedByAnUnseenDeployIsNotRefrozenWithTheBrowser(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.start()
+		w.lab.installed = "156.0.1.1"
+		hint := contractDiffers(battery.Native, "annotations.untrustedContentHint", battery.FaultSafetyHint)
+		w.lab.spoil(hint, nil)
+		w.cycle().flipped("installed native contract broke unknown").advises(record.Fix)
+
+		// Nor when a later browser really does add a difference of its own.
+		both := hint
+		both.Differences = append(contractDiffers(battery.Native, "title", battery.FaultContract).Differences, hint.Differences...)
+		w.lab.installed, w.lab.flaws = "157.0.1.1", append([]flaw{{both, fromChrome(157)}}, w.lab.flaws...)
+		w.cycle().flipped("installed native contract changed chrome").advises(record.Fix)
 	})
 }

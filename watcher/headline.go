@@ -67,20 +67,28 @@ func owesARun(site record.Site) bool {
 
 func (b bulletin) outcome() battery.Outcome { return record.State{Sites: b.sites}.Outcome(true) }
 
-// standing scores installed over all the bulletin's sites.
+// standing scores installed over all the bulletin's sites, and names what that score would hide.
 func (b bulletin) standing() string {
 	var verdicts []battery.Verdict
-	var refused []string
+	var refused, failing []string
 	for _, site := range b.sites {
 		if site.Refusal != nil {
 			refused = append(refused, site.Name)
-		} else {
-			verdicts = append(verdicts, site.Environment(record.Installed).Verdicts...)
+			continue
+		}
+		verdicts = append(verdicts, site.Environment(record.Installed).Verdicts...)
+		for _, env := range site.Environments[1:] {
+			if len(env.Failures()) > 0 && !slices.Contains(failing, env.Name) {
+				failing = append(failing, env.Name)
+			}
 		}
 	}
 	var parts []string
 	if len(verdicts) > 0 {
 		parts = append(parts, score(verdicts))
+	}
+	if len(failing) > 0 {
+		parts = append(parts, "still failing on "+list(failing))
 	}
 	if len(refused) > 0 {
 		parts = append(parts, "the battery is refused for "+list(refused))

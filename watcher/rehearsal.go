@@ -72,7 +72,7 @@ func (v *visit) rehearsed(run record.Run, env *record.Environment) bool {
 
 // concludeRehearsal ends a rehearsal that the site has passed.
 func (v *visit) concludeRehearsal(env record.Environment) {
-	if len(env.Owed) > 0 || len(withStatus(env.Verdicts, battery.Fail)) > 0 {
+	if len(env.Owed) > 0 || len(env.Failures()) > 0 || len(withStatus(env.Verdicts, battery.Fail)) > 0 {
 		return
 	}
 	var changes []string

@@ -94,7 +94,7 @@ func (b bulletin) flipStory(site record.Site, env record.Environment, flips []re
 		return s
 	}
 
-	broken := slices.ContainsFunc(site.Guidance, func(g record.Guidance) bool { return g.Env == env.Name && g.Action == record.Fix })
+	broken := needsFixing(site, env.Name)
 	s.urgency, s.tone = toLookAt, notify.Warning
 	switch {
 	case broken && record.AffectsVisitors(env.Name):
@@ -105,6 +105,8 @@ func (b bulletin) flipStory(site record.Site, env record.Environment, flips []re
 		s.title = "To decide"
 	}
 	switch culprit := culpritOf(failed, env); {
+	case env.Name != record.Installed && broken && failed[0].Cause == record.BySite:
+		s.headline = fmt.Sprintf("A deploy broke %s with %s; %s", whatBroke(site.Name, failed), envName(env), reach(env, b.cycle.StartedAt))
 	case env.Name != record.Installed && broken:
 		s.headline = fmt.Sprintf("%s breaks %s; %s", capitalThe(envName(env)), whatBroke(site.Name, failed), reach(env, b.cycle.StartedAt))
 	case env.Name != record.Installed:
@@ -117,6 +119,10 @@ func (b bulletin) flipStory(site record.Site, env record.Environment, flips []re
 		s.headline = fmt.Sprintf("%s is broken: %s", site.Name, score(env.Verdicts))
 	}
 	return s
+}
+
+func needsFixing(site record.Site, env string) bool {
+	return slices.ContainsFunc(site.Guidance, func(g record.Guidance) bool { return g.Env == env && g.Action == record.Fix })
 }
 
 // culpritOf names the cause that all the flips share, if there is one worth naming.
@@ -143,50 +149,6 @@ func capitalThe(name string) string {
 		return capital(name)
 	}
 	return name
-}
-
-func causeLines(env record.Environment, flips []record.Flip) []notify.Line {
-	var lines []notify.Line
-	for _, f := range flips {
-		baseline, _ := baselineOf(&env, check{f.Mode, f.ID})
-		if line := (notify.Line{Text: "Cause: " + baseline.Because}); baseline.Because != "" && !slices.Contains(lines, line) {
-			lines = append(lines, line)
-		}
-	}
-	return lines
-}
-
-// flipLines groups flips by mode, then by kind, and gives checks that failed alike one line.
-func flipLines(flips []record.Flip) []notify.Line {
-	kinds := []record.FlipKind{record.Broke, record.Changed, record.Recovered, record.New, record.Gone, ""}
-	flips = slices.Clone(flips)
-	slices.SortStableFunc(flips, func(a, b record.Flip) int {
-		return cmp.Or(
-			cmp.Compare(slices.Index(battery.Modes(), a.Mode), slices.Index(battery.Modes(), b.Mode)),
-			cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind)))
-	})
-	outcome := func(f record.Flip) (text string) {
-		if f.To != battery.Pass && f.To != "" {
-			text = ": " + f.Detail
-		}
-		if f.Unconfirmed {
-			text += " (unconfirmed)"
-		}
-		return text
-	}
-	var lines []notify.Line
-	for _, same := range groupBy(flips, func(f record.Flip) string { return fmt.Sprint(f.Mode, f.Kind, outcome(f)) }) {
-		var ids []string
-		for _, f := range same {
-			ids = append(ids, f.ID)
-		}
-		f := same[0]
-		if len(same) == 1 && f.Tool != "" {
-			ids[0] += " " + f.Tool
-		}
-		lines = append(lines, notify.Line{Text: fmt.Sprintf("%s · %s · %s%s", f.Mode, cmp.Or(string(f.Kind), "fails"), list(ids), outcome(f))})
-	}
-	return lines
 }
 
 func (b bulletin) noticeStory(n record.Notice) (story, bool) {
@@ -228,8 +190,11 @@ func (b bulletin) standingStory(s story, kind record.NoticeKind) story {
 	s.env, s.fails = env.Name, len(failing) > 0
 	switch {
 	case s.fails:
-		s.urgency, s.tone = visitorsNow, notify.Bad
-		s.title = fmt.Sprintf("Visitors affected now · %s on %s", site.Name, envVersion(env))
+		s.urgency, s.tone, s.title = toLookAt, notify.Warning, "To decide"
+		if needsFixing(site, env.Name) {
+			s.urgency, s.tone, s.title = visitorsNow, notify.Bad, "Visitors affected now"
+		}
+		s.title = fmt.Sprintf("%s · %s on %s", s.title, site.Name, envVersion(env))
 		s.lines = slices.Concat(causeLines(env, failing), flipLines(failing))
 	case battery.OutcomeOf(env.Verdicts) != battery.Passed:
 		s.urgency, s.tone = unwatched, notify.Warning

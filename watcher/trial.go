@@ -15,26 +15,29 @@ import (
 	"webmcp-watcher/watcher/record"
 )
 
-// test runs the modes that an environment owes, confirms new failures, diffs the verdicts against
+// test runs modes that an environment owes, confirms new failures, diffs the verdicts against
 // the baselines, and finds the cause of each flip.
-func (v *visit) test(ctx context.Context, p planned, env *record.Environment) (err error) {
+func (v *visit) test(ctx context.Context, p planned, env *record.Environment, modes []battery.Mode) (err error) {
 	if v.unlock == nil {
 		if v.unlock, err = v.w.Lab.Lock(ctx, v.site.Name); err != nil {
 			return err
 		}
 	}
-	bench := v.w.Lab.Build(ctx, v.site.Site, p.recipe, env.Owed)
+	bench := v.w.Lab.Build(ctx, v.site.Site, p.recipe, modes)
 	defer bench.Close()
 	if p.name != record.Installed && errors.Is(bench.Browser.Err, chrome.ErrNotPublished) {
 		env.Untested, env.Pending, env.Verdicts = "not tested yet: "+bench.Browser.Err.Error(), true, nil
 		return nil
 	}
 
-	run := v.run(ctx, p, bench, env.Owed, "")
+	run := v.run(ctx, p, bench, modes, "")
 	if p.name == record.SpecDraft && !v.rehearsed(run, env) {
 		return nil
 	}
 	j := judge{env: env, installed: v.state.Environment(record.Installed), modes: p.modes}
+	if err := v.refreshInstalled(ctx, j, run.Verdicts); err != nil {
+		return err
+	}
 	verdicts, unconfirmed := v.confirm(ctx, p, bench, j, run.Verdicts)
 	first := len(env.Verdicts) == 0
 	var flips []flip
@@ -45,8 +48,8 @@ func (v *visit) test(ctx context.Context, p planned, env *record.Environment) (e
 	held := v.holdBack(ctx, p, run.On)
 	for i := range flips {
 		f := &flips[i]
-		f.Site, f.Unconfirmed, f.Echo = v.site.Name, unconfirmed[checkOf(f.verdict)], isEcho(f.Flip, v.state)
-		f.Cause, f.Because = explain(*f, env.BaselineOn[f.Mode], run.On, held)
+		f.Site, f.Unconfirmed, f.Echo = v.site.Name, unconfirmed[checkOf(f.verdict)], isEcho(*f, v.state)
+		f.Cause, f.Because, f.proven = explain(*f, env.BaselineOn[f.Mode], run.On, held)
 		v.flips = append(v.flips, f.Flip)
 	}
 
@@ -67,6 +70,22 @@ func (v *visit) test(ctx context.Context, p planned, env *record.Environment) (e
 	return context.Cause(ctx)
 }
 
+// refreshInstalled runs installed before a candidate is blamed for a new failure, unless this cycle has.
+// The site's back end may have broken since, for every browser.
+func (v *visit) refreshInstalled(ctx context.Context, j judge, verdicts []battery.Verdict) error {
+	stale := slices.ContainsFunc(j.diff(verdicts), func(f flip) bool {
+		return f.To == battery.Fail && !slices.ContainsFunc(v.runs, func(r record.Run) bool {
+			return r.Env == record.Installed && r.Purpose == "" && len(inMode(r.Verdicts, f.Mode)) > 0
+		})
+	})
+	if !stale {
+		return nil
+	}
+	installed := v.plan()[0]
+	j.installed.DueAt, j.installed.Owed = v.now, installed.modes
+	return v.test(ctx, installed, j.installed, installed.modes)
+}
+
 // run runs the battery once, unless another Chrome channel on the same build just has.
 func (v *visit) run(ctx context.Context, p planned, bench lab.Bench, modes []battery.Mode, purpose record.Purpose) record.Run {
 	run := record.Run{Site: v.site.Name, Env: p.name, Purpose: purpose, Repeat: v.commands().repeat(p.name, p.recipe.Polyfill)}
@@ -81,18 +100,21 @@ func (v *visit) run(ctx context.Context, p planned, bench lab.Bench, modes []bat
 		Site: v.site.Target, Battery: v.battery, Environment: bench.Environment, Modes: modes,
 		OnVerdict: func(battery.Verdict) { v.w.moved() },
 	}
-	// Only the one run that is owed on installed may place orders that nothing takes back.
-	withheld := job.Site.Effects && !v.site.Local && job.Site.Reset == nil && (p.name != record.Installed || purpose != "")
+	withheld := v.site.placesOrders() && (p.name != record.Installed || purpose != "")
 	job.Site.Effects = job.Site.Effects && !withheld
 	v.w.Log.Info("running the battery", "site", v.site.Name, "env", p.name, "modes", list(modes), "purpose", cmp.Or(purpose, "verdicts"))
 	run.Result = v.w.Lab.Run(ctx, job)
 	if withheld {
-		run.Verdicts = discount(run.Verdicts, purpose)
+		run.Verdicts = v.discount(ctx, run)
 	}
 
 	run.On = record.Conditions{
 		Browser: bench.Binary, Polyfill: bench.Polyfill.Label, Server: run.Used.Server, SDK: p.recipe.SDK, Reshape: p.recipe.Reshape,
-		Deploy: v.deploy(), Config: v.site.Config, Seal: v.battery.Seal,
+		Config: v.site.Config, Seal: v.battery.Seal,
+	}
+	// The last reading of a site that cannot be read now may be of an earlier deploy.
+	if !slices.ContainsFunc(v.unreadable, func(u record.Unreadable) bool { return u.Source == sources.KindSite && u.Name == v.site.Name }) {
+		run.On.Deploy = v.deploy()
 	}
 	run.On.Browser.Version = run.Used.Browser
 	for i := range run.Evidence {
@@ -117,64 +139,19 @@ func (v *visit) twin(run record.Run, bench lab.Bench, modes []battery.Mode) (rec
 	return record.Run{}, false
 }
 
-// holdBack returns a function that runs one mode on today's site with one thing as it was before.
-// Each such run is made once, and gives no verdicts if that thing can no longer be had.
-func (v *visit) holdBack(ctx context.Context, p planned, now record.Conditions) holdBackFunc {
-	type trial struct {
-		cause record.Cause
-		mode  battery.Mode
-	}
-	tried := map[trial][]battery.Verdict{}
-	return func(cause record.Cause, mode battery.Mode, before record.Conditions) []battery.Verdict {
-		if verdicts, ok := tried[trial{cause, mode}]; ok {
-			return verdicts
-		}
-		tried[trial{cause, mode}] = nil
-		recipe, ok := recipeAsBefore(p.recipe, cause, before, now)
-		if !ok {
-			return nil
-		}
-		modes := []battery.Mode{mode}
-		bench := v.w.Lab.Build(ctx, v.site.Site, recipe, modes)
-		defer bench.Close()
-		if bench.Browser.Err != nil || bench.Polyfill.Err != nil {
-			v.w.Log.Info("cannot hold back", "site", v.site.Name, "what", cause, "error", errors.Join(bench.Browser.Err, bench.Polyfill.Err))
-			return nil
-		}
-		run := v.run(ctx, p, bench, modes, record.HoldingBack)
-		// A wrapper script can stay the same while the browser behind it is upgraded.
-		if cause == record.ByChrome && run.On.Browser.Version == now.Browser.Version {
-			return nil
-		}
-		tried[trial{cause, mode}] = run.Verdicts
-		return run.Verdicts
-	}
-}
-
-func recipeAsBefore(recipe lab.Recipe, cause record.Cause, before, now record.Conditions) (lab.Recipe, bool) {
-	if cause == record.ByPolyfill {
-		recipe.Polyfill = before.Polyfill
-		return recipe, before.Polyfill != ""
-	}
-	recipe.Browser = lab.Browser{Path: before.Browser.Path, Stamp: before.Browser.Stamp}
-	if milestone := sources.Milestone(before.Browser.Version); milestone != sources.Milestone(now.Browser.Version) {
-		recipe.Browser.Milestone = milestone
-	}
-	return recipe, recipe.Browser != lab.Browser{}
-}
-
 // keep makes a run the environment's latest. Modes that it did not cover keep their verdicts.
 func (v *visit) keep(env *record.Environment, p planned, run record.Run, verdicts []battery.Verdict) {
+	ran := modesOf(verdicts)
 	var latest []battery.Verdict
 	for _, mode := range p.modes {
 		from := env.Verdicts
-		if slices.Contains(env.Owed, mode) {
+		if slices.Contains(ran, mode) {
 			from = verdicts
 		}
 		latest = append(latest, inMode(from, mode)...)
 	}
 	on := run.On
-	if len(env.Owed) < len(p.modes) {
+	if len(ran) < len(p.modes) {
 		on.Browser, on.Polyfill, on.Server = cmp.Or(on.Browser, env.On.Browser), cmp.Or(on.Polyfill, env.On.Polyfill), cmp.Or(on.Server, env.On.Server)
 	}
 	env.Verdicts, env.On, env.TestedAt, env.Cycle = latest, on, v.now, v.cycle
@@ -186,6 +163,10 @@ func (v *visit) keep(env *record.Environment, p planned, run record.Run, verdict
 	maps.Copy(env.Abilities, run.Abilities)
 	if len(env.Owed) > 0 {
 		v.notice(record.Remark, "%s", whyOwed(*env))
+	}
+	if len(v.retryable(*env)) < len(env.Owed) {
+		v.notice(record.Remark, "cases with effects have run and the site has no reset, so the next try is the next change, the daily run or `%s`",
+			v.commands().line("check-now", "--force"))
 	}
 }
 

@@ -35,10 +35,9 @@ func modesOf(verdicts []battery.Verdict) []battery.Mode {
 	return filter(battery.Modes(), func(mode battery.Mode) bool { return len(inMode(verdicts, mode)) > 0 })
 }
 
-// settled reports whether one mode's verdicts leave nothing to try again. Errors beside
-// a failure are its doing, as when a hang leaves the later cases unrun.
+// settled reports whether one mode's verdicts leave nothing to try again.
 func settled(verdicts []battery.Verdict) bool {
-	return len(verdicts) > 0 && (len(withStatus(verdicts, battery.Error)) == 0 || len(withStatus(verdicts, battery.Fail)) > 0)
+	return len(verdicts) > 0 && len(withStatus(verdicts, battery.Error)) == 0
 }
 
 // failsFurther reports whether the failure v shows something that the failure before did not.
@@ -49,6 +48,12 @@ func failsFurther(before, v battery.Verdict) bool {
 			return old.Tool == d.Tool && old.Field == d.Field && old.Fault == d.Fault
 		})
 	})
+}
+
+// contractOnly reports a failure in which every tool is there and works, and only its description differs.
+func contractOnly(v battery.Verdict) bool {
+	return v.Status == battery.Fail && (v.Fault == battery.FaultContract || v.Fault == battery.FaultSafetyHint ||
+		v.Fault == battery.FaultLifecycle && v.ID == battery.CheckLifecycle)
 }
 
 // alike reports whether v says no more than before did.

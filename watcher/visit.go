@@ -106,15 +106,17 @@ func (v *visit) testEnvironments(ctx context.Context, rehearse bool) error {
 			stirred = slices.ContainsFunc(v.flips, func(f record.Flip) bool { return f.Env == record.Installed }) ||
 				rehearse && p.name == record.SpecDraft
 		}
+		var modes []battery.Mode
 		switch {
 		case v.Force || stirred || p.fallsDue(*env, v.now):
-			env.Key, env.DueAt, env.Owed = p.key, v.now, p.modes
-		case len(env.Owed) == 0, v.Scheduled && !retryDue(*env, v.now):
-			v.watchOutage(env)
-			continue
+			env.Key, env.DueAt, env.Owed, modes = p.key, v.now, p.modes, p.modes
+		case !v.Scheduled || retryDue(*env, v.now):
+			modes = v.retryable(*env)
 		}
-		if err := v.test(ctx, p, env); err != nil {
-			return err
+		if len(modes) > 0 {
+			if err := v.test(ctx, p, env, modes); err != nil {
+				return err
+			}
 		}
 		v.watchOutage(env)
 	}

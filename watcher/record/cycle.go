@@ -54,6 +54,7 @@ type Purpose string
 const (
 	Confirming  Purpose = "confirm"   // does a new failure repeat?
 	HoldingBack Purpose = "hold-back" // does the previous browser or polyfill undo a flip?
+	Control     Purpose = "control"   // does a check pass in installed without the cases that have effects?
 )
 
 // Flip is a check whose verdict differs from its baseline, or that joined or left the battery.

@@ -158,6 +158,13 @@ func (e *Environment) Failures() []Baseline {
 	return slices.DeleteFunc(slices.Clone(e.Baselines), func(b Baseline) bool { return !b.Failing() })
 }
 
+// SkippedFailures returns the failures that the latest run left out, and that may thus last.
+func (e *Environment) SkippedFailures() []Baseline {
+	return slices.DeleteFunc(e.Failures(), func(b Baseline) bool {
+		return !slices.ContainsFunc(e.Verdicts, func(v battery.Verdict) bool { return v.Mode == b.Mode && v.ID == b.ID && v.Status == battery.Skip })
+	})
+}
+
 // Baseline is a check's last conclusive verdict.
 type Baseline struct {
 	battery.Verdict
@@ -166,6 +173,8 @@ type Baseline struct {
 	Cause Cause     `json:"cause,omitempty"`
 	// Because describes the cause, such as "Chrome 150.0.7871.100 → 156.0.8078.159".
 	Because string `json:"because,omitempty"`
+	// Proven says that holding the cause back removed the whole of the failure.
+	Proven bool `json:"proven,omitempty"`
 	// Shared marks a candidate's failure that installed has too, and that is told there.
 	Shared bool `json:"shared,omitempty"`
 }

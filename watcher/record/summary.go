@@ -106,7 +106,7 @@ func (s Site) Outcome(strict bool) battery.Outcome {
 		case counts && slices.ContainsFunc(env.Verdicts, func(v battery.Verdict) bool { return v.Status == battery.Fail }):
 			outcome = Worst(outcome, battery.Failed)
 		case env.Pending && !counts:
-		case len(env.Owed) > 0:
+		case len(env.Owed) > 0, counts && len(env.SkippedFailures()) > 0:
 			outcome = Worst(outcome, battery.Inconclusive)
 		}
 	}

@@ -134,6 +134,8 @@ func newRunView(run record.Run) runView {
 		view.ID = anchor(run.Site, run.Env)
 	case record.Confirming:
 		view.Why = "repeated from a clean start"
+	case record.Control:
+		view.Why = "without the cases that have effects, to compare with a candidate"
 	case record.HoldingBack:
 		view.Why = "with one change held back"
 	default:

@@ -1,0 +1,89 @@
+package watcher_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/watcher"
+	"webmcp-watcher/watcher/record"
+)
+
+func TestRepeatsPlaceNoOrdersOnARemoteSite(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.site().Local = false
+		w.start()
+		w.deploy.patch("d2")
+		w.lab.spoil(wrongEffect(battery.MCP, "c4"), nil)
+		var withEffects int
+		w.lab.amend = func(job runner.Job, _ *runner.Result) {
+			if job.Site.Effects {
+				withEffects++
+			}
+		}
+		o := w.cycle().flipped("installed mcp c4 broke site").says("c4 book_seat", "(unconfirmed)")
+		o.equal("runs with effects", 1, withEffects)
+
+		withEffects = 0
+		w.site().Target.Reset = &runner.Reset{}
+		w.deploy.patch("d3")
+		o = w.cycle().silent()
+		o.equal("runs with effects, given a reset", 4, withEffects)
+	})
+}
+
+// c6 may read what c4 wrote, and c4 is withheld from a candidate.
+func TestACandidateIsNotBlamedForAWithheldCase(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.site().Local = false
+		w.lab.spoil(wrongEffect(battery.Native, "c6"), func(job runner.Job) bool { return !job.Site.Effects })
+		w.cycle().flipped().is(battery.Passed)
+	})
+}
+
+func TestACandidateIsBlamedForACheckThatNeedsNoWithheldCase(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.site().Local = false
+		w.start()
+		w.lab.spoil(wrongEffect(battery.Native, "c6"), fromChrome(153))
+		w.stable.release("153.0.1.1")
+		w.cycle().ran("installed", "installed/control", "chrome-stable", "chrome-stable/confirm").
+			flipped("chrome-stable native c6 broke chrome").is(battery.Failed).omits("unconfirmed")
+	})
+}
+
+func TestRetriesPlaceNoOrders(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.site().Local = false
+		w.start()
+		var orders int
+		w.lab.amend = func(job runner.Job, _ *runner.Result) {
+			if job.Site.Effects && slices.Contains(job.Modes, battery.Native) {
+				orders++
+			}
+		}
+		w.lab.spoil(battery.Verdict{Mode: battery.Native, ID: "c4", Status: battery.Error, Detail: "the observation gave 503"}, nil)
+		w.sdk.release("1.9.0")
+		w.cycle().says("Not fully tested", "check-now --force")
+		w.request(watcher.Request{}).is(battery.Inconclusive)
+		w.after(3*time.Hour).says("blind").equal("orders", 1, orders)
+
+		w.lab.mend()
+		w.after(day).is(battery.Passed).equal("orders", 2, orders)
+	})
+}
+
+func TestSkippingAFailureIsNoPass(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.lab.spoil(wrongEffect(battery.Native, "c4"), nil)
+		w.cycle().is(battery.Failed)
+		w.site().Target.Effects, w.site().Config = false, "no effects"
+		w.cycle().is(battery.Inconclusive).advises(record.Review)
+		w.after(day).says("still failing", "now skipped").omits("Visitors affected now")
+	})
+}

@@ -1,11 +1,13 @@
 package sources
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -51,7 +53,7 @@ func NewGitHub(o GitHubOptions) (*GitHub, error) {
 		return nil, fmt.Errorf("GitHub's API: %w", err)
 	}
 	// go-github adds the token in the transport, so it would follow a redirect anywhere.
-	api := github.NewClient(&http.Client{Transport: boundedTransport{}, Timeout: web.Timeout, CheckRedirect: web.StayOnOrigin})
+	api := github.NewClient(&http.Client{Transport: boundedTransport{}, CheckRedirect: web.StayOnOrigin})
 	token := strings.TrimSpace(o.Token.Reveal())
 	if token != "" {
 		api = api.WithAuthToken(token)
@@ -67,16 +69,26 @@ func (g *GitHub) TokenExpiry() time.Time {
 	return g.tokenExpiry
 }
 
+// boundedTransport reads each reply whole, within a size and a time. go-github never closes
+// the body of a 304, which would keep the goroutine behind Client.Timeout waiting.
 type boundedTransport struct{}
 
 func (boundedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := http.DefaultTransport.RoundTrip(req)
+	ctx, cancel := context.WithTimeout(req.Context(), web.Timeout)
+	defer cancel()
+	resp, err := http.DefaultTransport.RoundTrip(req.WithContext(ctx))
 	if err != nil {
 		return nil, err
 	}
+	defer resp.Body.Close()
 	if err := web.Bound(resp, maxGitHubReply); err != nil {
 		return nil, err
 	}
+	body, err := io.ReadAll(resp.Body)
+	if err != nil {
+		return nil, err
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(body))
 	return resp, nil
 }
 

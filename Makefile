@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build demo test deps lint typecheck faults soak package test-service vulncheck
+.PHONY: build demo test deps lint typecheck faults soak bench package test-service vulncheck
 
 build:
 	go build -o bin/watcher ./cmd/watcher
@@ -19,6 +19,12 @@ faults: deps
 
 soak: deps
 	go test -v -count=1 -timeout 2h -run Soak ./internal/e2e -whole
+
+# BENCH=Sites ROUNDS=1 is the long one.
+BENCH ?= Battery|QuietCycle|IdleDaemon
+ROUNDS ?= 20
+bench: deps
+	go test -run '^$$' -bench '$(BENCH)' -benchtime $(ROUNDS)x -timeout 1h ./internal/bench
 
 deps:
 	internal/testenv/install.sh test

@@ -1,0 +1,110 @@
+package bench
+
+import (
+	"encoding/json"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"webmcp-watcher/internal/fakeupstream"
+	"webmcp-watcher/internal/testenv"
+)
+
+// BenchmarkQuietCycle times `watcher check-now` where nothing has changed, the start of the process included.
+func BenchmarkQuietCycle(b *testing.B) {
+	r := newRig(b, build(b))
+	r.configure(setup{browser: r.noting("browser", testenv.HeadlessShell(b))})
+	r.watcher(0, "", "check-now")
+	starts, requests := len(r.starts()), r.up.Requests()
+	var took []float64
+	for b.Loop() {
+		took = append(took, milliseconds(func() { r.watcher(0, "", "check-now") }))
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(took), "ms")
+	b.ReportMetric(float64(len(r.starts())-starts), "browsers")
+	b.ReportMetric(float64(r.up.Requests()-requests)/float64(len(took)), "requests")
+	b.ReportMetric(float64(r.upstreamSources()), "sources")
+}
+
+// upstreamSources leaves out the sites, which are folders.
+func (r *rig) upstreamSources() (n int) {
+	output, err := r.command("status", "--format", "json").Output()
+	must(r.b, err)
+	var status struct{ Sources []struct{ Source string } }
+	must(r.b, json.Unmarshal(output, &status))
+	for _, s := range status.Sources {
+		if s.Source != "site" {
+			n++
+		}
+	}
+	return n
+}
+
+// BenchmarkIdleDaemon reads the memory of a daemon between cycles: when it has only polled, and when it has
+// also run a battery, posted, and served its pages.
+func BenchmarkIdleDaemon(b *testing.B) {
+	r := newRig(b, build(b))
+	free, err := new(net.ListenConfig).Listen(b.Context(), "tcp", "127.0.0.1:0")
+	must(b, err)
+	must(b, free.Close())
+	r.configure(setup{browser: testenv.HeadlessShell(b), listen: free.Addr().String()})
+	r.watcher(0, "", "check-now")
+
+	daemon := r.command("run")
+	must(b, daemon.Start())
+	figures := map[string]float64{"ns/op": 0}
+	measure := func(when string) {
+		r.awaitIdle()
+		for unit, field := range map[string]string{"-MB": "VmRSS", "-anon-MB": "RssAnon", "-file-MB": "RssFile"} {
+			figures[when+unit] = megabytes(daemon.Process.Pid, "status", field)
+		}
+		figures["children"] += float64(len(descendants(daemon.Process.Pid)))
+	}
+	measure("before")
+	for round := 0; b.Loop(); round++ {
+		posted := len(r.slack.Messages())
+		r.up.GitHub.Tag(fakeupstream.GoSDK, "v2."+strconv.Itoa(round)+".0")
+		r.await(func() bool { return len(r.slack.Messages()) > posted })
+		for _, page := range []string{"/", "/healthz", "/metrics"} {
+			r.get("http://" + free.Addr().String() + page)
+		}
+	}
+	measure("after")
+	for unit, value := range figures {
+		b.ReportMetric(value, unit)
+	}
+	must(b, daemon.Process.Signal(syscall.SIGTERM))
+	must(b, daemon.Wait())
+}
+
+// awaitIdle returns halfway between two cycles that have nothing to do. Each asks Chrome Status once.
+func (r *rig) awaitIdle() {
+	cycles := r.up.Status.Requests()
+	r.await(func() bool { return r.up.Status.Requests() >= cycles+2 })
+	time.Sleep(time.Second)
+}
+
+// await polls, since the other side is another process.
+func (r *rig) await(done func() bool) {
+	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			r.b.Fatal("the daemon did not get there")
+		}
+	}
+}
+
+func (r *rig) get(url string) {
+	request, err := http.NewRequestWithContext(r.b.Context(), http.MethodGet, url, nil)
+	must(r.b, err)
+	reply, err := http.DefaultClient.Do(request)
+	must(r.b, err)
+	defer reply.Body.Close()
+	if body, err := io.ReadAll(reply.Body); err != nil || reply.StatusCode != http.StatusOK {
+		r.b.Fatalf("%s: %s, %v\n%s", url, reply.Status, err, body)
+	}
+}

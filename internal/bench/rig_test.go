@@ -1,0 +1,132 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"webmcp-watcher/example"
+	"webmcp-watcher/internal/fakeslack"
+	"webmcp-watcher/internal/fakeupstream"
+	"webmcp-watcher/internal/shell"
+	"webmcp-watcher/internal/testenv"
+)
+
+// build returns the binary, built as `make package` builds it.
+func build(b *testing.B) string {
+	binary := filepath.Join(b.TempDir(), "watcher")
+	cmd := exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-ldflags", "-s -w", "-o", binary, "webmcp-watcher/cmd/watcher")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, output)
+	}
+	return binary
+}
+
+// rig is a folder with the example, and services on loopback for a config that watches it.
+type rig struct {
+	b           *testing.B
+	binary, dir string
+	up          *fakeupstream.Upstream
+	slack       *fakeslack.Server
+}
+
+func newRig(b *testing.B, binary string) *rig {
+	r := &rig{b: b, binary: binary, dir: b.TempDir(), up: fakeupstream.New(b), slack: fakeslack.New(b)}
+	must(b, os.CopyFS(r.path("site"), example.Site()))
+	must(b, os.CopyFS(r.path("battery"), example.Battery()))
+	r.up.NPM.Publish("@w3c/webmcp-polyfill", "0.2.1", testenv.NodeModule(b, "@w3c/webmcp-polyfill"))
+	return r
+}
+
+// setup is what differs between configs. Every default source is on.
+type setup struct {
+	browser string
+	sites   int
+	// channels and listen are YAML, or empty.
+	channels, listen string
+}
+
+func (r *rig) configure(s setup) {
+	config := fmt.Sprintf(`schedule: "@every 2s"
+state_dir: state
+cache_dir: cache
+listen: %s
+github: {api_url: %q}
+npm: {registry: %q}
+browser: {path: %q}
+notify: {slack: {webhook_url: %q}}
+sources:
+  chrome:
+    channels: %s
+    download: false
+    history_url: %q
+    builds_url: %q
+    schedule_url: %q
+    status_url: %q
+sites:
+`, s.listen, r.up.GitHub.URL, r.up.NPM.URL, s.browser, r.slack.WebhookURL(),
+		s.channels, r.up.History.URL, r.up.Builds.URL, r.up.Schedule.URL, r.up.Status.URL)
+	for i := range max(s.sites, 1) {
+		config += fmt.Sprintf(`  - {name: site-%d, dir: site, battery: battery, polyfill: "@w3c/webmcp-polyfill@0.2.1", parallel: true,
+     mcp: {command: ["${WATCHER_BIN}", example-server]}}
+`, i)
+	}
+	r.write("config.yaml", config)
+}
+
+func (r *rig) path(name string) string { return filepath.Join(r.dir, name) }
+
+func (r *rig) write(name, text string) { must(r.b, os.WriteFile(r.path(name), []byte(text), 0o700)) }
+
+func (r *rig) read(name string) string {
+	text, err := os.ReadFile(r.path(name))
+	must(r.b, err)
+	return string(text)
+}
+
+// noting returns a program that starts a browser, and first adds a line with its arguments to the file "starts".
+func (r *rig) noting(name, browser string) string {
+	r.write(name, fmt.Sprintf("#!/bin/sh\necho \"$*\" >>%s\nexec %s \"$@\"\n", shell.Join(r.path("starts")), shell.Join(browser)))
+	return r.path(name)
+}
+
+func (r *rig) starts() []string { return slices.Collect(strings.Lines(r.read("starts"))) }
+
+func (r *rig) command(args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(r.b.Context(), r.binary, args...)
+	cmd.Dir, cmd.Env = r.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir}
+	return cmd
+}
+
+// watcher runs a command that must end with this exit code and print this, since a wrong answer may well be a quick one.
+func (r *rig) watcher(exit int, prints string, args ...string) {
+	cmd := r.command(args...)
+	output, err := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != exit || !strings.Contains(string(output), prints) {
+		r.b.Fatalf("watcher %s: want exit %d and %q, got %v\n%s", args, exit, prints, err, output)
+	}
+}
+
+func milliseconds(work func()) float64 {
+	began := time.Now()
+	work()
+	return time.Since(began).Seconds() * 1000
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+func must(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}

@@ -20,6 +20,9 @@ type Offer struct {
 	Page, Server []Tool
 	// Routes holds all the tools present on each of the contract's routes.
 	Routes map[string][]Tool
+	// Uncarried names the hints and fields that the page's engine cannot show, as in a Listing.
+	// They stay as they are frozen. Nil means that the engine was not probed.
+	Uncarried []string
 	// Protocol is the MCP version agreed.
 	Protocol string
 	// Lifecycle is what each mode's engine did with the probe tool.
@@ -47,10 +50,12 @@ func NewContract(offer Offer, spec string) ([]byte, error) {
 func (c *Contract) capture(offer Offer) (Contract, error) {
 	next := *c
 	var err error
+	uncarried := offer.uncarried()
 	if covers(offer.Page, c.Page) {
 		if next.Page, err = freezeTools(PageSurface, offer.Page, c.Page); err != nil {
 			return next, err
 		}
+		c.keepUncarried(next.Page, "", uncarried)
 	}
 	if covers(offer.Server, c.Server) {
 		if next.Server, err = freezeTools(ServerSurface, offer.Server, c.Server); err != nil {
@@ -66,6 +71,7 @@ func (c *Contract) capture(offer Offer) (Contract, error) {
 			if err != nil {
 				return next, fmt.Errorf("route %s: %w", name, err)
 			}
+			c.keepUncarried(all, name, uncarried)
 			route.Without = slices.DeleteFunc(sortedKeys(next.Page), func(tool string) bool { return hasKey(all, tool) })
 			maps.DeleteFunc(all, func(tool string, frozen FrozenTool) bool { return digest(frozen) == digest(next.Page[tool]) })
 			route.Tools = all
@@ -131,7 +137,11 @@ func freezeTool(tool Tool, was FrozenTool) FrozenTool {
 	}
 	for _, hint := range keysOfBoth(was.Annotations, tool.Annotations) {
 		value := keepPatterns(was.Annotations[hint], match.Normalize(tool.Annotations[hint]))
-		if slices.Contains(knownHints(), hint) && !match.IsOperator(value) {
+		switch misspelt := misspeltHint(hint) != ""; {
+		case match.IsOperator(value):
+		case misspelt && value == true:
+			value = map[string]any{"$type": "boolean"} // as true, it would be refused as the contract's own slip
+		case misspelt || slices.Contains(knownHints(), hint):
 			value = freezeHint(value)
 		}
 		if value != nil && (value != false || defaultsToTrue(hint)) {
@@ -219,13 +229,14 @@ func predecessor(old []any, index int, item any) any {
 // compareOffer returns how all that an offer covers departs from the contract.
 func (c *Contract) compareOffer(offer Offer) []Difference {
 	var all []Difference
+	uncarried := offer.uncarried()
 	if offer.Page != nil {
-		all = c.Compare(Listing{Surface: PageSurface, Tools: offer.Page})
+		all = c.Compare(Listing{Surface: PageSurface, Tools: offer.Page, Uncarried: uncarried})
 	}
 	onPage := slices.Clone(all)
 	for _, route := range c.RouteNames() {
 		if tools, visited := offer.Routes[route]; visited {
-			all = append(all, slices.DeleteFunc(c.Compare(Listing{Surface: PageSurface, Route: route, Tools: tools}), func(d Difference) bool {
+			all = append(all, slices.DeleteFunc(c.Compare(Listing{Surface: PageSurface, Route: route, Tools: tools, Uncarried: uncarried}), func(d Difference) bool {
 				return slices.ContainsFunc(onPage, func(told Difference) bool { told.Text = d.Text; return told == d })
 			})...)
 		}

@@ -86,3 +86,32 @@ func TestANewContractNoticesWhatAServerAdds(t *testing.T) {
 		t.Error("a site with no tools gets a contract")
 	}
 }
+
+func TestACaptureKeepsWhatTheEngineCannotShow(t *testing.T) {
+	const all = `{"title": "A", "description": "", "inputSchema": {}, "outputSchema": {"required": ["id"]},
+		"annotations": {"consequentialHint": true, "idempotentHint": true}}`
+	bare := []Tool{{Name: "search"}, {Name: "pay"}}
+	for name, c := range map[string]struct {
+		uncarried   []string
+		want        string
+		differences int
+	}{
+		"an engine that shows none of it": {[]string{"title", "outputSchema", "consequentialHint", "idempotentHint"}, all, 0},
+		"one that was not probed": {nil, `{"title": "", "description": "", "inputSchema": {}, "outputSchema": {"required": ["id"]},
+			"annotations": {"idempotentHint": true}}`, 4},
+		"one that shows all": {[]string{}, `{"title": "", "description": "", "inputSchema": {}, "annotations": {}}`, 8},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := withContract(t, `{"webmcp": {"search": `+all+`}, "routes": {"cart": {"steps": ["back"], "tools": {"pay": `+all+`}}}}`)
+			offer := Offer{Page: bare[:1], Routes: map[string][]Tool{"cart": bare}, Uncarried: c.uncarried}
+			frozen := s.freeze(FreezeOptions{Captured: &offer})
+			equal(t, c.differences, len(frozen.Differences))
+			wantJSON(t, `{"search": `+c.want+`}`, match.JSON(frozen.Battery.Contract.Page))
+			wantJSON(t, `{"pay": `+c.want+`}`, match.JSON(frozen.Battery.Contract.Routes["cart"].Tools))
+
+			offer.Page = bare // pay moves to the start page
+			wantJSON(t, match.JSON(frozen.Battery.Contract.Page["search"].OutputSchema),
+				match.JSON(s.freeze(FreezeOptions{Captured: &offer}).Battery.Contract.Page["pay"].OutputSchema))
+		})
+	}
+}

@@ -23,7 +23,7 @@ type kitCase struct {
 	Expect   map[string]any `json:"espera"`
 }
 
-var kitKeys = caseKeys{"ferramenta", "pessoa", "superficies", "espera", []string{"erro"}}
+var kitKeys = caseKeys{"ferramenta", "pessoa", "superficies", "espera", "erro", []string{"erro"}}
 
 type kitAnswer string
 

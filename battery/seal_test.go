@@ -35,7 +35,7 @@ func TestABrokenSealNamesTheFileAndTheWayOut(t *testing.T) {
 		problem SealProblem
 		want    string
 	}{
-		{func(s scratch) { s.replace(casesFile, "orders: 0", "orders: 1") }, casesFile, FileChanged, "cases.yaml was changed after the battery was frozen: restore it, or re-freeze with "},
+		{func(s scratch) { s.replace(casesFile, "wood", "boats") }, casesFile, FileChanged, "cases.yaml was changed after the battery was frozen: restore it, or re-freeze with "},
 		{func(s scratch) { s.replace(contractFile, "Search", "Find") }, contractFile, FileChanged, "contract.json was changed after the battery was frozen: restore it, or re-freeze with "},
 		{func(s scratch) { s.replace(driverFile, "ready", "# ready") }, driverFile, FileChanged, "driver.yaml was changed after the battery was frozen: restore it, or re-freeze with "},
 		{func(s scratch) { s.remove(knownFile) }, knownFile, FileRemoved, "known.yaml was removed after the battery was frozen: restore it, or re-freeze with "},

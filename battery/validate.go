@@ -125,6 +125,11 @@ func (v *validator) frozenTools(path string, tools map[string]FrozenTool) {
 			_, isBool := tool.Annotations[hint].(bool)
 			v.require(isBool || tool.Annotations[hint] == nil || match.IsOperator(tool.Annotations[hint]), at+".annotations."+hint, "want true or false")
 		}
+		for _, hint := range sortedKeys(tool.Annotations) {
+			meant := misspeltHint(hint)
+			v.require(meant == "" || match.IsOperator(tool.Annotations[hint]), at+".annotations."+hint,
+				`unknown hint; did you mean %q? If the site does spell it so, give an operator, such as {"$type": "boolean"}`, meant)
+		}
 	}
 }
 

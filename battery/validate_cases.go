@@ -12,11 +12,11 @@ import (
 
 // caseKeys are the names that a cases file gives to a case's parts.
 type caseKeys struct {
-	tool, person, surfaces, expect string
-	builtIn                        []string
+	tool, person, surfaces, expect, err string
+	builtIn                             []string
 }
 
-var ownKeys = caseKeys{"tool", "person", "surfaces", "expect", builtInExpectations()}
+var ownKeys = caseKeys{"tool", "person", "surfaces", "expect", "error", builtInExpectations()}
 
 func builtInExpectations() []string { return []string{"result", "error", "tools"} }
 
@@ -44,6 +44,7 @@ func (b *Battery) validateCases(v *validator, keys caseKeys) {
 		b.validatePerson(v, at, keys, c)
 		b.validateExpect(v, at+"."+keys.expect, keys, c)
 		for _, surface := range c.Surfaces {
+			v.expectedTools(at+"."+keys.expect+".tools", c.Expect.Tools, tools[surface])
 			for _, name := range b.Needs(*c, surface) {
 				v.require(slices.Contains(saved[surface], name), at, "{{%s}} is used before a case on %s saves it%s",
 					name, surface, yamlfile.Suggest(name, append(slices.Clip(saved[surface]), match.RunName)))
@@ -87,6 +88,42 @@ func (b *Battery) validatePerson(v *validator, at string, keys caseKeys, c *Case
 		}
 		v.require(false, at+"."+key, "%s does not say how a person does that on the page: give it steps under person.%s", driverFile, answer)
 	}
+	if len(c.PersonSteps) == 0 {
+		b.validateCancel(v, at, *c) // for a case with steps of its own, see validateNewCases
+	}
+}
+
+func (b *Battery) validateCancel(v *validator, at string, c Case) {
+	steps := b.PersonSteps(c)
+	v.require(!c.Cancel || !slices.Contains(c.Surfaces, PageSurface) || len(steps) == 0 || steps[0].Dialog == "", at+".cancel",
+		"cannot work where the person answers a JavaScript dialog, which blocks the page so that the abort cannot arrive: "+
+			"use person: decline, or keep the case to mcp")
+}
+
+// validateNewCases refuses at a freeze what format 1 must still open where it is already sealed.
+func (f *folder) validateNewCases(b *Battery, sealed, now inventory) error {
+	return f.decode(casesFile, new([]Case), func(v *validator) {
+		for i, c := range b.Cases {
+			if key := (item{"case", c.ID, PageSurface}).key(); sealed[key] != now[key] {
+				b.validateCancel(v, fmt.Sprintf("[%d]", i), c)
+			}
+		}
+	})
+}
+
+// expectedTools allows a name that the contract lacks, since a call may bring a tool that is on
+// no route, unless it stands in the place of one that it is a slip for.
+func (v *validator) expectedTools(path string, names []string, frozen map[string][]FrozenTool) {
+	for _, name := range names {
+		if hasKey(frozen, name) {
+			continue
+		}
+		for _, meant := range sortedKeys(frozen) {
+			if isSlip(name, meant) && !slices.Contains(names, meant) {
+				v.require(false, path, "unknown tool %s; did you mean %s?", match.Show(name), match.Show(meant))
+			}
+		}
+	}
 }
 
 func (b *Battery) validateExpect(v *validator, at string, keys caseKeys, c *Case) {
@@ -94,7 +131,9 @@ func (b *Battery) validateExpect(v *validator, at string, keys caseKeys, c *Case
 	v.expected(at+".result", c.Expect.Result)
 	v.require(!match.UsesDelta(c.Expect.Result), at+".result", noDelta)
 	if c.Expect.Error != nil && c.Expect.Error.Contains != "" {
-		v.uncut(at + ".error")
+		path, text := at+"."+keys.err, c.Expect.Error.Contains
+		v.uncut(path)
+		v.require(!readsAsBoolean(text), path, "%q could be a boolean, or text that the error contains: write true or false without quotes, or more of the text", text)
 	}
 	for _, expected := range c.Expect.Observed {
 		path := at + "." + expected.Name

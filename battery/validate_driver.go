@@ -14,6 +14,8 @@ func (b *Battery) validateDriver(v *validator) {
 		v.uncut(at)
 		// No pattern that is about a message fits two texts with no letter in common.
 		v.require(!pattern.MatchString("qzxjqzxjqzxj") || !pattern.MatchString("wkvfwkvfwkvf"), at, "matches every message, so the errors check could never fail")
+		v.require(!isTooBroad(pattern), at, `matches ordinary, unrelated errors, and would hide them. It is a regular expression: `+
+			`give more of the message, and escape [ ] ( ) . ? * + | in single quotes, as in '\[TAG\]'`)
 	}
 	v.stepsOutsideCases("login", d.Login)
 	v.require(len(d.Login) == 0 || d.Login[len(d.Login)-1].See != nil, "login", "must end in a see step, which shows that it worked")

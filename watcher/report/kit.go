@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 
 	"webmcp-watcher/battery"
@@ -19,8 +20,10 @@ func Kit(w io.Writer, runs []Run) error {
 		switch {
 		case run.Refusal != nil && run.Refusal.Invalid:
 			t.Printf("BATERIA INVÁLIDA: %s", run.Refusal.Text)
-		case run.Refusal != nil:
+		case run.Refusal != nil && aboutKitFile.MatchString(run.Refusal.Text):
 			t.Printf("BATERIA RECUSADA: casos.json ou contrato.json mudou depois de congelado.")
+		case run.Refusal != nil:
+			t.Printf("BATERIA RECUSADA: %s", run.Refusal.Text)
 		}
 		for _, v := range run.Verdicts {
 			t.Printf("%s [%s] %s", kitStatuses[v.Status], kitWord(kitModes, string(v.Mode)), joined(kitCheck(run.Battery, v)))
@@ -35,6 +38,9 @@ func Kit(w io.Writer, runs []Run) error {
 	}
 	return t.Err()
 }
+
+// aboutKitFile matches the text of a battery.SealError over one of the two files that the kit seals.
+var aboutKitFile = regexp.MustCompile(`(^|/)(casos|contrato)\.json was `)
 
 var (
 	kitStatuses = map[battery.Status]string{

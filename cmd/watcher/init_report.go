@@ -74,6 +74,9 @@ func (a *app) printInit(r *initResult, format string) error {
 		}
 	}
 	text.Blank()
+	if r.run.Battery.Contract.Page != nil {
+		text.Printf(`Not checked: that the page's tools leave on pagehide. If they should, add "teardown": {} to contract.json.`)
+	}
 	if r.Outcome == battery.Failed {
 		text.Printf("The site fails as it stands. Mend it, or accept what fails: see ignore in driver.yaml, and known.yaml.")
 	}

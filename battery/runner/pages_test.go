@@ -1,8 +1,10 @@
 package runner_test
 
 import (
+	"context"
 	"strings"
 	"testing"
+	"time"
 	"testing/fstest"
 
 	"webmcp-watcher/battery"
@@ -162,11 +164,21 @@ func TestAFormIsAFormInThePagesOwnPolyfill(t *testing.T) {
 		}.job(t, polyfill)
 		job.Environment.Polyfill = runner.Polyfill{Own: true}
 		if lines != nil {
-			// This polyfill keeps a timer going, so the page never goes quiet.
-			job.Cases, job.Site.Timeout = []string{battery.CheckContract}, brief
+			job.Cases = []string{battery.CheckContract}
 		}
 		want(t, run(t, shared, job), lines...)
 	}
+}
+
+// @mcp-b 5 sets a timer for each listing. Taken for the page's, it would keep the wait going until the timeout.
+func TestTheRunnersOwnListingLeavesThePageQuiet(t *testing.T) {
+	t.Parallel()
+	job := fixture{page: `<script>tool("a")</script>`, tools: "a b"}.job(t, polyfill)
+	job.Environment.Polyfill.Script = script(t, testenv.Polyfills(t)["@mcp-b/webmcp-polyfill@5.1.0"])
+	job.Site.Timeout = time.Hour
+	ctx, cancel := context.WithTimeout(t.Context(), 2*patient)
+	defer cancel()
+	want(t, shared.Run(ctx, job), "contract fail/missing-tool: partly registered")
 }
 
 func TestErrors(t *testing.T) {

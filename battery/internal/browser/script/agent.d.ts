@@ -36,6 +36,8 @@ interface Agent {
   wrap(owner: any, name: string, apply: (target: Function, self: any, args: any[]) => any): void;
 
   sleep(ms: number): Promise<void>;
+  /** Runs work of the runner's own. A timer that a polyfill sets for it must not make the page look busy. */
+  untracked<T>(action: () => T): T;
   until<T>(test: () => T | Promise<T>, ms: number): Promise<T>;
   queryAll(selector: string): Element[];
 

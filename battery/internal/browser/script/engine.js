@@ -153,7 +153,7 @@ function hold(context) {
     native: /^function registerTool\(\) \{\s+\[native code\]/.test(Function.prototype.toString.call(registerTool)),
     register: registerTool.bind(context),
     unregister: unregisterTool?.bind(context),
-    list: async (options) => (testing ? testing.listTools() : getTools.call(context, options)),
+    list: async (options) => agent.untracked(() => (testing ? testing.listTools() : getTools.call(context, options))),
     execute: async (entry, input, options) =>
       testing ? testing.executeTool(entry.name, input, options) : executeTool.call(context, entry, input, options),
   };

@@ -6,6 +6,16 @@ const pending = new Map();
 const waiters = new Set();
 let serial = 0;
 let lastFired = 0;
+let tracking = true;
+
+agent.untracked = (action) => {
+  tracking = false;
+  try {
+    return action();
+  } finally {
+    tracking = true;
+  }
+};
 
 /** @param {unknown} id */
 function forget(id) {
@@ -13,7 +23,7 @@ function forget(id) {
 }
 
 agent.wrap(window, "setTimeout", (target, self, [callback, delay, ...rest]) => {
-  if (typeof callback !== "function") return Reflect.apply(target, self, [callback, delay, ...rest]);
+  if (!tracking || typeof callback !== "function") return Reflect.apply(target, self, [callback, delay, ...rest]);
   /** @this {unknown} @param {unknown[]} args */
   function fire(...args) {
     lastFired = performance.now();

@@ -110,7 +110,7 @@ func TestAFailureIsNotFrozenAsExpected(t *testing.T) {
 	for answer, failed := range map[string]bool{
 		`{"ok": false}`: true, `{"status": "error"}`: true, `{"error": {"code": 4}}`: true, `{"problem": "no such item"}`: true,
 		`"Error: no such item"`: true,
-		`{"errors": [1]}`: true, `{"error": "", "errors": [], "ok": {}}`: false, `"errorless"`: false, `[{"error": "one log line"}]`: false,
+		`{"errors": [1]}`:       true, `{"error": "", "errors": [], "ok": {}}`: false, `"errorless"`: false, `[{"error": "one log line"}]`: false,
 	} {
 		var c draftCase
 		c.learn(t.Context(), parse(t, answer))

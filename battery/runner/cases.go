@@ -94,6 +94,9 @@ func (j *cases) try(ctx context.Context, c battery.Case, saved map[string]any) (
 	j.judgeError(&f, c, got)
 	j.judgeResult(&f, c, got)
 	j.judgeTools(ctx, &f, c)
+	if j.page != nil && len(c.Expect.Observed) > 0 {
+		f.troubled(j.page.tab.AwaitWrites(ctx, j.page.ignores))
+	}
 	for _, expected := range c.Expect.Observed {
 		j.judgeObservation(ctx, &f, expected, got, before[expected.Name])
 	}

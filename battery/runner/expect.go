@@ -49,6 +49,10 @@ func (f *findings) judgeQuestion(c battery.Case, asked bool) {
 func (j *cases) judgeError(f *findings, c battery.Case, got answer) {
 	want, judged := c.WantError()
 	if !judged {
+		// A throw is one way to say no, but a crash on this path looks the same, so it is shown.
+		if got.threw {
+			f.hold("it threw %s", j.show(got))
+		}
 		return
 	}
 	words, err := match.SubstituteText(want.Contains, j.values)

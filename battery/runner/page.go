@@ -102,9 +102,7 @@ func (p *pageChecks) checkErrors(ctx context.Context) (battery.Verdict, error) {
 func (s *session) scriptErrors(problems []browser.Problem) []string {
 	var findings []string
 	for _, problem := range problems {
-		ignored := slices.ContainsFunc(s.Battery.Driver.Ignore, func(pattern *regexp.Regexp) bool {
-			return pattern.MatchString(problem.Text) || problem.URL != "" && pattern.MatchString(problem.URL)
-		})
+		ignored := s.ignores(problem.Text) || problem.URL != "" && s.ignores(problem.URL)
 		text := match.Clip(s.line(problem.Text), 400)
 		if problem.At != "" {
 			text += " (" + problem.At + ")"
@@ -114,6 +112,10 @@ func (s *session) scriptErrors(problems []browser.Problem) []string {
 		}
 	}
 	return findings
+}
+
+func (s *session) ignores(text string) bool {
+	return slices.ContainsFunc(s.Battery.Driver.Ignore, func(pattern *regexp.Regexp) bool { return pattern.MatchString(text) })
 }
 
 func (p *pageChecks) checkOriginTrial(ctx context.Context) (battery.Verdict, error) {

@@ -85,6 +85,19 @@ func TestPages(t *testing.T) {
 			tools: "a b", driver: `person: {confirm: [{click: "#yes"}]}`,
 			cases: `[{id: c1, tool: a, expect: {result: ok}}, {id: c2, tool: b, person: confirm, expect: {result: ok}}]`,
 		}},
+		"an alert is no question": {fixture: fixture{
+			page:  `<script>tool("a", () => alert("Booked!"))</script>`,
+			tools: "a", driver: `person: {confirm: [{dialog: accept}]}`, cases: `[{id: c1, tool: a, person: confirm}]`,
+		}, want: []string{"c1 fail/effect: the person was never asked"}},
+		"a crash on decline is shown": {fixture: fixture{
+			page:  `<script>tool("a", () => confirm("Sure?") || refuse())</script>`,
+			tools: "a", driver: `person: {decline: [{dialog: dismiss}]}`, cases: `[{id: c1, tool: a, person: decline}]`,
+		}, want: []string{"c1 pass*refuse is not defined"}},
+		"a frame that is touched before it loads": {modes: bothEngines, fixture: fixture{
+			page:  `<iframe src="frame.html"></iframe><script>frames[0].document.title</script>`,
+			files: map[string]string{"frame.html": prelude + `<script>onload = () => tool("a", () => { throw new Error("boom") })</script>`},
+			tools: "a", cases: `[{id: c1, tool: a, expect: {error: boom}}]`,
+		}},
 		"dialogs": {modes: bothEngines, fixture: fixture{
 			page:  `<script>alert("Welcome"); onbeforeunload = () => true; tool("a", () => ({agreed: confirm("Sure?")}))</script>`,
 			tools: "a", driver: `person: {confirm: [{dialog: accept}], decline: [{dialog: dismiss}]}`,
@@ -198,6 +211,10 @@ func TestErrors(t *testing.T) {
 		"an import's 404":     fails(`<script type="module">import "./part.js"</script>`, "script part.js did not load"),
 		"never ready":         neverReady,
 		"with an ignore list": ignoring,
+		"an aborted fetch beside a withdrawn tool": {modes: bothEngines, fixture: fixture{tools: "a", page: `<script>
+			tool("a"); const leaving = new AbortController(), other = new AbortController();
+			tool("b", () => 1, {signal: leaving.signal}).catch(() => {}); leaving.abort();
+			fetch("/", {signal: other.signal}); other.abort()</script>`}, want: []string{"errors fail/script: unhandled rejection: AbortError"}},
 		"harmless noise": {modes: bothEngines, fixture: fixture{tools: "a", page: `<img src="gone.png"><link rel="stylesheet" href="gone.css"><script>
 			tool("a"); console.warn("old"); fetch("/gone");
 			const withdrawn = new AbortController(); tool("b", () => 1, {signal: withdrawn.signal}); withdrawn.abort();

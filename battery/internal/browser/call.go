@@ -24,6 +24,8 @@ type Call struct {
 // callState is what is known of the call under way.
 type callState struct {
 	tool string
+	// afterRequest is the serial of the last request before the call.
+	afterRequest int
 	// activated is the engine's word, which it also gives for a form that it then fails to fill in.
 	// started says that the tool's own code runs, or that its form was submitted.
 	activated, started bool
@@ -75,8 +77,10 @@ func (e *NeverRanError) Unwrap() error { return surface.ErrNeverRan }
 // Call runs a tool once and answers as the person. Its errors are those of a surface.Surface,
 // and a *StepError if the person could not answer.
 func (t *Tab) Call(ctx context.Context, call Call) (surface.Reply, error) {
-	t.planDialogs(call.Steps, call.Person != battery.Confirm && !call.Cancel)
-	defer t.planDialogs(nil, false)
+	t.planDialogs(call.Steps, dialogState{
+		refuse: call.Person != battery.Confirm && !call.Cancel, asking: len(call.Steps) > 0 && call.Steps[0].Dialog != "",
+	})
+	defer t.planDialogs(nil, dialogState{})
 	var documents, requests int
 	var observable bool
 	t.locked(func() {
@@ -84,7 +88,7 @@ func (t *Tab) Call(ctx context.Context, call Call) (surface.Reply, error) {
 		// Without a way to see it start, a tool is known to have run only if it answers.
 		_, followed := t.api.followed[call.Tool]
 		observable = call.Form || followed
-		t.api.call = callState{tool: call.Tool}
+		t.api.call = callState{tool: call.Tool, afterRequest: requests}
 	})
 
 	pending, stop := t.within(ctx, t.options.Timeout)
@@ -183,4 +187,26 @@ func (t *Tab) awaitEffects(ctx context.Context, afterRequest int) error {
 		return err
 	}
 	return t.drain(ctx, effectDelay, afterRequest)
+}
+
+// AwaitWrites waits for the requests of the last call that may change something, on any host.
+// While one is open, an effect that is absent may be only late.
+func (t *Tab) AwaitWrites(ctx context.Context, ignored func(address string) bool) error {
+	var last string
+	done := func() bool {
+		return !t.network.any(func(r request) bool {
+			open := r.write && r.serial > t.api.call.afterRequest && !ignored(r.url)
+			if open {
+				last = t.scriptName(r.url)
+			}
+			return open
+		})
+	}
+	if !t.awaitFor(ctx, t.options.Timeout, done) && t.Err() == nil {
+		return fmt.Errorf("the call's request to %s had not ended in time, so its effect is unknown; if it has none, add it to the driver's ignore", last)
+	}
+	if last == "" {
+		return t.Err()
+	}
+	return t.CatchUp(ctx)
 }

@@ -14,12 +14,13 @@ type dialogState struct {
 	used    int
 	// refuse is the answer to a question that no step foresees.
 	refuse bool
+	// asking says that the first planned answer is to a question, which an alert is not.
+	asking bool
 	// questions counts the dialogs that asked something.
 	questions int
 }
 
-func (t *Tab) planDialogs(steps []battery.Step, refuse bool) {
-	plan := dialogState{refuse: refuse}
+func (t *Tab) planDialogs(steps []battery.Step, plan dialogState) {
 	for _, step := range steps {
 		if step.Dialog != "" {
 			plan.planned = append(plan.planned, step.Dialog)
@@ -32,13 +33,14 @@ func (t *Tab) onDialog(e *proto.PageJavascriptDialogOpening) {
 	d := &t.dialogs
 	accept := true
 	switch {
-	case e.Type == proto.PageDialogTypeBeforeunload:
+	case e.Type == proto.PageDialogTypeBeforeunload, e.Type == proto.PageDialogTypeAlert && d.asking && d.used == 0:
 	case d.used < len(d.planned):
 		accept = d.planned[d.used] == battery.AcceptDialog
 		d.used++
-		d.questions++
 	case e.Type != proto.PageDialogTypeAlert:
 		accept = !d.refuse
+	}
+	if e.Type == proto.PageDialogTypeConfirm || e.Type == proto.PageDialogTypePrompt {
 		d.questions++
 	}
 	t.log.print(t.clip(string(e.Type) + " dialog: " + e.Message))

@@ -189,13 +189,19 @@ func objectText(o *proto.RuntimeRemoteObject) string {
 func (t *Tab) Problems() []Problem {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	throws := slices.Clone(t.api.throws)
+	excused := map[string]int{}
+	for _, text := range t.api.throws {
+		excused["uncaught "+text]++
+	}
+	for _, text := range t.api.unhandled {
+		excused["unhandled rejection: "+text]++
+	}
 	return slices.DeleteFunc(slices.Clone(t.log.problems), func(p Problem) bool {
-		if i := slices.Index(throws, strings.TrimPrefix(p.Text, "uncaught ")); i >= 0 {
-			throws = slices.Delete(throws, i, i+1)
+		if excused[p.Text]--; excused[p.Text] >= 0 {
 			return true
 		}
-		return slices.ContainsFunc(t.api.withdrawals, func(text string) bool { return strings.Contains(p.Text, text) })
+		logged := strings.HasPrefix(p.Text, "console.error: ")
+		return logged && slices.ContainsFunc(t.api.withdrawals, func(text string) bool { return strings.Contains(p.Text, text) })
 	})
 }
 

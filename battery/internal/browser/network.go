@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,6 +49,8 @@ type request struct {
 	kind   proto.NetworkResourceType
 	loader proto.NetworkLoaderID
 	serial int
+	// write says that its method may change something.
+	write bool
 }
 
 // documentResponse is the answer for the top document.
@@ -81,8 +84,8 @@ type requestEvent struct {
 	FrameID   proto.PageFrameID
 	Type      proto.NetworkResourceType
 	Request   struct {
-		URL     string
-		Headers map[string]string
+		URL, Method string
+		Headers     map[string]string
 	}
 	Response struct {
 		Status   int
@@ -108,7 +111,10 @@ func (t *Tab) onRequest(e *requestEvent) {
 		n.pending = map[proto.NetworkRequestID]request{}
 	}
 	n.serial++
-	n.pending[e.RequestID] = request{url: e.Request.URL, kind: e.Type, loader: e.LoaderID, serial: n.serial}
+	n.pending[e.RequestID] = request{
+		url: e.Request.URL, kind: e.Type, loader: e.LoaderID, serial: n.serial,
+		write: !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, e.Request.Method),
+	}
 }
 
 func (t *Tab) onResponse(e *requestEvent) {

@@ -27,12 +27,13 @@ type apiState struct {
 	// changes grows whenever the set of tools may have changed.
 	changes int
 	// followed holds the tools whose execute reports to the runner, with when each was first registered.
-	followed    map[string]time.Time
-	uses        []Use
-	refusals    []Refusal
-	withdrawals []string
-	throws      []string
-	call        callState
+	followed map[string]time.Time
+	uses     []Use
+	refusals []Refusal
+	// withdrawals are the errors of registrations that the page withdrew; unhandled has one each time that nothing caught one.
+	withdrawals, unhandled []string
+	throws                 []string
+	call                   callState
 }
 
 // report is an argument of agent.report.
@@ -73,6 +74,10 @@ func (t *Tab) onReport(e *proto.RuntimeBindingCalled) {
 		api.refusals = appendNew(api.refusals, Refusal{Tool: r.Name, Error: r.Text, At: r.At})
 	case "withdrawn":
 		api.withdrawals = appendNew(api.withdrawals, r.Text)
+	case "withdrawal-unhandled":
+		if len(api.unhandled) < maxReports {
+			api.unhandled = append(api.unhandled, r.Text)
+		}
 	default:
 		api.onCallReport(r)
 	}

@@ -10,6 +10,9 @@ import (
 //go:embed script/*.js
 var scripts embed.FS
 
+//go:embed script/polyfill.js
+var installPolyfill string
+
 const (
 	// agentName is a top-level const, which no reflection on window can find.
 	agentName   = "__watcherAgent"
@@ -56,6 +59,10 @@ func agentSource(o Options) (string, error) {
 	}
 	fmt.Fprintf(&source, "return agent; })({config: %s});", config)
 	return named(source.String(), agentURL), nil
+}
+
+func polyfillSource(polyfill []byte) string {
+	return named(fmt.Sprintf("(%s)(function () {\n%s\n});", installPolyfill, polyfill), polyfillURL)
 }
 
 // named gives a script the name by which stacks tell it from the site's.

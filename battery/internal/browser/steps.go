@@ -29,8 +29,8 @@ func (o obstacle) Error() string { return string(o) }
 
 // Do takes steps as a person, with real input events. Each has the timeout to itself.
 func (t *Tab) Do(ctx context.Context, steps []battery.Step) error {
-	t.planDialogs(steps, false)
-	defer t.planDialogs(nil, false)
+	t.planDialogs(steps, dialogState{})
+	defer t.planDialogs(nil, dialogState{})
 	return t.take(ctx, steps)
 }
 

@@ -128,7 +128,7 @@ func (t *Tab) prepare() error {
 	group.Go(func() error {
 		sources := []string{agent}
 		if len(t.options.Polyfill) > 0 {
-			sources = []string{named(string(t.options.Polyfill), polyfillURL), agent}
+			sources = []string{polyfillSource(t.options.Polyfill), agent}
 		}
 		for _, source := range sources {
 			if _, err := t.page.EvalOnNewDocument(source); err != nil {

@@ -99,6 +99,9 @@ function madeOfForm(tool) {
     .some((form) => same(form.getAttribute("toolname"), tool.name) && same(form.getAttribute("tooldescription"), tool.description));
 }
 
+/** The errors of withdrawn registrations. An aborted fetch has the very same words. */
+const withdrawals = new WeakSet();
+
 /** @param {Function} target @param {unknown} self @param {any[]} args */
 function registerTool(target, self, args) {
   const [tool, options] = args;
@@ -122,6 +125,7 @@ function registerTool(target, self, args) {
   /** @param {any} error */
   const refused = (error) => {
     const withdrawn = signal?.aborted && error?.name === "AbortError";
+    if (withdrawn) withdrawals.add(error);
     agent.report(withdrawn ? "withdrawn" : "refused", { name, at, text: agent.describe(error) });
     throw error;
   };
@@ -213,10 +217,33 @@ function adoptUnseen() {
   }
 }
 
+// In a frame, Chromium now and then never answers an API that was touched before the page's own scripts ran.
+function adoptAtFirstUse() {
+  const entries = [document, navigator].flatMap((host) => {
+    const owner = ownerOf(host, "modelContext");
+    const descriptor = owner && Object.getOwnPropertyDescriptor(owner, "modelContext");
+    return descriptor ? [{ owner, descriptor }] : [];
+  });
+  if (entries.some(({ descriptor }) => !descriptor.get || !descriptor.configurable)) return adoptUnseen();
+  /** @param {Function} _ @param {any} self */
+  const apply = (_, self) => {
+    for (const { owner, descriptor } of entries) Object.defineProperty(owner, "modelContext", descriptor);
+    adoptUnseen();
+    return self.modelContext;
+  };
+  for (const { owner, descriptor } of entries) {
+    Object.defineProperty(owner, "modelContext", { ...descriptor, get: new Proxy(descriptor.get, { apply }) });
+  }
+}
+
 if (agent.config.watch) {
   window.addEventListener("toolactivated", formStarted);
   window.addEventListener("submit", formStarted, true);
-  adoptUnseen();
+  window.addEventListener("unhandledrejection", ({ reason }) => {
+    if (withdrawals.has(reason)) agent.report("withdrawal-unhandled", { text: agent.describe(reason) });
+  });
+  if (window === top || agent.config.reshape.length > 0) adoptUnseen();
+  else adoptAtFirstUse();
 }
 
 // A page's own polyfill arrives later, and must be adopted before its first registerTool.

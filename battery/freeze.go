@@ -82,9 +82,6 @@ func Freeze(dir string, options FreezeOptions) (*Frozen, error) {
 		return nil, err
 	}
 	now := inventoryOf(b, f)
-	if err := f.validateNewCases(b, log.Sealed, now); err != nil {
-		return nil, err
-	}
 	maps.Copy(before, log.Sealed)
 	dropped, refusal := before.losses(now, options.Drop)
 	if len(refusal.Lost)+len(refusal.Unused) > 0 {

@@ -83,9 +83,9 @@ func TestFormat1StillOpens(t *testing.T) {
 	s := copyOf(t, format1Fixture)
 	b := s.load()
 	equal(t, LogEntry{
-		Date: time.Date(2026, 12, 25, 11, 57, 49, 0, time.UTC), Reason: "The case old repeated find",
-		Seal:    "a4cb427813cad07b33b597cb0c6e23110182537d2d3f77813595305ae72cf59c",
-		Changes: []string{"case old removed", "cases.yaml changed"}, Dropped: []string{"old"},
+		Date: time.Date(2026, 12, 25, 13, 15, 0, 0, time.UTC), Reason: "Paying takes a click first",
+		Seal:    "8d0d35bd01a4c2a1208c8f83aebcceebb26496d7125f5056c442f5bec96a94e1",
+		Changes: []string{"case cancelled changed", "cases.yaml changed"},
 	}, b.LastFreeze)
 	equal(t, b.LastFreeze.Seal, b.Seal)
 	equal(t, []string{"errors", "fallback"}, b.Checks(None))
@@ -104,7 +104,7 @@ func TestFormat1StillOpens(t *testing.T) {
 	}, b.Driver.Fallback)
 	equal(t, Case{
 		ID: "cancelled", Tool: "pay", Input: map[string]any{}, Cancel: true, Surfaces: []Surface{PageSurface},
-		Before: []Step{{Goto: "/cart"}}, PersonSteps: []Step{{Dialog: AcceptDialog}},
+		Before: []Step{{Goto: "/cart"}}, PersonSteps: []Step{{Click: "#pay"}, {Dialog: AcceptDialog}},
 		Expect: Expect{Tools: []string{"book", "pay", "search"}, Observed: []ExpectObserved{{"orders", 0.0}}},
 	}, b.Cases[3])
 

@@ -88,9 +88,7 @@ func (b *Battery) validatePerson(v *validator, at string, keys caseKeys, c *Case
 		}
 		v.require(false, at+"."+key, "%s does not say how a person does that on the page: give it steps under person.%s", driverFile, answer)
 	}
-	if len(c.PersonSteps) == 0 {
-		b.validateCancel(v, at, *c) // for a case with steps of its own, see validateNewCases
-	}
+	b.validateCancel(v, at, *c)
 }
 
 func (b *Battery) validateCancel(v *validator, at string, c Case) {
@@ -98,17 +96,6 @@ func (b *Battery) validateCancel(v *validator, at string, c Case) {
 	v.require(!c.Cancel || !slices.Contains(c.Surfaces, PageSurface) || len(steps) == 0 || steps[0].Dialog == "", at+".cancel",
 		"cannot work where the person answers a JavaScript dialog, which blocks the page so that the abort cannot arrive: "+
 			"use person: decline, or keep the case to mcp")
-}
-
-// validateNewCases refuses at a freeze what format 1 must still open where it is already sealed.
-func (f *folder) validateNewCases(b *Battery, sealed, now inventory) error {
-	return f.decode(casesFile, new([]Case), func(v *validator) {
-		for i, c := range b.Cases {
-			if key := (item{"case", c.ID, PageSurface}).key(); sealed[key] != now[key] {
-				b.validateCancel(v, fmt.Sprintf("[%d]", i), c)
-			}
-		}
-	})
 }
 
 // expectedTools allows a name that the contract lacks, since a call may bring a tool that is on

@@ -23,6 +23,6 @@
   before: [{goto: /cart}]
   tool: pay
   cancel: true
-  person_steps: [{dialog: accept}]
+  person_steps: [{click: "#pay"}, {dialog: accept}]
   surfaces: [webmcp]
   expect: {orders: 0, tools: [book, pay, search]}

@@ -68,6 +68,7 @@ func (r *run) inspectPage(ctx context.Context, mode battery.Mode, offer *battery
 		return nil
 	}
 	offer.Page, offer.Routes = append([]battery.Tool{}, start.Tools...), map[string][]battery.Tool{}
+	offer.Uncarried = s.dropped()
 	tools := len(offer.Page)
 	for _, route := range r.Battery.Contract.RouteNames() {
 		if err := s.reach(ctx, route); err != nil {

@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,6 +26,9 @@ func TestWhatIsInspectedPasses(t *testing.T) {
 	offer, err := shared.Inspect(t.Context(), job)
 	if err != nil || len(offer.Page) != 5 || len(offer.Server) != 2 || len(offer.Lifecycle) != 2 || offer.Protocol != "2026-07-28" {
 		t.Fatalf("got %+v, %v", offer, err)
+	}
+	if !slices.Contains(offer.Uncarried, "outputSchema") {
+		t.Errorf("the browser is said to drop only %v", offer.Uncarried)
 	}
 	contract, err := battery.NewContract(offer, "")
 	if err != nil {

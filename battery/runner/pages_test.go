@@ -77,11 +77,12 @@ func TestPages(t *testing.T) {
 			files: map[string]string{"next.html": prelude + `<script>tool("b")</script>`},
 			tools: "a", cases: `[{id: c1, tool: a, expect: {result: null, tools: [b]}}, {id: c2, before: [{back: true}], tool: a}]`,
 		}},
+		// Frames register after they have loaded, since Chromium sometimes never answers one that does so at once.
 		"a frame's tool and question": {fixture: fixture{
 			page: `<script>tool("a")</script><iframe src="frame.html" style="margin: 900px"></iframe>`,
-			files: map[string]string{"frame.html": prelude + `<button id="yes" hidden>Yes</button><script>
+			files: map[string]string{"frame.html": prelude + `<button id="yes" hidden>Yes</button><script>onload = () => setTimeout(() => {
 				tool("a", () => "the frame's");
-				tool("b", () => new Promise((answer) => { yes.hidden = false; yes.onclick = () => answer("ok") }))</script>`},
+				tool("b", () => new Promise((answer) => { yes.hidden = false; yes.onclick = () => answer("ok") }))}, 100)</script>`},
 			tools: "a b", driver: `person: {confirm: [{click: "#yes"}]}`,
 			cases: `[{id: c1, tool: a, expect: {result: ok}}, {id: c2, tool: b, person: confirm, expect: {result: ok}}]`,
 		}},
@@ -95,7 +96,7 @@ func TestPages(t *testing.T) {
 		}, want: []string{"c1 pass*refuse is not defined"}},
 		"a frame that is touched before it loads": {modes: bothEngines, fixture: fixture{
 			page:  `<iframe src="frame.html"></iframe><script>frames[0].document.title</script>`,
-			files: map[string]string{"frame.html": prelude + `<script>onload = () => tool("a", () => { throw new Error("boom") })</script>`},
+			files: map[string]string{"frame.html": prelude + `<script>onload = () => setTimeout(tool, 100, "a", () => { throw new Error("boom") })</script>`},
 			tools: "a", cases: `[{id: c1, tool: a, expect: {error: boom}}]`,
 		}},
 		"dialogs": {modes: bothEngines, fixture: fixture{

@@ -114,7 +114,7 @@ func (d *doctor) page(ctx context.Context, site watcher.Site, b *battery.Battery
 	case err != nil && !noTools:
 		return p.fail(exitInconclusive, err.Error(), "check the site's address, headers, cookies and login; "+d.offer("battery native", site)+" shows more")
 	}
-	return d.listing(p, site, b, battery.Listing{Surface: battery.PageSurface, Tools: offer.Page})
+	return d.listing(p, site, b, battery.Listing{Surface: battery.PageSurface, Tools: offer.Page, Uncarried: offer.Uncarried})
 }
 
 func (d *doctor) server(ctx context.Context, site watcher.Site, b *battery.Battery) finding {

@@ -56,7 +56,8 @@ func TestBetaBreaksTheOldName(t *testing.T) {
 // acceptChrome150 takes the one hint that Chromium 150 does not carry out of the contract.
 func (r *rig) acceptChrome150() {
 	r.edit("site/app.js", "annotations: { consequentialHint: true }", "annotations: {}")
-	r.watcher(0, "freeze", "--capture", "--reason", "Chromium 150 has no consequentialHint")
+	r.edit("battery/contract.json", `"consequentialHint": true`, "")
+	r.watcher(0, "freeze", "--reason", "Chromium 150 has no consequentialHint")
 }
 
 func TestADeployThatCoincidesWithAReleaseIsBlamedOnTheSite(t *testing.T) {

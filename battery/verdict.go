@@ -74,6 +74,8 @@ type Difference struct {
 	// Want and Got are JSON, and empty for what is absent.
 	Want string `json:"want,omitempty"`
 	Got  string `json:"got,omitempty"`
+	// Uncarried says that the engine drops this field from every tool, whatever the site registers.
+	Uncarried bool `json:"uncarried,omitempty"`
 }
 
 // Outcome sums up a set of verdicts.

@@ -23,6 +23,22 @@ func (e evidence) byEngine() bool {
 	return e.Proven && (e.Cause == record.ByChrome || e.Cause == record.ByPolyfill)
 }
 
+// uncarried counts the differences that the engine would show for any site.
+func (e evidence) uncarried() (n int) {
+	for _, d := range e.Differences {
+		if d.Uncarried {
+			n++
+		}
+	}
+	return n
+}
+
+// capturable reports whether `freeze --capture` would take the failure in. It reads the native page and
+// the server, and keeps what the browser drops.
+func (e evidence) capturable() bool {
+	return e.uncarried() == 0 && (e.Mode != battery.Polyfill || e.Cause != record.ByPolyfill || e.ID != battery.CheckContract)
+}
+
 type advice struct {
 	when   func(evidence) bool
 	action record.Action
@@ -39,6 +55,8 @@ func adviceFor(e evidence) advice {
 			"Only the contract differs, and only here. If the difference is harmless, paste the entry into the battery's known.yaml, give your reason, and freeze."},
 		{func(e evidence) bool { return contractOnly(e.Verdict) && e.byEngine() }, record.Refreeze,
 			"Only the contract differs, and upstream explains it." + steps},
+		{func(e evidence) bool { return e.uncarried() > 0 && e.uncarried() == len(e.Differences) }, record.Review,
+			"This browser drops a part of the contract from every tool, which is not the site's doing. Upgrade it, or paste the entry into the battery's known.yaml, give your reason, and freeze."},
 		{fault(battery.FaultSafetyHint), record.Fix,
 			"The site dropped or loosened a hint that protects people. Put it back." + hidesIt},
 		{func(e evidence) bool { return e.Fault == battery.FaultContract && e.specCommit != "" }, record.Refreeze,
@@ -129,10 +147,9 @@ func adviseOnFailures(env record.Environment, specChanges []record.SpecChange, c
 				g.Evidence = append(g.Evidence, line)
 			}
 		}
-		// A capture reads the native page and the server, so it cannot take in what only a polyfill does.
-		uncapturable := e.Mode == battery.Polyfill && e.Cause == record.ByPolyfill && e.ID == battery.CheckContract
-		if row.action != record.Fix && (e.candidate || row.action == record.Refreeze && uncapturable) {
-			g.Known += battery.KnownEntry(e.Verdict, knownBrowser(env))
+		needsEntry := e.candidate || !e.capturable() && (row.action == record.Refreeze || e.uncarried() == len(e.Differences))
+		if row.action != record.Fix && needsEntry {
+			g.Known += battery.KnownEntry(e.Verdict, knownBrowser(env, e))
 		} else {
 			capture = true
 		}
@@ -151,8 +168,8 @@ func adviseOnFailures(env record.Environment, specChanges []record.SpecChange, c
 }
 
 // knownBrowser limits a known difference to the browser that shows it, where the browser is what differs.
-func knownBrowser(env record.Environment) string {
-	if swappedIn(env.Name) == record.ByChrome {
+func knownBrowser(env record.Environment, e evidence) string {
+	if swappedIn(env.Name) == record.ByChrome || e.uncarried() > 0 {
 		return env.On.Browser.Version
 	}
 	return ""

@@ -77,6 +77,25 @@ func TestAPolyfillsOwnDifferenceIsFrozenAsKnown(t *testing.T) {
 	})
 }
 
+func TestWhatTheBrowserDropsIsFrozenAsKnown(t *testing.T) {
+	dropped := contractDiffers(battery.Native, "annotations.consequentialHint", battery.FaultContract)
+	dropped.Differences[0].Uncarried = true
+	t.Run("from the start", func(t *testing.T) {
+		inWorld(t, func(w *world) {
+			w.lab.spoil(dropped, nil)
+			w.cycle().advises(record.Review).says("not the site's doing", "browser: 150").omits("--capture")
+		})
+	})
+	t.Run("after an upgrade", func(t *testing.T) {
+		inWorld(t, func(w *world) {
+			w.start()
+			w.lab.installed = "156.0.1.1"
+			w.lab.spoil(dropped, fromChrome(156))
+			w.cycle().advises(record.Refreeze).says("known.yaml", "browser: 156").omits("--capture")
+		})
+	})
+}
+
 func TestAHintDroppedByAnUnseenDeployIsNotRefrozenWithTheBrowser(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.start()

@@ -35,6 +35,11 @@ func (s *session) compare(l browser.Listing, route string) []battery.Difference 
 	differences := contract.Compare(battery.Listing{Surface: battery.PageSurface, Route: route, Tools: l.Tools, Uncarried: s.uncarried()})
 	excused := s.unusableForms(l)
 	differences = slices.DeleteFunc(differences, func(d battery.Difference) bool { return slices.Contains(excused, d.Tool) })
+	for i, d := range differences {
+		if slices.Contains(s.dropped(), strings.TrimPrefix(d.Field, "annotations.")) {
+			differences[i].Uncarried, differences[i].Fault = true, battery.FaultContract
+		}
+	}
 	if s.abilities != nil && s.abilities.Forms {
 		// An engine passes over a form with a bad name without a word.
 		for _, name := range without(without(l.Forms, l.Names()), contract.ToolNames(battery.PageSurface, route)) {

@@ -56,7 +56,7 @@ func TestChromium150(t *testing.T) {
 	job.Environment.Browser.Path = testenv.OldChromium(t)
 	job.Site.Files = example.WithOldName(job.Site.Files)
 	result := run(t, r, job)
-	want(t, result, "contract fail/safety-hint: book_seat: consequentialHint is no longer true · this browser drops consequentialHint from every tool")
+	want(t, result, "contract fail/contract: book_seat: consequentialHint is no longer true · this browser drops consequentialHint from every tool")
 	if got := result.Abilities[native]; got["input"] != "text" || got["abort signal"] != "false" || !strings.HasPrefix(result.Used.Browser, "150.") {
 		t.Errorf("%s showed %v", result.Used.Browser, got)
 	}

@@ -60,6 +60,15 @@ func (r *rig) acceptChrome150() {
 	r.watcher(0, "freeze", "--reason", "Chromium 150 has no consequentialHint")
 }
 
+func TestTheEntryForAHintThatTheBrowserDropsCanBePasted(t *testing.T) {
+	r := newRig(t)
+	r.useBrowser(testenv.OldHeadlessShell(t))
+	c := r.checkNow(1).says("review", "not the site's doing")
+	r.write("battery/known.yaml", strings.Replace(c.Guidance[0].Known, `reason: ""`, "reason: an old browser", 1))
+	r.watcher(0, "freeze", "--reason", "an old browser")
+	r.watcher(0, "battery", "native")
+}
+
 func TestADeployThatCoincidesWithAReleaseIsBlamedOnTheSite(t *testing.T) {
 	r := newRig(t)
 	r.onChrome150()

@@ -30,7 +30,7 @@ type Options struct {
 	Download bool
 	Builds   chrome.Builds
 	NPM      *npm.Registry
-	// Dir holds site locks, browser profiles, scratch copies and past polyfill files.
+	// Dir holds site locks, scratch copies and past polyfill files.
 	Dir string
 	// Private lists the files and folders that newly published code must not read.
 	Private []string

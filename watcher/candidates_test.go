@@ -134,7 +134,7 @@ func TestACandidatesContractDifferenceCanBeMadeKnown(t *testing.T) {
 func TestTheNewestPolyfill(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.start()
-		w.lab.spoil(wrongEffect(battery.Polyfill, "c3"), withPolyfill("0.3.0"))
+		w.lab.spoil(wrongEffect(battery.Polyfill, "c3"), withNewPolyfill)
 		w.polyfill.release("0.3.0")
 		w.cycle().flipped("polyfill-latest polyfill c3 broke polyfill").is(battery.Passed).
 			says(polyfillName+"@0.3.0 breaks book_seat on shop; nobody is affected until you upgrade", "--polyfill "+polyfillName+"@0.3.0 polyfill")

@@ -2,6 +2,7 @@ package watcher_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 
 	"webmcp-watcher/battery"
@@ -72,7 +73,7 @@ func TestAPolyfillsOwnDifferenceIsFrozenAsKnown(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.start()
 		w.site().Polyfill = polyfillName + "@0.3.0"
-		w.lab.spoil(contractDiffers(battery.Polyfill, "title", battery.FaultContract), withPolyfill("0.3.0"))
+		w.lab.spoil(contractDiffers(battery.Polyfill, "title", battery.FaultContract), withNewPolyfill)
 		w.cycle().advises(record.Refreeze).says("known.yaml", "freeze --site shop --reason", "0.3.0", "mode: polyfill", "book_seat: title differs").omits("--capture")
 	})
 }
@@ -106,7 +107,7 @@ func TestAHintDroppedByAnUnseenDeployIsNotRefrozenWithTheBrowser(t *testing.T) {
 
 		// Nor when a later browser really does add a difference of its own.
 		both := hint
-		both.Differences = append(contractDiffers(battery.Native, "title", battery.FaultContract).Differences, hint.Differences...)
+		both.Differences = slices.Concat(contractDiffers(battery.Native, "title", battery.FaultContract).Differences, hint.Differences)
 		w.lab.installed, w.lab.flaws = "157.0.1.1", append([]flaw{{both, fromChrome(157)}}, w.lab.flaws...)
 		w.cycle().flipped("installed native contract changed chrome").advises(record.Fix)
 	})

@@ -45,8 +45,8 @@ func fromChrome(milestone int) func(runner.Job) bool {
 	return func(job runner.Job) bool { return sources.Milestone(job.Environment.Browser.Path) >= milestone }
 }
 
-func withPolyfill(version string) func(runner.Job) bool {
-	return func(job runner.Job) bool { return job.Environment.Polyfill.Label == polyfillName+"@"+version }
+func withNewPolyfill(job runner.Job) bool {
+	return job.Environment.Polyfill.Label == polyfillName+"@0.3.0"
 }
 
 func (l *scriptedLab) spoil(v battery.Verdict, when func(runner.Job) bool) {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 	"testing"
-	"time"
 	"testing/fstest"
+	"time"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"

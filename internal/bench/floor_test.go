@@ -72,7 +72,7 @@ func (f floor) browse(ctx context.Context, args []string, url string, pages int)
 
 	args[slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--user-data-dir=") })] = "--user-data-dir=" + profile
 	cmd := exec.CommandContext(ctx, f.browser, args...)
-	cmd.Dir, cmd.Env = profile, append(f.command().Env, "TMPDIR=.", "XDG_CONFIG_HOME="+profile)
+	cmd.Dir, cmd.Env = profile, slices.Concat(f.command().Env, []string{"TMPDIR=.", "XDG_CONFIG_HOME=" + profile})
 	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{commandsIn, repliesOut}, &syscall.SysProcAttr{Setpgid: true}
 	// With its output read, Wait lasts until each of the browser's processes has let go of it.
 	cmd.Stderr = new(strings.Builder)

@@ -31,7 +31,7 @@ func TestAFreezeLogsItsReasonAndWhatChanged(t *testing.T) {
 	}
 	equal(t, files, frozen.Files)
 	equal(t, before[contractFile], s.read(contractFile))
-	equal(t, 3, len(fromJSON[freezeLog](t, s.read(logFile)).Freezes))
+	equal(t, 4, len(fromJSON[freezeLog](t, s.read(logFile)).Freezes))
 
 	before = s.files()
 	equal(t, true, s.freeze(FreezeOptions{}).Unchanged)

@@ -32,7 +32,7 @@ func TestWhatACaseUsesAndLeavesOut(t *testing.T) {
 	equal(t, []string{"workshop"}, b.Needs(b.Cases[2], ServerSurface))
 	equal(t, []Step{{Click: "#yes"}}, b.PersonSteps(Case{Cancel: true}))
 	equal(t, []Step{{Click: "#no"}}, b.PersonSteps(Case{Person: Decline}))
-	equal(t, []Step{{Dialog: AcceptDialog}}, b.PersonSteps(b.Cases[3]))
+	equal(t, []Step{{Click: "#pay"}, {Dialog: AcceptDialog}}, b.PersonSteps(b.Cases[3]))
 }
 
 func TestAnErrorIsJudgedUnlessTheCallWasCalledOff(t *testing.T) {

@@ -23,6 +23,8 @@ func flags(profileDir string, webMCP bool) []string {
 		"OptimizationHints", "AutofillServerCommunication", "NetworkTimeServiceQuerying",
 		// It drops the input that comes before the first paint.
 		"PaintHolding",
+		// It holds a tool's answer back until the click has been painted.
+		"DeferRendererTasksAfterInput",
 		// A page brought back from it would not run the page scripts again.
 		"BackForwardCache",
 	}

@@ -1,4 +1,4 @@
-// Tracks the page's timers, to tell a page that is done from one that has more to do.
+// Tracks the page's timers and queued work, to tell a page that is done from one that has more to do.
 
 /** @type {Map<unknown, {delay: number, serial: number}>} */
 const pending = new Map();
@@ -42,19 +42,54 @@ for (const name of ["clearTimeout", "clearInterval"]) {
   });
 }
 
+const requestFrame = requestAnimationFrame.bind(window);
+
+/** For each queue that the page has used since the mark, a way to wait behind it. @type {Map<string, () => Promise<unknown>>} */
+const queues = new Map();
+
+/** @param {object | undefined} owner @param {string} name */
+function followQueue(owner, name) {
+  if (!owner) return;
+  agent.wrap(owner, name, (target, self, args) => {
+    // postTask's promise rejects if its signal is aborted.
+    const join = () => new Promise((resolve) => Promise.resolve(Reflect.apply(target, self, [resolve, ...args.slice(1)])).catch(resolve));
+    if (tracking) queues.set(name, join);
+    return Reflect.apply(target, self, args);
+  });
+}
+
+followQueue(window, "requestAnimationFrame");
+followQueue(window, "requestIdleCallback");
+followQueue(/** @type {any} */ (window).Scheduler?.prototype, "postTask");
+agent.wrap(Document.prototype, "startViewTransition", (target, self, args) => {
+  // Waiting on the transition's own promises would mark their rejection as handled.
+  queues.set("startViewTransition", () => agent.until(() => !self.querySelector(":active-view-transition"), 1000));
+  return Reflect.apply(target, self, args);
+});
+
+/** Reports whether there was anything to wait for. @param {number} ms */
+async function awaitQueues(ms) {
+  const turns = [...queues.values()].map((join) => join());
+  queues.clear();
+  if (turns.length > 0) await Promise.race([Promise.allSettled(turns), agent.sleep(ms)]);
+  return turns.length > 0;
+}
+
 let mark = 0;
 
 agent.commands.markTimers = () => {
   mark = serial;
+  queues.clear();
 };
 
 /**
  * Waits for the timers that are pending now, but not for those they set, or a page that polls would never be done.
  * @param {number} longest the longest delay to wait for
- * @param {boolean} sinceMark whether to leave out those set before markTimers
+ * @param {boolean} sinceMark whether to leave out those set before markTimers, and wait for queued work too
  * @returns {Promise<{waited: boolean, idleMs: number}>} idleMs is the time since any timer fired
  */
 agent.commands.awaitTimers = async (longest, sinceMark) => {
+  const queued = sinceMark && (await awaitQueues(longest));
   const ids = [...pending].filter(([, t]) => t.delay <= longest && (!sinceMark || t.serial > mark)).map(([id]) => id);
   if (ids.length > 0) {
     await new Promise((resolve) => {
@@ -67,7 +102,7 @@ agent.commands.awaitTimers = async (longest, sinceMark) => {
     });
     await agent.sleep(0);
   }
-  return { waited: ids.length > 0, idleMs: performance.now() - lastFired };
+  return { waited: queued || ids.length > 0, idleMs: performance.now() - lastFired };
 };
 
-agent.commands.nextFrame = () => Promise.race([new Promise((resolve) => requestAnimationFrame(resolve)), agent.sleep(250)]);
+agent.commands.nextFrame = () => Promise.race([new Promise((resolve) => requestFrame(resolve)), agent.sleep(250)]);

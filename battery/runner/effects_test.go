@@ -45,3 +45,26 @@ func TestALateWriteIsWaitedFor(t *testing.T) {
 		})
 	}
 }
+
+// Here the booking is only drawn later. Each way is taken twice over, so that no race lets it be seen by luck.
+func TestALateDrawingIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	for name, later := range map[string]string{
+		"in a frame":          `requestAnimationFrame(work)`,
+		"when idle":           `requestIdleCallback(work)`,
+		"in a task":           `scheduler.postTask(work, {delay: 20})`,
+		"in a transition":     `document.startViewTransition(work).ready.catch(() => {})`,
+		"after a timer":       `setTimeout(work, 20)`,
+		"beside an animation": `{ const spin = () => requestAnimationFrame(spin); spin(); requestAnimationFrame(work) }`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			job := fixture{
+				page: `<script>let rows = 0; const later = (work) => ` + later + `;
+					tool("a", () => { later(() => { later(() => rows++) }); return "declined" })</script>`,
+				tools: "a", driver: `observe: {rows: {js: rows}}`, cases: `[{id: c1, tool: a, expect: {rows: 0}}]`,
+			}.job(t, native)
+			want(t, run(t, shared, job), "c1 fail/effect: rows: want 0, got 1")
+		})
+	}
+}

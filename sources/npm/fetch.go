@@ -41,6 +41,12 @@ func (r *Registry) Fetch(ctx context.Context, name, version string) (Bundle, err
 	if err := spec.check(); err != nil {
 		return Bundle{}, err
 	}
+	// Sites run side by side, and most pin the same release.
+	bundle, err, _ := r.fetches.Do(spec.String(), func() (any, error) { return r.fetch(ctx, spec) })
+	return bundle.(Bundle), err
+}
+
+func (r *Registry) fetch(ctx context.Context, spec Spec) (Bundle, error) {
 	if bundle, ok := r.cached(spec); ok {
 		return bundle, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"testing/fstest"
 
@@ -55,6 +56,23 @@ func TestRealPolyfills(t *testing.T) {
 		if got, err := registry.Fetch(t.Context(), spec.Name, spec.Version); err != nil || !bytes.Equal(got.Script, want) {
 			t.Errorf("%s: got %s, %v", text, got.File, err)
 		}
+	}
+}
+
+func TestSitesThatShareAPolyfillFetchItOnce(t *testing.T) {
+	server, registry, _ := setUp(t)
+	server.PublishFS("shared", "1.0.0", files(`{"unpkg": "a.js"}`, "a.js"))
+	var sites sync.WaitGroup
+	for range 8 {
+		sites.Go(func() {
+			if got, err := registry.Fetch(t.Context(), "shared", "1.0.0"); err != nil || string(got.Script) != "a.js" {
+				t.Errorf("got %s, %v", got.Script, err)
+			}
+		})
+	}
+	sites.Wait()
+	if got := server.Requests(); got != 2 {
+		t.Errorf("%d requests, want one for the metadata and one for the tarball", got)
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/singleflight"
+
 	"webmcp-watcher/sources/internal/web"
 )
 
@@ -28,6 +30,7 @@ type Options struct {
 // Registry is an npm registry. It is safe for concurrent use.
 type Registry struct {
 	options Options
+	fetches singleflight.Group
 
 	mu         sync.Mutex
 	registries map[string]string // npm's "registry" and "@scope:registry" settings

@@ -62,5 +62,5 @@ type Probe struct {
 	JQ  *match.Query `json:"jq"`
 }
 
-// OnResult reports whether the probe reads the case's own result.
-func (p *Probe) OnResult() bool { return p.JS == "" && p.Tool == "" && p.URL == "" }
+// onResult reports whether the probe reads the case's own result.
+func (p *Probe) onResult() bool { return p.JS == "" && p.Tool == "" && p.URL == "" }

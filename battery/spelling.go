@@ -158,7 +158,7 @@ func (o *Observation) UnmarshalYAML(decode func(any) error) error {
 	switch {
 	case written.Page == nil && written.Server == nil:
 		o.Page, o.Server = &both, &both
-	case !both.OnResult() || both.JQ != nil || both.Input != nil:
+	case !both.onResult() || both.JQ != nil || both.Input != nil:
 		return errors.New("give either one way to observe, or one under each of webmcp and mcp")
 	default:
 		o.Page, o.Server = written.Page, written.Server

@@ -133,7 +133,7 @@ func (b *Battery) validateExpect(v *validator, at string, keys caseKeys, c *Case
 		for _, surface := range c.Surfaces {
 			probe := observation.For(surface)
 			v.require(probe != nil, path, "%s has no way to observe this on %s: add one, or narrow the case's %s", driverFile, surface, keys.surfaces)
-			v.require(probe == nil || !probe.OnResult() || !match.UsesDelta(expected.Want), path, noDelta)
+			v.require(probe == nil || !probe.onResult() || !match.UsesDelta(expected.Want), path, noDelta)
 		}
 	}
 }

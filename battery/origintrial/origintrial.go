@@ -17,8 +17,8 @@ import (
 	"golang.org/x/net/idna"
 )
 
-// Feature is the name of WebMCP's trial.
-const Feature = "WebMCP"
+// trialName is the name of WebMCP's trial.
+const trialName = "WebMCP"
 
 // maxToken is the length in characters beyond which Chrome does not read a token.
 const maxToken = 6144
@@ -102,8 +102,8 @@ func examine(text string, key ed25519.PublicKey, pageURL, scriptURL string, now 
 	switch {
 	case !ok:
 		return problem(unreadable, "cannot be read: it may have been cut short or changed when it was pasted")
-	case t.Feature != Feature:
-		return problem(otherFeature, "is for the trial %q, not %s", t.Feature, Feature)
+	case t.Feature != trialName:
+		return problem(otherFeature, "is for the trial %q, not %s", t.Feature, trialName)
 	case !ed25519.Verify(key, t.signed, t.signature):
 		return problem(badSignature, "has a signature that Chrome would not accept")
 	case t.ThirdParty && !t.covers(scriptURL):

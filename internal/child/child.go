@@ -18,9 +18,9 @@ import (
 // pipeGrace bounds the wait for output pipes that a descendant still holds after the child's exit.
 const pipeGrace = 2 * time.Second
 
-// Environ is a minimal environment plus extra, which wins where both have a name.
+// environ is a minimal environment plus extra, which wins where both have a name.
 // Proxy settings are left out, because their URLs often hold a password.
-func Environ(extra map[string]secret.String) []string {
+func environ(extra map[string]secret.String) []string {
 	inherited := []string{
 		"PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "TZ", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE",
 		"XDG_CACHE_HOME", "XDG_RUNTIME_DIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
@@ -40,11 +40,11 @@ func Environ(extra map[string]secret.String) []string {
 	return env
 }
 
-// Command prepares argv, which must not be empty, to run with Environ(env) in a process group of
+// Command prepares argv, which must not be empty, to run with environ(env) in a process group of
 // its own, all of which is killed when ctx ends. Start it with Start or Run from this package.
 func Command(ctx context.Context, argv []string, env map[string]secret.String) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Env = Environ(env)
+	cmd.Env = environ(env)
 	cmd.SysProcAttr = attributes()
 	cmd.Cancel = func() error { return signalGroup(cmd, syscall.SIGKILL) }
 	cmd.WaitDelay = pipeGrace

@@ -71,8 +71,8 @@ func Summarize(runs []Run) Summary {
 	return s
 }
 
-// SummarizeState sums up the verdicts that are held. See record.Site.Outcome for strict.
-func SummarizeState(state record.State, strict bool) Summary {
+// summarizeState sums up the verdicts that are held. See record.Site.Outcome for strict.
+func summarizeState(state record.State, strict bool) Summary {
 	s := newSummary(state.Outcome(strict))
 	s.Checks = state.Checks()
 	for _, check := range s.Checks {

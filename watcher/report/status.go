@@ -60,7 +60,7 @@ type Waiting struct {
 // NewStatus gathers a state and its outbox. A message that waits makes a pass inconclusive.
 func NewStatus(state record.State, waiting []store.Outgoing, strict bool) Status {
 	s := Status{
-		Summary: SummarizeState(state, strict), CycledAt: state.CycledAt, TestedAt: state.TestedAt(),
+		Summary: summarizeState(state, strict), CycledAt: state.CycledAt, TestedAt: state.TestedAt(),
 		Environments: []Environment{}, Sources: []Source{}, Guidance: []record.Guidance{}, Waiting: []Waiting{},
 	}
 	for _, site := range state.Sites {

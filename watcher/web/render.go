@@ -12,7 +12,6 @@ import (
 	"time"
 	"unicode"
 
-	"webmcp-watcher/battery"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -21,11 +20,6 @@ var templates embed.FS
 
 //go:embed style.css
 var stylesheet string
-
-// WriteReport writes runs as one HTML file that needs nothing else.
-func WriteReport(w io.Writer, runs []record.Run) error {
-	return WriteCycle(w, record.Cycle{Outcome: outcomeOfRuns(runs), Runs: runs})
-}
 
 // WriteCycle writes a cycle as one HTML file that needs nothing else.
 func WriteCycle(w io.Writer, cycle record.Cycle) error {
@@ -39,17 +33,6 @@ func WriteCycle(w io.Writer, cycle record.Cycle) error {
 	}
 	_, err = w.Write(html)
 	return err
-}
-
-func outcomeOfRuns(runs []record.Run) battery.Outcome {
-	if len(runs) == 0 {
-		return battery.Inconclusive
-	}
-	outcome := battery.Passed
-	for _, run := range runs {
-		outcome = record.Worst(outcome, battery.OutcomeOf(run.Verdicts))
-	}
-	return outcome
 }
 
 // page is what the frame around every page needs.

@@ -10,6 +10,7 @@ import (
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/watcher/record"
+	"webmcp-watcher/watcher/report"
 )
 
 func TestRunPage(t *testing.T) {
@@ -53,25 +54,29 @@ func runWith(verdicts ...battery.Verdict) record.Run {
 	return record.Run{Site: "workshops", Env: record.Installed, Result: runner.Result{Verdicts: with(passing(battery.Native), verdicts...)}}
 }
 
-func report(t *testing.T, runs ...record.Run) node {
+func reportOf(t *testing.T, runs ...record.Run) node {
+	var summed []report.Run
+	for _, run := range runs {
+		summed = append(summed, report.Run{Run: run})
+	}
 	var file strings.Builder
-	must(t, WriteReport(&file, runs))
+	must(t, WriteCycle(&file, record.Cycle{Outcome: report.Summarize(summed).Outcome, Runs: runs}))
 	return parse(t, file.String())
 }
 
 func TestReportHeadline(t *testing.T) {
 	candidate := runWith(wrongEffect())
 	candidate.Env = "chrome-beta"
-	wantHeadline(t, report(t, runWith()), tonePass, "6 of 6 checks passed")
-	wantHeadline(t, report(t, runWith(), candidate), toneFail, "1 of 12 checks failed")
-	wantHeadline(t, report(t, runWith(allAre(battery.Error, "no browser", battery.Native)...)), toneUnknown, "6 of 6 checks could not run")
-	wantHeadline(t, report(t, runWith(allAre(battery.Skip, "effects", battery.Native)[1:5]...)), toneUnknown, "Not everything could be tested")
-	wantHeadline(t, report(t, runWith(), record.Run{Site: "agenda"}), toneUnknown, "Not everything could be tested")
-	wantHeadline(t, report(t), toneUnknown, "No check ran")
+	wantHeadline(t, reportOf(t, runWith()), tonePass, "6 of 6 checks passed")
+	wantHeadline(t, reportOf(t, runWith(), candidate), toneFail, "1 of 12 checks failed")
+	wantHeadline(t, reportOf(t, runWith(allAre(battery.Error, "no browser", battery.Native)...)), toneUnknown, "6 of 6 checks could not run")
+	wantHeadline(t, reportOf(t, runWith(allAre(battery.Skip, "effects", battery.Native)[1:5]...)), toneUnknown, "Not everything could be tested")
+	wantHeadline(t, reportOf(t, runWith(), record.Run{Site: "agenda"}), toneUnknown, "Not everything could be tested")
+	wantHeadline(t, reportOf(t), toneUnknown, "No check ran")
 }
 
 func TestReportLinksToNoOtherPage(t *testing.T) {
-	for _, link := range report(t, failingCycle(t, 0).Runs...).all("a") {
+	for _, link := range reportOf(t, failingCycle(t, 0).Runs...).all("a") {
 		if address, _ := link.attr("href"); !strings.HasPrefix(address, "#") {
 			t.Errorf("a file links to %q", address)
 		}

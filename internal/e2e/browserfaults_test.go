@@ -15,13 +15,13 @@ import (
 )
 
 func TestFaultBrowser(t *testing.T) {
-	signals := []syscall.Signal{syscall.SIGKILL}
+	signals := map[string]syscall.Signal{"killed": syscall.SIGKILL}
 	if *whole {
-		signals = append(signals, syscall.SIGSTOP)
+		signals["frozen"] = syscall.SIGSTOP
 	}
 	t.Parallel()
-	for _, signal := range signals {
-		t.Run(signal.String(), func(t *testing.T) {
+	for name, signal := range signals {
+		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.write("browser", "#!/bin/sh\ncut -d' ' -f5 /proc/$$/stat >>"+r.path("groups")+"\nexec "+testenv.HeadlessShell(t)+` "$@"`)
 			r.useBrowser(r.path("browser"))

@@ -100,6 +100,14 @@ func (o *ordeal) attempt(wrapper ...string) int {
 	return exit
 }
 
+func (o *ordeal) alterState(statement string, args ...any) {
+	db, err := sql.Open("sqlite", o.path("state/"+store.File))
+	must(o.t, err)
+	defer db.Close()
+	_, err = db.ExecContext(o.t.Context(), statement, args...)
+	must(o.t, err)
+}
+
 var announced = regexp.MustCompile(`go-sdk: v1\.(\d+)\.0 → v1\.(\d+)\.0`)
 
 // settle runs cycles until Slack has heard all, and checks that it heard each thing once and in order.
@@ -221,6 +229,10 @@ func TestFaultGitHub(t *testing.T) {
 			o.up.GitHub.Fail(fault)
 			equal(o.t, "the exit code after "+string(fault), 3, o.attempt())
 			o.up.GitHub.Fail(fakeupstream.Healthy)
+			// A refusal that names no time is waited out for minutes.
+			if fault == fakeupstream.SecondaryLimit || fault == fakeupstream.TooManyBare || fault == fakeupstream.Forbidden {
+				o.alterState("UPDATE state SET json = json_remove(json, '$.retry_at') WHERE kind = 'source'")
+			}
 			o.settle()
 		}
 		if o.up.GitHub.NotModified() == 0 {
@@ -267,12 +279,8 @@ func TestFaultClockJump(t *testing.T) {
 			o.attempt()
 			o.up.GitHub.Fail(fakeupstream.Healthy)
 
-			db, err := sql.Open("sqlite", o.path("state/"+store.File))
-			must(o.t, err)
 			now, then := `"`+strconv.Itoa(time.Now().UTC().Year())+"-", `"`+year+"-"
-			_, err = db.ExecContext(o.t.Context(), "UPDATE state SET json = replace(json, ?1, ?2); UPDATE outbox SET attempt = replace(attempt, ?1, ?2)", now, then)
-			must(o.t, err)
-			must(o.t, db.Close())
+			o.alterState("UPDATE state SET json = replace(json, ?1, ?2); UPDATE outbox SET attempt = replace(attempt, ?1, ?2)", now, then)
 			o.settle()
 		}
 	})

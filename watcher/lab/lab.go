@@ -5,6 +5,7 @@ package lab
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -69,10 +70,17 @@ type Bench struct {
 	Binary record.Browser
 	// scratch is a folder that lives as long as the bench.
 	scratch string
+	// inUse keeps another process from pruning what the bench is made of.
+	inUse *flock.Flock
 }
 
 // Close removes what was made for the bench.
-func (b Bench) Close() error { return removeTree(b.scratch) }
+func (b Bench) Close() error {
+	if b.inUse != nil {
+		defer b.inUse.Close()
+	}
+	return removeTree(b.scratch)
+}
 
 // Lab builds benches and runs on them. It is safe for concurrent use.
 type Lab struct {
@@ -94,7 +102,10 @@ func New(o Options) *Lab {
 
 // Build assembles what the modes need.
 func (l *Lab) Build(ctx context.Context, site Site, recipe Recipe, modes []battery.Mode) Bench {
-	bench := Bench{Environment: runner.Environment{Server: site.Server, Reshape: recipe.Reshape}}
+	bench := Bench{Environment: runner.Environment{Server: site.Server, Reshape: recipe.Reshape}, inUse: l.lockFile(benchesLock)}
+	if _, err := bench.inUse.TryRLockContext(ctx, lockRetry); err != nil {
+		l.Log.Debug("cannot mark the cache as in use", "error", err)
+	}
 	if slices.ContainsFunc(modes, func(m battery.Mode) bool { return m != battery.MCP }) {
 		bench.Browser = l.browser(ctx, recipe.Browser)
 		bench.Binary = record.Browser{Path: bench.Browser.Path, Stamp: Stamp(bench.Browser.Path)}
@@ -137,15 +148,24 @@ func (l *Lab) Run(ctx context.Context, job runner.Job) runner.Result { return l.
 
 // Lock waits until no other run, in this process or another, is using the site.
 func (l *Lab) Lock(ctx context.Context, site string) (unlock func(), err error) {
-	dir := filepath.Join(l.Dir, "locks")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(dir, digest([]byte(site))))
-	if _, err := lock.TryLockContext(ctx, 25*time.Millisecond); err != nil {
+	lock := l.lockFile(digest([]byte(site)))
+	if _, err := lock.TryLockContext(ctx, lockRetry); errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("another run is still using %s", site)
+	} else if err != nil {
 		return nil, fmt.Errorf("wait for another run on %s: %w", site, err)
 	}
 	return func() { _ = lock.Close() }, nil
+}
+
+const (
+	lockRetry   = 25 * time.Millisecond
+	benchesLock = "benches"
+)
+
+func (l *Lab) lockFile(name string) *flock.Flock {
+	dir := filepath.Join(l.Dir, "locks")
+	_ = os.MkdirAll(dir, 0o700) // if it fails, so does the locking
+	return flock.New(filepath.Join(dir, name))
 }
 
 // Rest ends every browser, and forgets which builds are the newest.
@@ -159,9 +179,14 @@ func (l *Lab) Rest() {
 }
 
 // Prune removes the downloaded browsers and past polyfill files that none of the conditions name,
-// and what a killed process left. Call it between cycles.
+// and what a killed process left. While any process has a bench, that is left to a later call.
 func (l *Lab) Prune(keep []record.Conditions) error {
 	runner.SweepProfiles("")
+	lock := l.lockFile(benchesLock)
+	if free, err := lock.TryLock(); !free {
+		return err
+	}
+	defer lock.Close()
 	if err := removeTree(l.scratchDir()); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package lab
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,20 +47,22 @@ func TestStableIsFetchedWhereNoBrowserIsInstalled(t *testing.T) {
 	native := []battery.Mode{battery.Native}
 
 	l.Download = false
-	if l.Build(t.Context(), Site{}, Recipe{}, native).Browser.Err == nil {
+	offline := l.Build(t.Context(), Site{}, Recipe{}, native)
+	if must(t, offline.Close()); offline.Browser.Err == nil {
 		t.Error("with downloads off there is a browser")
 	}
 	l.Download = true
-	if l.Build(t.Context(), Site{}, Recipe{}, []battery.Mode{battery.MCP}); up.Requests() > 0 {
+	if must(t, l.Build(t.Context(), Site{}, Recipe{}, []battery.Mode{battery.MCP}).Close()); up.Requests() > 0 {
 		t.Error("mcp mode fetched a browser")
 	}
 	bench := l.Build(t.Context(), Site{}, Recipe{}, native)
 	must(t, bench.Browser.Err)
 	requests := up.Requests()
-	if l.Build(t.Context(), Site{}, Recipe{}, native); !strings.Contains(bench.Browser.Path, fakeupstream.Stable) || up.Requests() != requests {
+	if must(t, l.Build(t.Context(), Site{}, Recipe{}, native).Close()); !strings.Contains(bench.Browser.Path, fakeupstream.Stable) || up.Requests() != requests {
 		t.Errorf("got %s, and a second site made %d requests", bench.Browser.Path, up.Requests()-requests)
 	}
 
+	must(t, bench.Close())
 	for _, keep := range [][]record.Conditions{{{Browser: bench.Binary}}, nil} {
 		must(t, l.Prune(keep))
 		if builds := l.Builds.List(); len(builds) != len(keep) {
@@ -114,7 +115,7 @@ func TestRunsOnOneSiteTakeTurns(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if _, err := another.Lock(ctx, "shop"); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := another.Lock(ctx, "shop"); err == nil || err.Error() != "another run is still using shop" {
 		t.Errorf("got %v", err)
 	}
 }

@@ -62,11 +62,21 @@ func (l *Lab) upgrade(ctx context.Context, site Site, version string) (server *r
 		return nil, scratch, fmt.Errorf("copy the server's folder: %w", err)
 	}
 	// A path into the original would run the old SDK, and pass for a test of the new one.
-	moved := strings.NewReplacer(filepath.Clean(site.Server.Dir)+"/", dir+"/", VersionPlaceholder, version)
+	original := regexp.MustCompile(regexp.QuoteMeta(filepath.Clean(site.Server.Dir)) + `([/:,;"'\s]|$)`)
+	move := func(text string) string {
+		return original.ReplaceAllString(text, strings.ReplaceAll(dir, "$", "$$")+"$1")
+	}
+	moveEnv := func(env map[string]secret.String) map[string]secret.String {
+		moved := map[string]secret.String{}
+		for name, value := range env {
+			moved[name] = secret.String(move(value.Reveal()))
+		}
+		return moved
+	}
 	prepare := func(command []string) []string {
 		argv := make([]string, len(command))
 		for i, arg := range command {
-			argv[i] = moved.Replace(arg)
+			argv[i] = strings.ReplaceAll(move(arg), VersionPlaceholder, version)
 		}
 		if unconfinable != nil {
 			return argv
@@ -74,13 +84,14 @@ func (l *Lab) upgrade(ctx context.Context, site Site, version string) (server *r
 		return confine.Wrap(l.Self, confine.Policy{ReadWrite: []string{scratch}, Deny: l.Private}, argv)
 	}
 
-	if err := l.runUpgrade(ctx, site.Upgrade, prepare(site.Upgrade.Command), dir); err != nil {
+	upgrade := Upgrade{SDK: site.Upgrade.SDK, Command: prepare(site.Upgrade.Command), Env: moveEnv(site.Upgrade.Env)}
+	if err := l.runUpgrade(ctx, upgrade, dir); err != nil {
 		return nil, scratch, err
 	}
-	return &runner.Server{Command: prepare(site.Server.Command), Dir: dir, Env: site.Server.Env}, scratch, nil
+	return &runner.Server{Command: prepare(site.Server.Command), Dir: dir, Env: moveEnv(site.Server.Env)}, scratch, nil
 }
 
-func (l *Lab) runUpgrade(ctx context.Context, upgrade *Upgrade, argv []string, dir string) error {
+func (l *Lab) runUpgrade(ctx context.Context, upgrade Upgrade, dir string) error {
 	ctx, cancel := context.WithTimeout(ctx, upgradeTimeout)
 	defer cancel()
 	env := map[string]secret.String{}
@@ -91,7 +102,7 @@ func (l *Lab) runUpgrade(ctx context.Context, upgrade *Upgrade, argv []string, d
 	maps.Copy(env, upgrade.Env)
 
 	var output child.Tail
-	cmd := child.Command(ctx, argv, env)
+	cmd := child.Command(ctx, upgrade.Command, env)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &output, &output
 	err := child.Run(cmd)
 	if err == nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,5 +90,35 @@ func TestOnlyAVersionGoesIntoACommand(t *testing.T) {
 		if err := upgradeTo(t, l, upgradedBy(t, "true"), version).Server.Err; err == nil || !strings.Contains(err.Error(), "is not a version") {
 			t.Errorf("%q gives %v", version, err)
 		}
+	}
+}
+
+func TestNoPathLeadsBackToTheOriginal(t *testing.T) {
+	l, _ := newLab(t)
+	site := upgradedBy(t, "true")
+	original := site.Server.Dir
+	site.Server.Command = []string{"node", original, "--prefix=" + original, original + "-data"}
+	site.Server.Env = map[string]secret.String{"NODE_PATH": secret.String(original + ":" + original + "/lib")}
+	bench := upgradeTo(t, l, site, "2.0.0")
+	must(t, bench.Server.Err)
+	moved, argv := bench.Server.Dir, bench.Server.Command
+	got := append(slices.Clone(argv[len(argv)-3:]), bench.Server.Env["NODE_PATH"].Reveal())
+	if want := []string{moved, "--prefix=" + moved, original + "-data", moved + ":" + moved + "/lib"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestPruningSparesWhatAnotherProcessIsUsing(t *testing.T) {
+	l, _ := newLab(t)
+	bench := upgradeTo(t, l, upgradedBy(t, "true"), "2.0.0")
+	must(t, bench.Server.Err)
+	leftover := write(t, filepath.Join(l.scratchDir(), "sdk-of-a-killed-process", "file"), "")
+	daemon := New(l.Options)
+	if must(t, daemon.Prune(nil)); Stamp(bench.Server.Dir) == "" {
+		t.Error("the copy in use was removed")
+	}
+	must(t, bench.Close())
+	if must(t, daemon.Prune(nil)); Stamp(leftover) != "" {
+		t.Error("the leftover stays")
 	}
 }

@@ -264,6 +264,8 @@ func TestSiteInAFolder(t *testing.T) {
 		w.quiet()
 		write("lib.js", fmt.Sprint("opens = 179819280", i))
 		wantEqual(t, []string{"changed: /lib.js"}, w.changed().Notes)
+		write("shop/index.html", fmt.Sprintf("%s<button id=b%d>", shopPage, i))
+		wantEqual(t, []string{"changed: the page"}, w.changed().Notes)
 	}
 	(&watch{t: t, source: must(sources.NewSite(sources.SiteOptions{Dir: filepath.Join(dir, "absent")}))}).unreadable("404")
 }

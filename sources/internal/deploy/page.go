@@ -107,6 +107,10 @@ func (p *Page) load(ctx context.Context, old *Snapshot) (now *Snapshot, unseen s
 	if u, err := base.Parse(m.base); err == nil {
 		base = u
 	}
+	// A served page's markup changes with its data, but a file's only with a deploy.
+	if p.local {
+		c.parts = append(c.parts, exactPart("the page", string(reply.Body)))
+	}
 	if len(m.tools) > 0 {
 		c.parts = append(c.parts, exactPart("the forms' tools", strings.Join(m.tools, "\n")))
 	}

@@ -127,10 +127,19 @@ func (b *Battery) Gaps() []string {
 	if len(b.Cases) == 0 {
 		return []string{"the battery has no cases, so only the contract is checked"}
 	}
+	var gaps, unobserved []string
 	if uncovered := b.Uncovered(); len(uncovered) > 0 {
-		return []string{"no case covers " + strings.Join(uncovered, ", ")}
+		gaps = append(gaps, "no case covers "+strings.Join(uncovered, ", "))
 	}
-	return nil
+	for _, c := range b.Cases {
+		if (c.Cancel || c.Person == Decline || c.Person == Dismiss) && len(c.Expect.Observed) == 0 {
+			unobserved = append(unobserved, c.ID)
+		}
+	}
+	if len(unobserved) > 0 {
+		gaps = append(gaps, "no observation shows that the call had no effect in "+strings.Join(unobserved, ", "))
+	}
+	return gaps
 }
 
 // HasLogin reports whether the driver logs in.

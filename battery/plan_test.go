@@ -80,3 +80,11 @@ func TestOutcomes(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatIsCalledOffNeedsAnObservation(t *testing.T) {
+	b := Battery{Cases: []Case{
+		{ID: "declined", Person: Decline}, {ID: "dismissed", Person: Dismiss}, {ID: "cancelled", Cancel: true},
+		{ID: "confirmed", Person: Confirm}, {ID: "observed", Person: Decline, Expect: Expect{Observed: []ExpectObserved{{Name: "rows"}}}},
+	}}
+	equal(t, []string{"no observation shows that the call had no effect in declined, dismissed, cancelled"}, b.Gaps())
+}

@@ -60,6 +60,8 @@ type Verdict struct {
 	Notes       []string     `json:"notes,omitempty"`
 	Fault       Fault        `json:"fault,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
+	// Excused names the frozen tools that the engine cannot offer, and that the contract was judged without.
+	Excused []string `json:"excused,omitempty"`
 }
 
 // Difference is one way in which what a site offers departs from its contract.

@@ -69,6 +69,10 @@ func (j *cases) judge(ctx context.Context, c battery.Case, saved map[string]any)
 		j.stopped = ctx.Err()
 	case j.page != nil:
 		j.stopped = j.page.tab.Err()
+		if errors.Is(err, surface.ErrHung) && c.Person == "" && !c.Cancel && !j.Battery.Safe(c, battery.PageSurface) {
+			v, err = j.sheet.verdictOn(err), nil
+			v.Notes = []string{"if the tool asks the person first, the case needs `person`"}
+		}
 	}
 	return v, err
 }

@@ -103,6 +103,7 @@ func (p *pageChecks) checkContract(ctx context.Context) (battery.Verdict, error)
 		}
 	}
 	if len(forms) > 0 {
+		v.Excused = forms
 		v.Notes = append(v.Notes, fmt.Sprintf("not compared, because %v: %s", errNoForms, list(forms)))
 	}
 	return v, nil

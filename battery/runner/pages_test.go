@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -239,4 +240,18 @@ func TestFolderIsServedWithoutItsHiddenFiles(t *testing.T) {
 		const status = async (path) => (await fetch(path)).status;
 		tool("a", async () => [location.search, await status("/.env"), await status("/.well-known/x")])</script>`)}}
 	want(t, run(t, shared, job))
+}
+
+func TestAFormThatAPolyfillCannotOfferIsNamed(t *testing.T) {
+	t.Parallel()
+	if v := run(t, shared, fixture{page: form, tools: "a"}.job(t, polyfill)).Verdicts[0]; !slices.Equal(v.Excused, []string{"a"}) {
+		t.Errorf("got %+v", v)
+	}
+}
+
+func TestACallThatWaitsHintsAtThePerson(t *testing.T) {
+	t.Parallel()
+	job := fixture{page: `<script>tool("a", () => new Promise(() => {}))</script>`, tools: "a", cases: callA}.job(t, native)
+	job.Site.Timeout = brief
+	want(t, run(t, shared, job), "c1 fail/hang: no answer in time · if the tool asks the person first")
 }

@@ -31,14 +31,19 @@ func (c connection) Call(ctx context.Context, call surface.Call) (surface.Reply,
 	return c.Client.Call(ctx, call)
 }
 
-func (r *run) connect(ctx context.Context, stderr io.Writer) (connection, error) {
-	server := r.Environment.Server
-	switch {
-	case server == nil:
-		return connection{}, errors.New("the battery has an mcp section, but the site has no MCP server")
-	case server.Err != nil:
-		return connection{}, server.Err
+// noServer says why there is no server to connect to.
+func (r *run) noServer() error {
+	if r.Environment.Server == nil {
+		return errors.New("the battery has an mcp section, but the site has no MCP server")
 	}
+	return r.Environment.Server.Err
+}
+
+func (r *run) connect(ctx context.Context, stderr io.Writer) (connection, error) {
+	if err := r.noServer(); err != nil {
+		return connection{}, err
+	}
+	server := r.Environment.Server
 	options := mcpclient.Options{Command: server.Command, Dir: server.Dir, Env: server.Env, Stderr: stderr, URL: server.URL, Headers: server.Headers}
 	if r.Battery != nil {
 		options.Elicitation = r.Battery.Driver.Person.Elicitation
@@ -52,7 +57,10 @@ func (r *run) checkServer(ctx context.Context, sheet *sheet) {
 	var stderr child.Tail
 	defer func() { sheet.evidence.Console = stderr.Lines() }()
 	var server connection
-	err := r.reset(ctx)
+	err := r.noServer()
+	if err == nil {
+		err = r.reset(ctx)
+	}
 	if err == nil {
 		server, err = r.connect(ctx, &stderr)
 	}

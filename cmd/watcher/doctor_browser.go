@@ -55,7 +55,7 @@ func (d *doctor) tryBrowser(ctx context.Context, name string, which lab.Browser)
 func mendBrowser(complaint, path string, remote bool) string {
 	switch complaint = strings.ToLower(complaint); {
 	case remote:
-		return "check that browser.native_url runs with --enable-features=WebMCP, and browser.plain_url without"
+		return "check that both browsers are running: browser.native_url with --enable-features=WebMCP, and browser.plain_url with --disable-features=WebMCP"
 	case strings.Contains(complaint, "apparmor"), strings.Contains(complaint, "no usable sandbox"):
 		if program, err := filepath.EvalSymlinks(path); err == nil {
 			path = program

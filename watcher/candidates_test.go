@@ -10,6 +10,7 @@ import (
 	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/sources/chrome"
+	"webmcp-watcher/watcher"
 	"webmcp-watcher/watcher/lab"
 	"webmcp-watcher/watcher/record"
 )
@@ -202,5 +203,52 @@ func TestADifferenceOnDevDoesNotSilenceABreakOnBeta(t *testing.T) {
 		w.cycle().says("A deploy broke shop with Chrome Beta 151")
 		w.spec.commit("b")
 		w.cycle().says("24/24 pass; still failing on chrome-beta, chrome-dev")
+	})
+}
+
+func TestACandidateIsNotTheCauseWhileInstalledCannotRun(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Download, w.Channels = true, []watcher.ChromeChannel{{Name: "beta"}}
+		w.start()
+		w.lab.broken = errors.New("it does not start")
+		w.lab.spoil(wrongEffect(battery.Native, "c1"), nil)
+		w.after(day).flipped("chrome-beta native c1 broke unknown").says("fails with Chrome Beta 151").omits("breaks")
+	})
+}
+
+func TestNoSDKIsListedWhereNoneIsWatched(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Upstream = nil
+		o := w.cycle()
+		o.equal("environments", 1, len(o.State.Sites[0].Environments))
+	})
+}
+
+func TestALateFlipInInstalledReachesEveryCandidate(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.lab.unfetchable = map[int]error{152: errors.New("503")}
+		w.lab.spoil(wrongEffect(battery.Native, "c1"), nil)
+		w.start()
+
+		w.lab.mend()
+		w.lab.unfetchable = nil
+		w.lab.spoil(wrongEffect(battery.Native, "c2"), fromChrome(152))
+		w.cycle().ran("chrome-dev", "installed", "chrome-dev/confirm")
+		w.cycle().ran("chrome-stable", "chrome-beta").is(battery.Passed)
+	})
+}
+
+func TestAPolyfillThatLosesFormToolsIsTold(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Changes = watcher.FlipsOnly
+		w.start()
+		w.lab.spoil(battery.Verdict{Mode: battery.Polyfill, ID: battery.CheckContract, Status: battery.Pass, Excused: []string{"book_seat"}}, withNewPolyfill)
+		w.polyfill.release("0.3.0")
+		w.cycle().says("agents do not get book_seat with "+polyfillName+"@0.3.0", "on polyfill-latest")
+		w.after(day).silent()
+		w.site().Polyfill = polyfillName + "@0.3.0"
+		w.cycle().says("agents do not get book_seat", "on installed")
+		w.after(day).silent()
 	})
 }

@@ -1,7 +1,6 @@
 package watcher
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,27 +21,28 @@ func explain(f flip, before, now record.Conditions, holdBack holdBackFunc) (caus
 		return record.ByBattery, "", false
 	}
 	cause = record.ByUnknown
-	trials := map[record.Cause]battery.Verdict{}
+	heldBack := map[record.Cause]battery.Verdict{}
 	for f.before.Status != "" {
 		var next record.Cause
-		if cause, next = findCause(f, suspects(before, now, f.Mode), trials); next == "" {
+		if cause, next = findCause(f, suspects(f, before, now), heldBack); next == "" {
 			break
 		}
-		trials[next], _ = find(holdBack(next, f.Mode, before), checkOf(f.verdict))
+		heldBack[next], _ = find(holdBack(next, f.Mode, before), checkOf(f.verdict))
 	}
 	// Installed is a candidate with its one difference held back, and the check does not fail there.
-	if swapped := swappedIn(f.Env); cause == record.ByUnknown && swapped != "" && f.To == battery.Fail {
+	if swapped := swappedIn(f.Env); cause == record.ByUnknown && swapped != "" && f.To == battery.Fail && f.installedRan {
 		return swapped, describeCandidate(swapped, now), true
 	}
-	trial, tried := trials[cause]
-	return cause, describeCause(cause, before, now), tried && alike(f.before, trial)
+	without, tried := heldBack[cause]
+	return cause, describeCause(f, cause, before, now), tried && alike(f.before, without)
 }
 
 // suspects lists what a mode used that has changed. A deploy that could not have been seen
 // is always a suspect, as ByUnknown.
-func suspects(before, now record.Conditions, mode battery.Mode) []record.Cause {
+func suspects(f flip, before, now record.Conditions) []record.Cause {
+	mode := f.Mode
 	serverChanged := mode == battery.MCP && now.SDK == "" && before.Server != "" && now.Server != "" && before.Server != now.Server
-	deployed := before.Deploy != "" && now.Deploy != "" && before.Deploy != now.Deploy
+	deployed := f.deployed || before.Deploy != "" && now.Deploy != "" && before.Deploy != now.Deploy
 	siteChanged := deployed || serverChanged || before.Config != now.Config
 	var changed []record.Cause
 	for _, suspect := range []struct {
@@ -65,15 +65,15 @@ func suspects(before, now record.Conditions, mode battery.Mode) []record.Cause {
 }
 
 // findCause returns the cause, or else the next suspect to hold back.
-// trials has the check's verdict with each suspect that was held back so far.
-func findCause(f flip, suspects []record.Cause, trials map[record.Cause]battery.Verdict) (cause, next record.Cause) {
+// heldBack has the check's verdict with each suspect that was held back so far.
+func findCause(f flip, suspects []record.Cause, heldBack map[record.Cause]battery.Verdict) (cause, next record.Cause) {
 	// A re-freeze needs more than a lone suspect, since a deploy can go unseen.
 	if len(suspects) == 1 && (f.Env != record.Installed || !contractOnly(f.verdict)) {
 		return suspects[0], ""
 	}
 	var left []record.Cause
 	for _, suspect := range suspects {
-		verdict, tried := trials[suspect]
+		verdict, tried := heldBack[suspect]
 		switch {
 		case !tried && (suspect == record.ByChrome || suspect == record.ByPolyfill):
 			return "", suspect
@@ -109,7 +109,7 @@ func describeCandidate(cause record.Cause, now record.Conditions) string {
 	return what + "; the same site does not fail this way on installed"
 }
 
-func describeCause(cause record.Cause, before, now record.Conditions) string {
+func describeCause(f flip, cause record.Cause, before, now record.Conditions) string {
 	siteUnchanged := ""
 	if now.Deploy != "" && now.Deploy == before.Deploy && now.Config == before.Config {
 		siteUnchanged = "; your site did not change"
@@ -126,10 +126,16 @@ func describeCause(cause record.Cause, before, now record.Conditions) string {
 	case record.ByBattery:
 		return "the battery was re-frozen"
 	case record.BySite:
-		if now.Deploy != before.Deploy {
-			return fmt.Sprintf("a deploy of your site, %s → %s", cmp.Or(short(before.Deploy), "?"), cmp.Or(short(now.Deploy), "?"))
+		if now.Deploy != "" && before.Deploy != "" && now.Deploy != before.Deploy {
+			return fmt.Sprintf("a deploy of your site, %s → %s", short(before.Deploy), short(now.Deploy))
+		}
+		if f.deployed {
+			return "a deploy of your site"
 		}
 		return "a change to your site's server or config"
 	}
-	return "unknown: no one thing that the run used explains it, so look first at the site's back end and data"
+	if f.To != battery.Fail {
+		return "unknown"
+	}
+	return "unknown: no one thing that the run used explains it, so look first at the site's markup, back end and data"
 }

@@ -75,3 +75,13 @@ func TestADeployIsASuspectWhileTheSiteCannotBeRead(t *testing.T) {
 		w.cycle().flipped("installed native c3 broke unknown").omits("your site did not change")
 	})
 }
+
+func TestADeployThatWasSeenIsTheCauseEvenIfOthersCannotBe(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.start()
+		w.deploy.patch("d2")
+		w.deploy.data = []byte(`{"unseen": "the page has no scripts of its own"}`)
+		w.lab.spoil(missingTool("c1"), nil)
+		w.cycle().flipped("installed native c1 broke site").says("Cause: a deploy of your site")
+	})
+}

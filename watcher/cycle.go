@@ -1,6 +1,7 @@
 package watcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
 )
@@ -42,13 +42,11 @@ type Report struct {
 // news is what a cycle knows before it turns to the sites.
 type news struct {
 	Request
-	now        time.Time
-	cycle      int64
-	readings   map[sources.ID]sources.Reading
-	changes    []sources.Change
-	unreadable []record.Unreadable
-	snoozes    map[string]time.Time
-	calendar   *calendarOnce
+	polled
+	now      time.Time
+	cycle    int64
+	snoozes  map[string]time.Time
+	calendar *calendarOnce
 }
 
 // Cycle runs one cycle. Readings, verdicts and messages are stored together, after the batteries
@@ -61,19 +59,21 @@ func (w *Watcher) Cycle(ctx context.Context, request Request) (Report, error) {
 	defer unlock()
 
 	report, err := w.observe(ctx, request)
-	if err != nil {
-		return Report{}, err
+	if err == nil {
+		report.Messages = w.announce(&report.State, report.Cycle)
 	}
-	report.Messages = w.announce(&report.State, report.Cycle)
 	if request.DryRun {
-		return report, nil
-	}
-	if err := w.Store.Commit(ctx, report.State, report.Cycle, report.Messages); err != nil {
-		return Report{}, err
-	}
-	if report.Waiting, err = w.deliver(ctx, request.Scheduled); err != nil {
 		return report, err
 	}
+	if err == nil {
+		err = w.Store.Commit(ctx, report.State, report.Cycle, report.Messages)
+	}
+	// What earlier cycles stored goes out even if this one failed.
+	waiting, deliveryErr := w.deliver(ctx, request.Scheduled)
+	if err = cmp.Or(err, deliveryErr); err != nil {
+		return Report{Waiting: waiting}, err
+	}
+	report.Waiting = waiting
 	w.prune(ctx, report)
 	if len(report.Waiting) == 0 {
 		w.beat(ctx)
@@ -113,17 +113,16 @@ func (w *Watcher) observe(ctx context.Context, request Request) (Report, error) 
 		return Report{}, err
 	}
 
-	polled := w.poll(ctx, held.Sources, n.now)
-	n.readings, n.changes, n.unreadable = polled.readings, polled.changes, polled.unreadable
+	n.polled = w.poll(ctx, held.Sources, n.now)
 	visits, err := w.visitSites(ctx, held.Sites, n)
 	if err != nil {
 		return Report{}, err
 	}
 
-	state := record.State{CycledAt: time.Now().UTC(), Sources: polled.sources, Digests: held.Digests}
+	state := record.State{CycledAt: time.Now().UTC(), Sources: n.sources, Digests: held.Digests}
 	cycle := record.Cycle{
 		StartedAt: n.now, FinishedAt: state.CycledAt,
-		Changes: polled.changes, Unreadable: polled.unreadable, Notices: polled.notices,
+		Changes: n.changes, Unreadable: n.unreadable, Notices: n.outages,
 		Flips: []record.Flip{}, Guidance: []record.Guidance{},
 	}
 	for _, v := range visits {
@@ -138,7 +137,7 @@ func (w *Watcher) observe(ctx context.Context, request Request) (Report, error) 
 	}
 	cycle.Outcome = state.Outcome(false)
 	cycle.Headline, _ = bulletin{cycle: cycle, sites: state.Sites}.headline()
-	if !request.DryRun && (polled.outageBegan || len(cycle.Runs)+len(cycle.Changes)+len(cycle.Notices) > 0) {
+	if !request.DryRun && len(n.lost)+len(cycle.Runs)+len(cycle.Changes)+len(cycle.Notices) > 0 {
 		cycle.ID = n.cycle
 	}
 	return Report{Cycle: cycle, State: state}, nil

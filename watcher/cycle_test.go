@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/internal/fakeslack"
+	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/notify"
 	"webmcp-watcher/watcher"
 	"webmcp-watcher/watcher/record"
@@ -242,7 +245,60 @@ func TestManySitesShareOneMessage(t *testing.T) {
 		w.start()
 		w.lab.spoil(wrongEffect(battery.Native, "c3"), fromChrome(153))
 		w.dev.release("153.0.1.1")
-		w.cycle().says("Chrome Dev 153 breaks book_seat on shop", "(and 11 more sites)")
+		w.cycle().says("Chrome Dev 153 breaks book_seat on shop", "(and 11 more sites)", "11 sites on chrome-dev", "c3", "site0, site1", "site10")
+	})
+}
+
+func TestAWarningOutlastsTheCuttingOfALongMessage(t *testing.T) {
+	var long notify.Message
+	t.Run("compose", func(t *testing.T) {
+		t.Run("in a world", func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				for i := range 60 {
+					w.Sites = append(w.Sites, w.newSite(fmt.Sprint("site", i)))
+				}
+				w.start()
+				w.editBattery("cases.yaml", "id: c1", "id: c9")
+				w.lab.amend = func(job runner.Job, r *runner.Result) {
+					r.Verdicts[0].Status, r.Verdicts[0].Detail = battery.Fail, "an error of "+job.Site.URL
+				}
+				long = w.after(day).says("site59").posted[0]
+			})
+		})
+	})
+	slack := fakeslack.New(t)
+	hook, err := notify.NewSlackWebhook(secret.String(slack.WebhookURL()))
+	must(t, err)
+	_, err = hook.Send(t.Context(), long, notify.Progress{})
+	must(t, err)
+	if text := slack.Messages()[0].Text; !strings.Contains(text, "more sections") || !strings.Contains(text, "was changed after the battery was frozen") {
+		t.Errorf("want a message that was cut and has the refusal, got:\n%s", text)
+	}
+}
+
+func TestABusySiteHoldsUpNoOther(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Sites = append(w.Sites, w.newSite("other"))
+		w.start()
+		w.lab.busy = "other"
+		w.lab.spoil(wrongEffect(battery.Native, "c1"), nil)
+		w.sdk.release("1.9.0")
+		w.cycle().says("shop is broken", "another run is still using other")
+
+		w.lab.busy = ""
+		w.cycle().says("other is broken")
+	})
+}
+
+func TestACycleThatFailsStillDeliversWhatWasStored(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.slack.fail(&notify.Failure{Err: errors.New("503")})
+		w.cycle().silent()
+		w.slack.fail(nil)
+		w.lab.amend = func(runner.Job, *runner.Result) { panic("oops") }
+		if _, err := w.Cycle(w.t.Context(), watcher.Request{Force: true}); err == nil || len(w.slack.take()) != 1 {
+			w.t.Errorf("the cycle gave %v, and the first run was not told", err)
+		}
 	})
 }
 
@@ -291,5 +347,34 @@ func TestAFailureDoesNotHideChecksThatCannotRun(t *testing.T) {
 		w.lab.spoil(battery.Verdict{Mode: battery.Native, ID: "c4", Status: battery.Error, Detail: "503"}, nil)
 		w.cycle().says("first run", "To decide")
 		w.after(3 * time.Hour).ran("installed").says("blind")
+	})
+}
+
+func TestASiteThatCannotBeReadIsTested(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.start()
+		w.deploy.err = errors.New("HTTP 404")
+		w.lab.spoil(missingTool("c1"), nil)
+		w.cycle().is(battery.Failed).says("shop is broken", "HTTP 404")
+		w.cycle().ran().silent()
+
+		w.deploy.err = nil
+		w.lab.mend()
+		w.cycle().is(battery.Passed).says("shop recovered").omits("look first")
+
+		w.deploy.err = errors.New("a blip")
+		w.cycle().ran("installed").silent()
+		w.deploy.err = nil
+		w.cycle().ran().silent()
+	})
+}
+
+func TestEachSitesFirstRunIsTold(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Sites = append(w.Sites, w.newSite("other"))
+		w.lab.spoil(couldNotRun(battery.MCP, "c1"), func(job runner.Job) bool { return job.Site.URL == "other" })
+		w.cycle().says("other: first run: 23/24", "shop: first run: 24/24", "shop, other: no case covers")
+		o := w.after(3 * time.Hour).says("blind to other")
+		o.equal("times that the reason is given", 1, strings.Count(o.text(), "503"))
 	})
 }

@@ -1,6 +1,7 @@
 package watcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime/debug"
@@ -29,6 +30,7 @@ func (w *Watcher) Serve(ctx context.Context, schedule cron.Schedule, stop <-chan
 	defer clock.Stop()
 
 	var resend <-chan time.Time
+	var cycleErr error
 	for {
 		var waiting []store.Outgoing
 		var err error
@@ -39,6 +41,7 @@ func (w *Watcher) Serve(ctx context.Context, schedule cron.Schedule, stop <-chan
 			return nil
 		case <-due:
 			waiting, err = w.scheduledCycle(ctx)
+			cycleErr = err
 		case <-resend:
 			waiting, err = w.resend(ctx)
 		}
@@ -50,7 +53,7 @@ func (w *Watcher) Serve(ctx context.Context, schedule cron.Schedule, stop <-chan
 		case err != nil:
 			w.Log.Error("the cycle failed, and its work will be repeated", "error", err)
 		}
-		w.lastWork.Store(&work{err: err, waiting: waiting})
+		w.lastWork.Store(&work{err: cmp.Or(err, cycleErr), waiting: waiting})
 		resend = nextResend(waiting)
 	}
 }

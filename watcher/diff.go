@@ -15,6 +15,10 @@ type flip struct {
 	verdict battery.Verdict
 	// before is the check's own baseline. It is zero where the flip is from installed's, or from none.
 	before battery.Verdict
+	// deployed says that this cycle saw a deploy, even of a site whose deploys cannot all be seen.
+	deployed bool
+	// installedRan says that installed's latest verdict on the check is conclusive.
+	installedRan bool
 	// proven says that holding the cause back undid the flip.
 	proven bool
 }
@@ -62,6 +66,16 @@ func (j judge) diff(verdicts []battery.Verdict) []flip {
 		}
 	}
 	return flips
+}
+
+// newFailures returns the verdicts that flip to a failure, or to a further one.
+func (j judge) newFailures(verdicts []battery.Verdict) (failures []battery.Verdict) {
+	for _, f := range j.diff(verdicts) {
+		if f.To == battery.Fail {
+			failures = append(failures, f.verdict)
+		}
+	}
+	return failures
 }
 
 // failsHere reports a failure that is this environment's to tell. One that installed has too is told there.

@@ -23,49 +23,72 @@ func (v *visit) retryable(env record.Environment) []battery.Mode {
 	})
 }
 
-// discount turns into skips the verdicts of a run without effects that may owe to what was withheld.
+// discount takes back the verdicts of a run without effects that may owe to what was withheld.
 func (v *visit) discount(ctx context.Context, run record.Run) []battery.Verdict {
-	wrongEffect := func(v battery.Verdict) bool { return v.Status == battery.Fail && v.Fault == battery.FaultEffect }
-	switch {
-	case run.Env != record.Installed:
-		return skipAfterWithheld(run.Verdicts, func(verdict battery.Verdict) bool {
-			return wrongEffect(verdict) && !v.passesWithoutEffects(ctx, checkOf(verdict))
-		})
-	case run.Purpose == record.Control:
-		return run.Verdicts
+	verdicts := slices.Clone(run.Verdicts)
+	for i, verdict := range run.Verdicts {
+		withheld := skipBefore(run.Verdicts, verdict)
+		if withheld == "" {
+			continue
+		}
+		instead := battery.Verdict{
+			Mode: verdict.Mode, ID: verdict.ID, Tool: verdict.Tool, Status: battery.Skip,
+			Detail: "it may depend on " + withheld + ", which has effects and runs again only on a site with a reset",
+		}
+		if run.Env == record.Installed {
+			if saysLittle(verdict, run.Purpose) {
+				verdicts[i] = instead
+			}
+			continue
+		}
+		reference, _ := baselineOf(v.state.Environment(record.Installed), checkOf(verdict))
+		if verdict.Status != battery.Fail || alike(reference.Verdict, verdict) {
+			continue
+		}
+		switch control := v.withoutEffects(ctx, checkOf(verdict)); {
+		case control.Status == battery.Error:
+			instead.Status, instead.Detail = battery.Error, "it fails, perhaps for want of "+withheld+", and installed could not tell: "+control.Detail
+			verdicts[i] = instead
+		case alike(control, verdict):
+			verdicts[i] = instead
+		}
 	}
-	// This run is to be compared with a whole one, so even a pass says little.
-	return skipAfterWithheld(run.Verdicts, func(verdict battery.Verdict) bool {
-		return wrongEffect(verdict) || verdict.Status == battery.Pass && (run.Purpose != record.HoldingBack || verdict.ID != battery.CheckContract)
-	})
+	return verdicts
 }
 
-// passesWithoutEffects asks installed whether a check can do without the cases that were withheld.
-func (v *visit) passesWithoutEffects(ctx context.Context, c check) bool {
+// saysLittle is for a further run on installed, which is compared with a whole one. Even a pass may then mislead.
+func saysLittle(v battery.Verdict, purpose record.Purpose) bool {
+	if v.Status == battery.Pass {
+		return purpose == record.Confirming || purpose == record.HoldingBack && v.ID != battery.CheckContract
+	}
+	return purpose != record.Control && v.Status == battery.Fail && v.Fault == battery.FaultEffect
+}
+
+// withoutEffects asks installed how a check fares without the cases that were withheld.
+func (v *visit) withoutEffects(ctx context.Context, c check) battery.Verdict {
 	for _, run := range v.runs {
 		if verdict, ran := find(run.Verdicts, c); ran && run.Purpose == record.Control {
-			return verdict.Status == battery.Pass
+			return verdict
 		}
 	}
 	modes := []battery.Mode{c.mode}
-	bench := v.w.Lab.Build(ctx, v.site.Site, lab.Recipe{}, modes)
+	bench := v.build(ctx, lab.Recipe{}, modes)
 	defer bench.Close()
 	verdict, _ := find(v.run(ctx, planned{name: record.Installed}, bench, modes, record.Control).Verdicts, c)
-	return verdict.Status == battery.Pass
+	return verdict
 }
 
-func skipAfterWithheld(verdicts []battery.Verdict, doubtful func(battery.Verdict) bool) []battery.Verdict {
-	kept := slices.Clone(verdicts)
-	for i, v := range verdicts {
-		first := slices.IndexFunc(verdicts, func(other battery.Verdict) bool { return other.Mode == v.Mode && other.Status == battery.Skip })
-		// These two judge the whole of a mode, wherever they are listed.
-		after := i > first || v.ID == battery.CheckErrors || v.ID == battery.CheckContract
-		if first >= 0 && after && doubtful(v) {
-			kept[i] = battery.Verdict{
-				Mode: v.Mode, ID: v.ID, Tool: v.Tool, Status: battery.Skip,
-				Detail: "it may depend on " + verdicts[first].ID + ", which has effects and runs again only on a site with a reset",
-			}
+// skipBefore names the first check of v's mode that was skipped, if v could depend on it.
+func skipBefore(verdicts []battery.Verdict, v battery.Verdict) string {
+	// These two judge the whole of a mode, wherever they are listed.
+	whole := v.ID == battery.CheckErrors || v.ID == battery.CheckContract
+	for _, other := range inMode(verdicts, v.Mode) {
+		if other.ID == v.ID && !whole {
+			break
+		}
+		if other.Status == battery.Skip {
+			return other.ID
 		}
 	}
-	return kept
+	return ""
 }

@@ -37,11 +37,42 @@ func TestRepeatsPlaceNoOrdersOnARemoteSite(t *testing.T) {
 
 // c6 may read what c4 wrote, and c4 is withheld from a candidate.
 func TestACandidateIsNotBlamedForAWithheldCase(t *testing.T) {
+	for _, failure := range []battery.Verdict{wrongEffect(battery.Native, "c6"), missingTool("c6")} {
+		t.Run(string(failure.Fault), func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.withChannels()
+				w.site().Local = false
+				w.lab.spoil(failure, withoutEffects)
+				w.cycle().flipped().is(battery.Passed)
+			})
+		})
+	}
+}
+
+func TestAWithheldCaseExcusesOnlyTheFailureThatItCauses(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.withChannels()
 		w.site().Local = false
-		w.lab.spoil(wrongEffect(battery.Native, "c6"), func(job runner.Job) bool { return !job.Site.Effects })
-		w.cycle().flipped().is(battery.Passed)
+		w.lab.spoil(missingTool("c6"), fromChrome(153))
+		w.lab.spoil(wrongEffect(battery.Native, "c6"), withoutEffects)
+		w.start()
+		w.stable.release("153.0.1.1")
+		w.cycle().flipped("chrome-stable native c6 broke chrome").is(battery.Failed)
+	})
+}
+
+func TestAControlThatCannotRunExcusesNothing(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.site().Local = false
+		w.start()
+		w.lab.spoil(wrongEffect(battery.Native, "c6"), fromChrome(153))
+		w.lab.spoil(couldNotRun(battery.Native, "c6"), withoutEffects)
+		w.stable.release("153.0.1.1")
+		w.cycle().is(battery.Inconclusive).says("Not fully tested")
+
+		w.lab.flaws = w.lab.flaws[:1]
+		w.cycle().flipped("chrome-stable native c6 broke chrome")
 	})
 }
 

@@ -46,7 +46,7 @@ func flipLines(flips []record.Flip) []notify.Line {
 			ids = append(ids, f.ID)
 		}
 		f := same[0]
-		if len(same) == 1 && f.Tool != "" {
+		if len(same) == 1 && f.Tool != "" && f.Tool != f.ID {
 			ids[0] += " " + f.Tool
 		}
 		lines = append(lines, notify.Line{Text: fmt.Sprintf("%s · %s · %s%s", f.Mode, cmp.Or(string(f.Kind), "fails"), list(ids), outcome(f))})

@@ -12,7 +12,7 @@ import (
 // findGaps lists what a green verdict does not cover.
 func (v *visit) findGaps() {
 	gaps := v.battery.Gaps()
-	if unseen := sources.DeploysUnseen(v.readings[sources.ID{Kind: sources.KindSite, Name: v.site.Name}]); unseen != "" {
+	if unseen := sources.DeploysUnseen(v.readings[v.site.id()]); unseen != "" {
 		gaps = append(gaps, "deploys cannot be seen, so they are tested only by the daily run: "+unseen)
 	}
 	if lag := v.specLag(); lag != "" {

@@ -39,6 +39,8 @@ func (e evidence) capturable() bool {
 	return e.uncarried() == 0 && (e.Mode != battery.Polyfill || e.Cause != record.ByPolyfill || e.ID != battery.CheckContract)
 }
 
+const hidesIt = " Re-freezing would hide it."
+
 type advice struct {
 	when   func(evidence) bool
 	action record.Action
@@ -48,7 +50,6 @@ type advice struct {
 // adviceFor is the one table from evidence to advice. The first row that holds wins.
 func adviceFor(e evidence) advice {
 	fault := func(f battery.Fault) func(evidence) bool { return func(e evidence) bool { return e.Fault == f } }
-	const hidesIt = " Re-freezing would hide it."
 	const steps = " Freeze in the site's repo, commit, and get the battery to where watcher runs."
 	table := []advice{
 		{func(e evidence) bool { return contractOnly(e.Verdict) && e.candidate }, record.Review,
@@ -136,6 +137,9 @@ func adviseOnFailures(env record.Environment, specChanges []record.SpecChange, c
 	gravest := slices.MinFunc(failures, func(a, b evidence) int { return cmp.Compare(gravity(a), gravity(b)) })
 	row := adviceFor(gravest)
 	g := record.Guidance{Action: row.action, Text: row.text, Command: cmds.repeat(env.Name, env.On.Polyfill, modesOf(verdicts)...)}
+	if faults := faultsToFix(failures); len(faults) > 1 {
+		g.Text = strings.Join(faults, " ") + hidesIt
+	}
 	if env.Name == record.SpecDraft {
 		g.Text = "This is a rehearsal of the spec's draft; no browser does this yet. " + g.Text
 	}
@@ -165,6 +169,17 @@ func adviseOnFailures(env record.Environment, specChanges []record.SpecChange, c
 		}
 	}
 	return g, true
+}
+
+// faultsToFix words each kind of fault once.
+func faultsToFix(failures []evidence) (faults []string) {
+	for _, e := range failures {
+		row := adviceFor(e)
+		if text := strings.TrimSuffix(row.text, hidesIt); row.action == record.Fix && !slices.Contains(faults, text) {
+			faults = append(faults, text)
+		}
+	}
+	return faults
 }
 
 // knownBrowser limits a known difference to the browser that shows it, where the browser is what differs.

@@ -112,3 +112,11 @@ func TestAHintDroppedByAnUnseenDeployIsNotRefrozenWithTheBrowser(t *testing.T) {
 		w.cycle().flipped("installed native contract changed chrome").advises(record.Fix)
 	})
 }
+
+func TestAdviceNamesEachKindOfFault(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.lab.spoil(missingTool("c1"), nil)
+		w.lab.spoil(wrongEffect(battery.MCP, "c3"), nil)
+		w.cycle().advises(record.Fix).says("agents cannot use them. A tool gives a wrong result or has a wrong effect. Re-freezing")
+	})
+}

@@ -13,22 +13,22 @@ import (
 // holdBack returns a function that runs one mode on today's site with one thing as it was before.
 // Each such run is made once, and gives no verdicts if that thing can no longer be had.
 func (v *visit) holdBack(ctx context.Context, p planned, now record.Conditions) holdBackFunc {
-	type trial struct {
+	type heldBack struct {
 		cause record.Cause
 		mode  battery.Mode
 	}
-	tried := map[trial][]battery.Verdict{}
+	tried := map[heldBack][]battery.Verdict{}
 	return func(cause record.Cause, mode battery.Mode, before record.Conditions) []battery.Verdict {
-		if verdicts, ok := tried[trial{cause, mode}]; ok {
+		if verdicts, ok := tried[heldBack{cause, mode}]; ok {
 			return verdicts
 		}
-		tried[trial{cause, mode}] = nil
+		tried[heldBack{cause, mode}] = nil
 		recipe, ok := recipeAsBefore(p.recipe, cause, before, now)
 		if !ok {
 			return nil
 		}
 		modes := []battery.Mode{mode}
-		bench := v.w.Lab.Build(ctx, v.site.Site, recipe, modes)
+		bench := v.build(ctx, recipe, modes)
 		defer bench.Close()
 		if bench.Browser.Err != nil || bench.Polyfill.Err != nil {
 			v.w.Log.Info("cannot hold back", "site", v.site.Name, "what", cause, "error", errors.Join(bench.Browser.Err, bench.Polyfill.Err))
@@ -39,7 +39,7 @@ func (v *visit) holdBack(ctx context.Context, p planned, now record.Conditions) 
 		if cause == record.ByChrome && run.On.Browser.Version == now.Browser.Version {
 			return nil
 		}
-		tried[trial{cause, mode}] = run.Verdicts
+		tried[heldBack{cause, mode}] = run.Verdicts
 		return run.Verdicts
 	}
 }

@@ -25,13 +25,8 @@ func (b bulletin) message() notify.Message {
 	var m notify.Message
 	m.Headline, m.Tone = b.headline()
 	stories := b.stories()
-	sections := []notify.Section{b.changeSection()}
-	for _, s := range stories {
-		if len(s.lines) > 0 {
-			sections = append(sections, notify.Section{Title: s.title, Lines: s.lines})
-		}
-	}
-	sections = append(sections, b.noteSection(m.Headline), b.guidanceSection(stories))
+	sections := slices.Concat([]notify.Section{b.changeSection()}, storySections(stories), b.noteSections(m.Headline))
+	sections = append(sections, b.guidanceSection(stories))
 	m.Sections = filter(sections, func(s notify.Section) bool { return len(s.Lines) > 0 })
 	m.Details, m.Images = b.details(stories)
 	return m
@@ -78,23 +73,49 @@ func changeLine(c sources.Change) notify.Line {
 	return notify.Line{Text: strings.Join(slices.Concat([]string{text}, parts, c.Notes), " · "), URL: c.URL}
 }
 
-// noteSection holds the notices that the headline has not already given whole.
-func (b bulletin) noteSection(headline string) notify.Section {
-	lines := b.noticeLines(record.SealRefused, record.Blind, record.TokenExpires, record.ShipsSoon, record.StillFailing,
-		record.SeeingAgain, record.SealRepaired, record.Refrozen, record.Ended, record.Flaky, record.Remark)
-	for _, u := range b.cycle.Unreadable {
-		lines = append(lines, notify.Line{Text: fmt.Sprintf("%s could not be read: %s", sourceName(sources.ID{Kind: u.Source, Name: u.Name}), u.Error)})
+// storySections tells once what happened alike to many sites, and names each of them.
+func storySections(stories []story) []notify.Section {
+	const sitesPerLine = 20
+	var sections []notify.Section
+	told := filter(stories, func(s story) bool { return len(s.lines) > 0 })
+	for _, same := range groupBy(told, func(s story) string { return fmt.Sprint(s.title, s.testedOn, s.lines) }) {
+		var sites []string
+		for _, s := range same {
+			sites = append(sites, s.site)
+		}
+		s, subject := same[0], sites[0]
+		if len(sites) > 1 {
+			subject, s.lines = count(len(sites), "site"), slices.Clone(s.lines)
+			for names := range slices.Chunk(sites, sitesPerLine) {
+				s.lines = append(s.lines, notify.Line{Text: strings.Join(names, ", ")})
+			}
+		}
+		sections = append(sections, notify.Section{Title: fmt.Sprintf("%s · %s on %s", s.title, subject, s.testedOn), Lines: s.lines})
 	}
+	return sections
+}
+
+// noteSections hold the notices that the headline has not already given whole.
+// A warning is given once, so it must outlast the cutting of a long message.
+func (b bulletin) noteSections(headline string) []notify.Section {
+	warnings := b.noticeLines(record.SealRefused, record.Blind, record.TokenExpires, record.ShipsSoon, record.ToolsLost, record.Refrozen)
+	warned := func(text string) bool {
+		return slices.ContainsFunc(warnings, func(l notify.Line) bool { return strings.HasSuffix(l.Text, text) })
+	}
+	b.cycle.Notices = filter(b.cycle.Notices, func(n record.Notice) bool { return n.Kind != record.Remark || !warned(n.Text) })
 	for _, site := range b.sites {
 		if b.noticed(site.Name, record.FirstRun, record.Refrozen) {
 			for _, gap := range site.Gaps {
-				if line := (notify.Line{Text: site.Name + ": " + gap}); !slices.Contains(lines, line) {
-					lines = append(lines, line)
-				}
+				b.cycle.Notices = append(b.cycle.Notices, record.Notice{Kind: record.Remark, Site: site.Name, Text: gap})
 			}
 		}
 	}
-	return notify.Section{Title: "Notes", Lines: filter(lines, func(l notify.Line) bool { return l.Text != headline })}
+	lines := b.noticeLines(record.FirstRun, record.StillFailing, record.SeeingAgain, record.SealRepaired, record.Ended, record.Flaky, record.Remark)
+	for _, u := range filter(b.cycle.Unreadable, func(u record.Unreadable) bool { return !warned(u.Error) }) {
+		lines = append(lines, notify.Line{Text: fmt.Sprintf("%s could not be read: %s", sourceName(sources.ID{Kind: u.Source, Name: u.Name}), u.Error)})
+	}
+	untold := func(l notify.Line) bool { return l.Text != headline }
+	return []notify.Section{{Title: "Needs attention", Lines: filter(warnings, untold), Keep: true}, {Title: "Notes", Lines: filter(lines, untold)}}
 }
 
 // noticeLines gives the notices of these kinds, in this order. What holds for many sites is said once.
@@ -105,9 +126,11 @@ func (b bulletin) noticeLines(kinds ...record.NoticeKind) []notify.Line {
 		for _, same := range groupBy(notices, func(n record.Notice) string { return n.Text }) {
 			var sites []string
 			for _, n := range same {
-				sites = append(sites, n.Site)
+				if !slices.Contains(sites, n.Site) {
+					sites = append(sites, n.Site)
+				}
 			}
-			lines = append(lines, notify.Line{Text: strings.TrimPrefix(list(slices.Compact(sites))+": "+same[0].Text, ": ")})
+			lines = append(lines, notify.Line{Text: strings.TrimPrefix(list(sites)+": "+same[0].Text, ": ")})
 		}
 	}
 	return lines

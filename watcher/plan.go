@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	// day is a little short, so that a daily schedule never finds its last run a few seconds too fresh.
-	day = 24*time.Hour - time.Minute
+	day = 24 * time.Hour
+	// daily is a little short, so that a daily schedule never finds its last run a few seconds too fresh.
+	daily = day - time.Minute
 	// longestRetry caps the back-off of an inconclusive run.
 	longestRetry = time.Hour
 )
@@ -100,6 +101,9 @@ func (v *visit) planPolyfill() []planned {
 const howToTestSDK = "give the site an mcp.upgrade command for that SDK to test its releases"
 
 func (v *visit) planSDK() []planned {
+	if !slices.ContainsFunc(v.sources, func(s record.Source) bool { return s.ID.Kind == sources.KindSDK }) && v.site.Upgrade == nil {
+		return nil
+	}
 	p := planned{name: record.SDKLatest, modes: []battery.Mode{battery.MCP}, untested: howToTestSDK}
 	if upgrade := v.site.Upgrade; upgrade != nil {
 		version := v.readings[upgrade.SDK].Version
@@ -128,7 +132,7 @@ func reshapeOf(change record.SpecChange) runner.Reshape {
 
 // fallsDue reports whether an environment owes a run of all its modes for a reason of its own.
 func (p planned) fallsDue(env record.Environment, now time.Time) bool {
-	return env.Key != p.key || !within(env.DueAt, now, day)
+	return env.Key != p.key || !within(env.DueAt, now, daily)
 }
 
 // retryDue reports whether an inconclusive run has waited long enough. It waits as long as it has

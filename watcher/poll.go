@@ -2,7 +2,6 @@ package watcher
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,12 +13,13 @@ import (
 const longestRateLimit = 2 * time.Hour
 
 type polled struct {
-	sources     []record.Source
-	readings    map[sources.ID]sources.Reading
-	changes     []sources.Change
-	unreadable  []record.Unreadable
-	notices     []record.Notice
-	outageBegan bool
+	sources    []record.Source
+	readings   map[sources.ID]sources.Reading
+	changes    []sources.Change
+	unreadable []record.Unreadable
+	outages    []record.Notice
+	// lost and regained are the sources that could be read last time and cannot now, and the reverse.
+	lost, regained []sources.ID
 }
 
 // poll reads each source that is not waiting out a rate limit. One that cannot be read keeps its reading.
@@ -47,7 +47,7 @@ func (w *Watcher) poll(ctx context.Context, held []record.Source, now time.Time)
 
 	p := polled{
 		readings: map[sources.ID]sources.Reading{},
-		changes:  []sources.Change{}, unreadable: []record.Unreadable{}, notices: []record.Notice{},
+		changes:  []sources.Change{}, unreadable: []record.Unreadable{}, outages: []record.Notice{},
 	}
 	for _, s := range all {
 		source := known[s.ID()]
@@ -69,49 +69,17 @@ func (w *Watcher) poll(ctx context.Context, held []record.Source, now time.Time)
 func (p *polled) take(source *record.Source, result sources.Result, now time.Time) {
 	source.RetryAt = result.RetryAt
 	if result.Err != nil {
-		p.outageBegan = p.outageBegan || source.Error == ""
+		if source.Error == "" {
+			p.lost = append(p.lost, source.ID)
+		}
 		source.Error = result.Err.Error()
 		return
+	}
+	if source.Error != "" {
+		p.regained = append(p.regained, source.ID)
 	}
 	source.Reading, source.ReadAt, source.Error = result.Reading, now, ""
 	if result.Change != nil {
 		p.changes = append(p.changes, *result.Change)
 	}
-}
-
-func (p *polled) watchOutage(source *record.Source, now time.Time, patience time.Duration) {
-	notice := record.Notice{Kind: trackOutage(&source.Outage, source.Error != "", now, patience)}
-	switch notice.Kind {
-	case record.Blind:
-		notice.Text = fmt.Sprintf("%s has been unreadable since %s, so its changes go unseen: %s",
-			sourceName(source.ID), moment(source.Outage.Since), source.Error)
-	case record.SeeingAgain:
-		notice.Text = sourceName(source.ID) + " can be read again"
-	default:
-		return
-	}
-	if source.ID.Kind == sources.KindSite {
-		notice.Site = source.ID.Name
-	}
-	p.notices = append(p.notices, notice)
-}
-
-// trackOutage returns Blind once when an outage outlasts the patience, and SeeingAgain once when that ends.
-func trackOutage(outage *record.Outage, down bool, now time.Time, patience time.Duration) record.NoticeKind {
-	if !down {
-		told := outage.Told
-		*outage = record.Outage{}
-		if told {
-			return record.SeeingAgain
-		}
-		return ""
-	}
-	if outage.Since.IsZero() || outage.Since.After(now) {
-		outage.Since = now
-	}
-	if outage.Told || now.Sub(outage.Since) < patience {
-		return ""
-	}
-	outage.Told = true
-	return record.Blind
 }

@@ -165,3 +165,18 @@ func (v *visit) remarkOnAbilities(env record.Environment, run record.Run) {
 		}
 	}
 }
+
+// warnOfExcusedTools tells of tools that an engine has stopped offering. No check flips, since the site is not at fault.
+func (v *visit) warnOfExcusedTools(j judge, verdicts []battery.Verdict, on record.Conditions) {
+	for _, verdict := range verdicts {
+		before, _ := baselineOf(j.env, checkOf(verdict))
+		reference, known := baselineOf(j.installed, checkOf(verdict))
+		lost := filter(verdict.Excused, func(tool string) bool {
+			return !slices.Contains(before.Excused, tool) && !slices.Contains(reference.Excused, tool)
+		})
+		if known && len(lost) > 0 {
+			v.notice(record.ToolsLost, "agents do not get %s with %s, which has no form tools. Those tools go untested in %s mode on %s",
+				list(lost), on.Polyfill, verdict.Mode, j.env.Name)
+		}
+	}
+}

@@ -8,18 +8,7 @@ import (
 	"webmcp-watcher/watcher/record"
 )
 
-const (
-	week = 7 * 24 * time.Hour
-	// buildPatience is how long a channel's build may trail its release before that is an outage.
-	buildPatience = 72 * time.Hour
-)
-
-// remind tells what has become news by the passing of time alone.
-func (v *visit) remind() {
-	v.remindOfFailures()
-	v.remindOfShipping()
-	v.remindOfToken()
-}
+const week = 7 * day
 
 func (v *visit) remindOfFailures() {
 	failures := v.state.Environment(record.Installed).Failures()
@@ -30,7 +19,7 @@ func (v *visit) remindOfFailures() {
 		v.state.ToldAt = time.Time{}
 	case toldNow || v.state.ToldAt.After(v.now):
 		v.state.ToldAt = v.now
-	case !within(v.state.ToldAt, v.now, day) && !v.snoozes[v.site.Name].After(v.now):
+	case !within(v.state.ToldAt, v.now, daily) && !v.snoozes[v.site.Name].After(v.now):
 		oldest := slices.MinFunc(failures, func(a, b record.Baseline) int { return a.Since.Compare(b.Since) })
 		v.notice(record.StillFailing, "%s still failing, since %s. `%s` snoozes this reminder",
 			count(len(failures), "check"), moment(oldest.Since), v.commands().line("ack", "--site", v.site.Name))
@@ -67,7 +56,7 @@ func (v *visit) remindOfToken() {
 		return
 	}
 	for _, days := range []int{1, 7, 30} {
-		if left > time.Duration(days)*24*time.Hour {
+		if left > time.Duration(days)*day {
 			continue
 		}
 		if token.WarnedDays != days {
@@ -76,19 +65,5 @@ func (v *visit) remindOfToken() {
 				moment(token.Expiry), count(days, "day"))
 		}
 		return
-	}
-}
-
-// watchOutage tells when an environment has owed a run for too long, and when it no longer does.
-func (v *visit) watchOutage(env *record.Environment) {
-	patience := v.w.BlindAfter
-	if env.Pending {
-		patience = max(patience, buildPatience)
-	}
-	switch trackOutage(&env.Outage, len(env.Owed) > 0, v.now, patience) {
-	case record.Blind:
-		v.notice(record.Blind, "untested since %s: %s", moment(env.Outage.Since), whyOwed(*env))
-	case record.SeeingAgain:
-		v.notice(record.SeeingAgain, "the battery runs again on %s: %s", env.Name, score(env.Verdicts))
 	}
 }

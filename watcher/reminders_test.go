@@ -2,6 +2,7 @@ package watcher_test
 
 import (
 	"crypto/ed25519"
+	"errors"
 	"testing"
 	"time"
 
@@ -70,4 +71,33 @@ func TestWhichChangesArePosted(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestATokenIsWatchedWhileTheBatteryIsRefused(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.site().Target.TrialKey = make([]byte, 32)
+		expiry := time.Now().Add(32 * day)
+		w.lab.amend = func(_ runner.Job, r *runner.Result) { r.TokenExpiry = expiry }
+		w.start()
+		w.editBattery("cases.yaml", "id: c1", "id: c9")
+		w.cycle().says("refused")
+		w.after(3 * day).says("within 30 days")
+	})
+}
+
+func TestOneBlindModeDoesNotHideAnother(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.lab.spoil(couldNotRun(battery.MCP, "c1"), nil)
+		w.start()
+		w.after(3*time.Hour).says("blind", "mcp could not run")
+
+		w.lab.broken = errors.New("it does not start")
+		w.after(day).silent()
+		w.after(3*time.Hour).says("blind", "none, polyfill, native could not run on installed: it does not start")
+		w.after(day).silent()
+
+		w.lab.mend()
+		w.lab.broken = nil
+		w.after(day).says("runs again")
+	})
 }

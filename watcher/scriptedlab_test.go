@@ -21,6 +21,8 @@ type scriptedLab struct {
 	broken      error
 	unfetchable map[int]error
 	flaws       []flaw
+	// busy is a site whose lock is never free.
+	busy string
 	// amend adds to each result what is not a verdict.
 	amend func(runner.Job, *runner.Result)
 }
@@ -35,6 +37,21 @@ type flaw struct {
 func wrongEffect(mode battery.Mode, id string) battery.Verdict {
 	return battery.Verdict{Mode: mode, ID: id, Status: battery.Fail, Fault: battery.FaultEffect, Detail: "bookings: want 0, got 1"}
 }
+
+func couldNotRun(mode battery.Mode, id string) battery.Verdict {
+	return battery.Verdict{Mode: mode, ID: id, Status: battery.Error, Detail: "503"}
+}
+
+func missingTool(id string) battery.Verdict {
+	return battery.Verdict{Mode: battery.Native, ID: id, Status: battery.Fail, Fault: battery.FaultMissingTool, Detail: "tool missing"}
+}
+
+// inRun holds for the nth run from now on that reaches the flaw.
+func inRun(n int) func(runner.Job) bool {
+	return func(runner.Job) bool { n--; return n == 0 }
+}
+
+func withoutEffects(job runner.Job) bool { return !job.Site.Effects }
 
 func contractDiffers(mode battery.Mode, field string, fault battery.Fault) battery.Verdict {
 	d := battery.Difference{Tool: "book_seat", Field: field, Text: "book_seat: " + field + " differs", Fault: fault, Want: "true"}
@@ -55,10 +72,17 @@ func (l *scriptedLab) spoil(v battery.Verdict, when func(runner.Job) bool) {
 
 func (l *scriptedLab) mend() { l.flaws = nil }
 
-func (l *scriptedLab) Identify(site lab.Site) string                { return l.installed + site.Polyfill }
-func (l *scriptedLab) Lock(context.Context, string) (func(), error) { return func() {}, nil }
-func (l *scriptedLab) Rest()                                        {}
-func (l *scriptedLab) Prune([]record.Conditions) error              { return nil }
+func (l *scriptedLab) Identify(site lab.Site) string   { return l.installed + site.Polyfill }
+func (l *scriptedLab) Rest()                           {}
+func (l *scriptedLab) Prune([]record.Conditions) error { return nil }
+
+func (l *scriptedLab) Lock(ctx context.Context, site string) (func(), error) {
+	if site == l.busy {
+		<-ctx.Done()
+		return nil, errors.New("another run is still using " + site)
+	}
+	return func() {}, nil
+}
 
 func (l *scriptedLab) Build(_ context.Context, site lab.Site, recipe lab.Recipe, _ []battery.Mode) lab.Bench {
 	var bench lab.Bench
@@ -102,6 +126,8 @@ func (l *scriptedLab) verdict(job runner.Job, mode battery.Mode, id string) batt
 	switch err := job.Environment.Browser.Err; {
 	case err != nil && mode != battery.MCP:
 		v.Status, v.Detail = battery.Error, err.Error()
+	case mode == battery.MCP && job.Environment.Server.Err != nil:
+		v.Status, v.Detail = battery.Error, job.Environment.Server.Err.Error()
 	case unsafe && !job.Site.Effects:
 		v.Status, v.Detail = battery.Skip, "it has effects"
 	default:

@@ -30,9 +30,9 @@ type story struct {
 	headline  string
 	// fails says that it tells of a failure, whose evidence is then attached.
 	fails bool
-	// title and lines are its section, if it has one.
-	title string
-	lines []notify.Line
+	// These make its section, if it has one.
+	title, testedOn string
+	lines           []notify.Line
 }
 
 // stories returns what there is to tell, the most urgent first.
@@ -70,7 +70,7 @@ func (b bulletin) flipStories(site record.Site) []story {
 		}
 		env := *site.Environment(same[0][0].Env)
 		s := b.flipStory(site, env, same[0])
-		s.title = fmt.Sprintf("%s · %s on %s", s.title, site.Name, list(tested))
+		s.testedOn = list(tested)
 		s.lines = slices.Concat(causeLines(env, same[0]), flipLines(same[0]))
 		stories = append(stories, s)
 	}
@@ -107,6 +107,8 @@ func (b bulletin) flipStory(site record.Site, env record.Environment, flips []re
 	switch culprit := culpritOf(failed, env); {
 	case env.Name != record.Installed && broken && failed[0].Cause == record.BySite:
 		s.headline = fmt.Sprintf("A deploy broke %s with %s; %s", whatBroke(site.Name, failed), envName(env), reach(env, b.cycle.StartedAt))
+	case env.Name != record.Installed && broken && failed[0].Cause == record.ByUnknown:
+		s.headline = fmt.Sprintf("%s fails with %s; %s", whatBroke(site.Name, failed), envName(env), reach(env, b.cycle.StartedAt))
 	case env.Name != record.Installed && broken:
 		s.headline = fmt.Sprintf("%s breaks %s; %s", capitalThe(envName(env)), whatBroke(site.Name, failed), reach(env, b.cycle.StartedAt))
 	case env.Name != record.Installed:
@@ -165,6 +167,9 @@ func (b bulletin) noticeStory(n record.Notice) (story, bool) {
 	case record.TokenExpires, record.ShipsSoon:
 		s.urgency, s.tone = onADate, notify.Warning
 		s.headline, _, _ = strings.Cut(s.headline, ". ")
+	case record.ToolsLost:
+		s.urgency, s.tone = toLookAt, notify.Warning
+		s.headline, _, _ = strings.Cut(s.headline, ". ")
 	case record.SeeingAgain, record.SealRepaired:
 		s.urgency, s.tone = goodNews, notify.Good
 	}
@@ -194,7 +199,7 @@ func (b bulletin) standingStory(s story, kind record.NoticeKind) story {
 		if needsFixing(site, env.Name) {
 			s.urgency, s.tone, s.title = visitorsNow, notify.Bad, "Visitors affected now"
 		}
-		s.title = fmt.Sprintf("%s · %s on %s", s.title, site.Name, envVersion(env))
+		s.testedOn = envVersion(env)
 		s.lines = slices.Concat(causeLines(env, failing), flipLines(failing))
 	case battery.OutcomeOf(env.Verdicts) != battery.Passed:
 		s.urgency, s.tone = unwatched, notify.Warning

@@ -22,6 +22,12 @@ func find(verdicts []battery.Verdict, c check) (battery.Verdict, bool) {
 	return verdicts[i], true
 }
 
+// has reports whether there is a verdict on v's check.
+func has(verdicts []battery.Verdict, v battery.Verdict) bool {
+	_, found := find(verdicts, checkOf(v))
+	return found
+}
+
 func inMode(verdicts []battery.Verdict, mode battery.Mode) []battery.Verdict {
 	return filter(verdicts, func(v battery.Verdict) bool { return v.Mode == mode })
 }

@@ -18,8 +18,9 @@ type visit struct {
 	site Site
 	news
 	battery *battery.Battery
-	// unlock is set once the site is locked, which waits until a run is really needed.
-	unlock func()
+	// The site is locked only once a run is really needed.
+	unlock  func()
+	lockErr error
 
 	state   record.Site
 	runs    []record.Run
@@ -37,11 +38,15 @@ func (v *visit) make(ctx context.Context) error {
 		}
 		v.findGaps()
 		v.remarkOnChanges()
-		v.remind()
+		v.remindOfFailures()
+		v.remindOfShipping()
 	}
+	v.remindOfToken()
 	v.state.Guidance = advise(v.state, v.commands())
 	return nil
 }
+
+func (s Site) id() sources.ID { return sources.ID{Kind: sources.KindSite, Name: s.Name} }
 
 // concerns reports whether a source's changes matter to the site.
 func (s Site) concerns(id sources.ID) bool {
@@ -97,30 +102,33 @@ func (v *visit) testEnvironments(ctx context.Context, rehearse bool) error {
 			continue
 		}
 		env := &v.state.Environments[i]
-		var stirred bool
-		if p.name == record.Installed {
-			expiry := v.state.Token.Expiry
-			stirred = len(v.changes) > 0 || expiry.After(env.DueAt) && !expiry.After(v.now)
-		} else {
-			// A flip in installed means that the site is not what the candidate last saw.
-			stirred = slices.ContainsFunc(v.flips, func(f record.Flip) bool { return f.Env == record.Installed }) ||
-				rehearse && p.name == record.SpecDraft
-		}
 		var modes []battery.Mode
 		switch {
-		case v.Force || stirred || p.fallsDue(*env, v.now):
+		case v.Force || v.stirred(*env) || rehearse && p.name == record.SpecDraft || p.fallsDue(*env, v.now):
 			env.Key, env.DueAt, env.Owed, modes = p.key, v.now, p.modes, p.modes
 		case !v.Scheduled || retryDue(*env, v.now):
 			modes = v.retryable(*env)
 		}
 		if len(modes) > 0 {
-			if err := v.test(ctx, p, env, modes); err != nil {
+			if err := v.examine(ctx, p, env, modes); err != nil {
 				return err
 			}
 		}
 		v.watchOutage(env)
 	}
 	return nil
+}
+
+// stirred reports whether something in this cycle makes an environment's verdicts doubtful.
+func (v *visit) stirred(env record.Environment) bool {
+	if env.Name != record.Installed {
+		// The site is not what the candidate last saw.
+		return slices.ContainsFunc(v.flips, func(f record.Flip) bool { return f.Env == record.Installed })
+	}
+	expiry := v.state.Token.Expiry
+	return len(v.changes) > 0 || expiry.After(env.DueAt) && !expiry.After(v.now) ||
+		// Only the battery can tell an outage from a page that is gone, or a server that no longer starts.
+		slices.Contains(v.lost, v.site.id()) || slices.Contains(v.regained, v.site.id()) && len(env.Failures()) > 0
 }
 
 // align makes the environments held match the plan, one for one.
@@ -147,7 +155,7 @@ func (v *visit) notice(kind record.NoticeKind, format string, args ...any) {
 
 // deploy names the site's deploy, or is empty where deploys cannot be seen.
 func (v *visit) deploy() string {
-	reading := v.readings[sources.ID{Kind: sources.KindSite, Name: v.site.Name}]
+	reading := v.readings[v.site.id()]
 	if sources.DeploysUnseen(reading) != "" {
 		return ""
 	}

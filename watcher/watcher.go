@@ -1,8 +1,8 @@
 // Package watcher runs the cycle: poll the sources, plan environments, run the battery, diff the
 // verdicts, find the cause, give guidance, and put one message for each channel in the outbox.
 //
-// Read cycle.go first. Diff, cause, guidance and the message are pure functions over the values
-// of package record.
+// Read cycle.go first. Diff, guidance and the message are pure functions over the values of package
+// record, and so is findCause, which returns either a cause or the next thing to hold back.
 package watcher
 
 import (
@@ -28,7 +28,7 @@ type Options struct {
 	// Upstream holds every source but the sites' own: each is read once, however many sites it concerns.
 	Upstream []sources.Source
 	// Channels are the Chrome channels among Upstream, and Download says whether their builds may be fetched.
-	Channels []Channel
+	Channels []ChromeChannel
 	Download bool
 	Calendar Calendar
 	Lab      Lab
@@ -81,8 +81,8 @@ func (s Site) optedIn(setting *bool, b *battery.Battery) bool {
 	return !b.HasLogin() && len(s.Target.Headers)+len(s.Target.Cookies) == 0
 }
 
-// Channel is a Chrome release channel, with the local binary that stands for it, if any.
-type Channel struct{ Name, Path string }
+// ChromeChannel is a release channel, with the local binary that stands for it, if any.
+type ChromeChannel struct{ Name, Path string }
 
 // Posting says which changes reach the channel when no check flips. The rest go to the weekly digest.
 type Posting string
@@ -119,7 +119,6 @@ type Watcher struct {
 
 // New makes a Watcher. It reads and starts nothing.
 func New(o Options) *Watcher {
-	const day = 24 * time.Hour
 	o.Changes = cmp.Or(o.Changes, NotableChanges)
 	o.BlindAfter = cmp.Or(o.BlindAfter, 2*time.Hour)
 	o.Command = cmp.Or(o.Command, "watcher")

@@ -81,7 +81,7 @@ func (w *world) site() *watcher.Site { return &w.Sites[0] }
 
 // withChannels turns the Chrome candidates on.
 func (w *world) withChannels() {
-	w.Download, w.Channels = true, []watcher.Channel{{Name: "stable"}, {Name: "beta"}, {Name: "dev"}}
+	w.Download, w.Channels = true, []watcher.ChromeChannel{{Name: "stable"}, {Name: "beta"}, {Name: "dev"}}
 }
 
 // start runs the first cycle, which is always told.
@@ -222,6 +222,7 @@ func (o outcome) equal(what string, want, got any) outcome {
 type feed struct {
 	id      sources.ID
 	version string
+	data    []byte
 	change  sources.Change
 	err     error
 }
@@ -244,7 +245,7 @@ func (f *feed) commit(sha string, changes ...spec.Change) {
 func (f *feed) ID() sources.ID { return f.id }
 
 func (f *feed) Read(_ context.Context, last sources.Reading) (sources.Reading, *sources.Change, error) {
-	reading := sources.Reading{Version: f.version}
+	reading := sources.Reading{Version: f.version, Data: f.data}
 	if last.IsZero() || last.Version == f.version {
 		return reading, nil, f.err
 	}

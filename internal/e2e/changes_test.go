@@ -3,6 +3,8 @@ package e2e
 import (
 	"bytes"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -93,4 +95,17 @@ func TestACycleWithNoChangeAsksEachSourceOnce(t *testing.T) {
 	if _, err := os.Stat(r.path("started")); err == nil {
 		t.Error("a browser was started")
 	}
+}
+
+func TestAPageThatIsGoneIsAnAlertAtOnce(t *testing.T) {
+	r := newRig(t)
+	site := httptest.NewServer(http.FileServer(http.Dir(r.path("site"))))
+	defer site.Close()
+	r.configure("dir: site", "url: "+site.URL)
+	r.checkNow(0).says("first run")
+
+	must(t, os.Rename(r.path("site"), r.path("elsewhere")))
+	r.checkNow(1).says("workshops is broken", "HTTP 404")
+	must(t, os.Rename(r.path("elsewhere"), r.path("site")))
+	r.checkNow(0).says("workshops recovered")
 }

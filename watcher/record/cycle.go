@@ -152,7 +152,8 @@ const (
 	TokenExpires NoticeKind = "token-expires"
 	StillFailing NoticeKind = "still-failing"
 	ShipsSoon    NoticeKind = "ships-soon"
-	Ended        NoticeKind = "ended" // a candidate with failures is no longer tested
+	Ended        NoticeKind = "ended"      // a candidate with failures is no longer tested
+	ToolsLost    NoticeKind = "tools-lost" // an engine can no longer offer tools that it did
 	Flaky        NoticeKind = "flaky"
 	// Remark adds to a message that is sent anyway: what a change means for a site, or what went untested.
 	Remark NoticeKind = "remark"

@@ -146,6 +146,9 @@ type Environment struct {
 	// Owed lists the modes that have not been conclusive since then.
 	Owed   []battery.Mode `json:"owed,omitempty"`
 	Outage Outage         `json:"outage,omitzero"`
+	// ToldBlind lists the owed modes whose outage has been told. FurtherOutage is that of the others, from then on.
+	ToldBlind     []battery.Mode `json:"told_blind,omitempty"`
+	FurtherOutage Outage         `json:"further_outage,omitzero"`
 
 	// ShipsOn is when Milestone, that of a Chrome channel's tested build, reaches Stable.
 	Milestone  int       `json:"milestone,omitempty"`

@@ -160,6 +160,7 @@ func newNoticeViews(notices []record.Notice) []noticeView {
 		record.TokenExpires: {toneWarning, "Token"},
 		record.StillFailing: {toneFail, "Still failing"},
 		record.ShipsSoon:    {toneWarning, "Ships soon"},
+		record.ToolsLost:    {toneWarning, "Tools lost"},
 		record.Flaky:        {toneUnknown, "Flaky"},
 		record.Remark:       {toneNeutral, "Note"},
 	}

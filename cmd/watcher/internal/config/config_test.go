@@ -78,7 +78,7 @@ func TestEveryKeyReachesItsOption(t *testing.T) {
 		[]any{2, 3, watcher.FlipsOnly, 6 * time.Hour, false, false, c.Listen.PublicURL})
 	equal(t, w.Keep, store.Retention{History: 90 * 24 * time.Hour, Runs: 36 * time.Hour})
 	equal(t, w.Heartbeat, "https://beat.example.org/"+token)
-	equal(t, w.Channels, []watcher.Channel{{Name: "stable"}, {Name: "canary", Path: dir + "/bin/canary"}})
+	equal(t, w.Channels, []watcher.ChromeChannel{{Name: "stable"}, {Name: "canary", Path: dir + "/bin/canary"}})
 	equal(t, watched(c), []string{
 		"spec fork/webmcp", "chrome stable", "chrome canary", "sdk modelcontextprotocol/typescript-sdk @modelcontextprotocol/server@",
 		"polyfill @mcp-b/webmcp-polyfill", "sdk @modelcontextprotocol/server",

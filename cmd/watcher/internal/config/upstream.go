@@ -65,10 +65,10 @@ func (l *loader) chrome(section chromeSection) {
 	c.Lab.Builds.BuildsURL, c.Lab.Builds.HistoryURL = section.BuildsURL, section.HistoryURL
 	for i, channel := range section.Channels {
 		at, name := fmt.Sprintf("%schannels[%d]", path, i), strings.ToLower(channel.Name)
-		if slices.ContainsFunc(c.Watcher.Channels, func(other watcher.Channel) bool { return other.Name == name }) {
+		if slices.ContainsFunc(c.Watcher.Channels, func(other watcher.ChromeChannel) bool { return other.Name == name }) {
 			l.fail(at, "%s is listed twice", name)
 		}
-		c.Watcher.Channels = append(c.Watcher.Channels, watcher.Channel{Name: name, Path: Program(l.dir(), channel.Path)})
+		c.Watcher.Channels = append(c.Watcher.Channels, watcher.ChromeChannel{Name: name, Path: Program(l.dir(), channel.Path)})
 		source, err := sources.NewChannel(sources.ChannelOptions{Channel: name, HistoryURL: section.HistoryURL, BuildsURL: section.BuildsURL})
 		l.watch(at, source, err)
 	}

@@ -252,3 +252,15 @@ func TestAPolyfillThatLosesFormToolsIsTold(t *testing.T) {
 		w.after(day).silent()
 	})
 }
+
+func TestABusySiteDoesNotMakeAPendingBuildAnOutage(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.start()
+		w.lab.unfetchable = map[int]error{153: chrome.ErrNotPublished}
+		w.dev.release("153.0.1.1")
+		w.cycle()
+		w.lab.busy = "shop"
+		w.after(3 * time.Hour).silent()
+	})
+}

@@ -20,7 +20,9 @@ func (v *visit) confirm(ctx context.Context, p planned, bench lab.Bench, j judge
 	repeat := v.run(ctx, p, bench, modesOf(doubted), record.Confirming).Verdicts
 	repeated := j.newFailures(repeat)
 	strays := filter(repeated, func(again battery.Verdict) bool {
-		return !has(doubted, again) && (!v.site.placesOrders() || skipBefore(repeat, again) == "")
+		// No control run vouches for installed's own repeat, so what follows a withheld case proves nothing.
+		unvouched := p.name == record.Installed && v.site.placesOrders() && skipBefore(repeat, again) != ""
+		return !has(doubted, again) && !unvouched
 	})
 
 	verdicts = slices.Clone(verdicts)

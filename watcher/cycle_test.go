@@ -245,7 +245,7 @@ func TestManySitesShareOneMessage(t *testing.T) {
 		w.start()
 		w.lab.spoil(wrongEffect(battery.Native, "c3"), fromChrome(153))
 		w.dev.release("153.0.1.1")
-		w.cycle().says("Chrome Dev 153 breaks book_seat on shop", "(and 11 more sites)", "11 sites on chrome-dev", "c3", "site0, site1", "site10")
+		w.cycle().says("Chrome Dev 153 breaks book_seat on shop", "(and 11 more sites)", "11 sites on chrome-dev", "site0, site1", "site10", "Cause", "c3")
 	})
 }
 

@@ -44,6 +44,8 @@ func (j judge) diff(verdicts []battery.Verdict) []flip {
 		switch fails := j.failsHere(v); {
 		case j.env == j.installed && !listed && own.Status == "":
 			add(record.New, "", battery.Verdict{}, v)
+		case outgrown(own, v):
+			add(record.Recovered, own.Status, own.Verdict, v)
 		case !v.Status.Conclusive():
 		case fails && own.Failing():
 			if failsFurther(own.Verdict, v) {
@@ -91,7 +93,10 @@ func (j judge) gone(old battery.Verdict, verdicts []battery.Verdict) bool {
 
 // rebase makes the conclusive verdicts the baselines, and reports whether a mode got its first.
 func (j judge) rebase(verdicts []battery.Verdict, flips []flip, on record.Conditions, now time.Time) (first bool) {
-	baselines := filter(j.env.Baselines, func(b record.Baseline) bool { return !j.gone(b.Verdict, verdicts) })
+	baselines := filter(j.env.Baselines, func(b record.Baseline) bool {
+		now, _ := find(verdicts, checkOf(b.Verdict))
+		return !j.gone(b.Verdict, verdicts) && !outgrown(b, now)
+	})
 	baselineOn := map[battery.Mode]record.Conditions{}
 	maps.Copy(baselineOn, j.env.BaselineOn)
 	maps.DeleteFunc(baselineOn, func(mode battery.Mode, _ record.Conditions) bool { return !slices.Contains(j.modes, mode) })

@@ -50,15 +50,24 @@ func (v *visit) discount(ctx context.Context, run record.Run) []battery.Verdict 
 			instead.Status, instead.Detail = battery.Error, "it fails, perhaps for want of "+withheld+", and installed could not tell: "+control.Detail
 			verdicts[i] = instead
 		case alike(control, verdict):
+			instead.Fault = verdict.Fault
 			verdicts[i] = instead
 		}
 	}
 	return verdicts
 }
 
+// excused reports a candidate's failure that became a skip, because installed fails alike without effects.
+func excused(v battery.Verdict) bool { return v.Status == battery.Skip && v.Fault != "" }
+
+// outgrown reports that a failure is over although its check is skipped: the tool now gets as far as a result.
+func outgrown(before record.Baseline, v battery.Verdict) bool {
+	return before.Failing() && excused(v) && v.Fault == battery.FaultEffect && before.Fault != battery.FaultEffect
+}
+
 // saysLittle is for a further run on installed, which is compared with a whole one. Even a pass may then mislead.
 func saysLittle(v battery.Verdict, purpose record.Purpose) bool {
-	if v.Status == battery.Pass {
+	if v.Status == battery.Pass || v.Status == battery.Known {
 		return purpose == record.Confirming || purpose == record.HoldingBack && v.ID != battery.CheckContract
 	}
 	return purpose != record.Control && v.Status == battery.Fail && v.Fault == battery.FaultEffect

@@ -16,6 +16,9 @@ import (
 func (v *visit) examine(ctx context.Context, p planned, env *record.Environment, modes []battery.Mode) error {
 	bench := v.build(ctx, p.recipe, modes)
 	defer bench.Close()
+	if env.Pending && v.lockErr != nil {
+		return nil
+	}
 	if p.name != record.Installed && errors.Is(bench.Browser.Err, chrome.ErrNotPublished) {
 		env.Untested, env.Pending, env.Verdicts = "not tested yet: "+bench.Browser.Err.Error(), true, nil
 		return nil
@@ -65,10 +68,14 @@ func (v *visit) examine(ctx context.Context, p planned, env *record.Environment,
 	return context.Cause(ctx)
 }
 
-// refreshInstalled runs installed before a candidate is blamed for a new failure, unless this cycle has.
+// refreshInstalled runs installed before a candidate is blamed or excused for a new failure, unless this cycle has.
 // The site's back end may have broken since, for every browser.
 func (v *visit) refreshInstalled(ctx context.Context, j judge, verdicts []battery.Verdict) error {
-	stale := slices.ContainsFunc(j.newFailures(verdicts), func(f battery.Verdict) bool {
+	newlyExcused := filter(verdicts, func(verdict battery.Verdict) bool {
+		last, _ := find(j.env.Verdicts, checkOf(verdict))
+		return excused(verdict) && last.Status == battery.Pass
+	})
+	stale := slices.ContainsFunc(append(j.newFailures(verdicts), newlyExcused...), func(f battery.Verdict) bool {
 		return !slices.ContainsFunc(v.runs, func(r record.Run) bool {
 			return r.Env == record.Installed && r.Purpose == "" && len(inMode(r.Verdicts, f.Mode)) > 0
 		})

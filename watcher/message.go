@@ -85,10 +85,12 @@ func storySections(stories []story) []notify.Section {
 		}
 		s, subject := same[0], sites[0]
 		if len(sites) > 1 {
-			subject, s.lines = count(len(sites), "site"), slices.Clone(s.lines)
-			for names := range slices.Chunk(sites, sitesPerLine) {
-				s.lines = append(s.lines, notify.Line{Text: strings.Join(names, ", ")})
+			var names []notify.Line
+			for some := range slices.Chunk(sites, sitesPerLine) {
+				names = append(names, notify.Line{Text: strings.Join(some, ", ")})
 			}
+			// The names come first, since a long message is cut from each section's end.
+			subject, s.lines = count(len(sites), "site"), append(names, s.lines...)
 		}
 		sections = append(sections, notify.Section{Title: fmt.Sprintf("%s · %s on %s", s.title, subject, s.testedOn), Lines: s.lines})
 	}

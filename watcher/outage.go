@@ -71,3 +71,20 @@ func (v *visit) watchOutage(env *record.Environment) {
 		v.notice(record.SeeingAgain, "the battery runs again on %s: %s", env.Name, score(env.Verdicts))
 	}
 }
+
+// probesOutage reports whether installed owes a run because the site stopped or started being readable.
+// Only the battery can tell an outage from a page that is gone, or a server that no longer starts.
+// Where a run places orders, a site that comes and goes gets one such pair of runs a day.
+func (v *visit) probesOutage(installed record.Environment) bool {
+	rationed := v.site.placesOrders()
+	if slices.Contains(v.lost, v.site.id()) && (!rationed || !within(v.state.ProbedAt, v.now, daily)) {
+		v.state.ProbedAt, v.state.Probing = v.now, true
+		return true
+	}
+	if !slices.Contains(v.regained, v.site.id()) {
+		return false
+	}
+	allowed := !rationed || v.state.Probing
+	v.state.Probing = false
+	return allowed && len(installed.Failures())+len(installed.Owed) > 0
+}

@@ -104,7 +104,7 @@ func (v *visit) testEnvironments(ctx context.Context, rehearse bool) error {
 		env := &v.state.Environments[i]
 		var modes []battery.Mode
 		switch {
-		case v.Force || v.stirred(*env) || rehearse && p.name == record.SpecDraft || p.fallsDue(*env, v.now):
+		case v.stirred(*env) || v.Force || rehearse && p.name == record.SpecDraft || p.fallsDue(*env, v.now):
 			env.Key, env.DueAt, env.Owed, modes = p.key, v.now, p.modes, p.modes
 		case !v.Scheduled || retryDue(*env, v.now):
 			modes = v.retryable(*env)
@@ -126,9 +126,7 @@ func (v *visit) stirred(env record.Environment) bool {
 		return slices.ContainsFunc(v.flips, func(f record.Flip) bool { return f.Env == record.Installed })
 	}
 	expiry := v.state.Token.Expiry
-	return len(v.changes) > 0 || expiry.After(env.DueAt) && !expiry.After(v.now) ||
-		// Only the battery can tell an outage from a page that is gone, or a server that no longer starts.
-		slices.Contains(v.lost, v.site.id()) || slices.Contains(v.regained, v.site.id()) && len(env.Failures()) > 0
+	return v.probesOutage(env) || len(v.changes) > 0 || expiry.After(env.DueAt) && !expiry.After(v.now)
 }
 
 // align makes the environments held match the plan, one for one.

@@ -50,12 +50,13 @@ func TestALateWriteIsWaitedFor(t *testing.T) {
 func TestALateDrawingIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	for name, later := range map[string]string{
-		"in a frame":          `requestAnimationFrame(work)`,
-		"when idle":           `requestIdleCallback(work)`,
-		"in a task":           `scheduler.postTask(work, {delay: 20})`,
-		"in a transition":     `document.startViewTransition(work).ready.catch(() => {})`,
-		"after a timer":       `setTimeout(work, 20)`,
-		"beside an animation": `{ const spin = () => requestAnimationFrame(spin); spin(); requestAnimationFrame(work) }`,
+		"in a frame":            `requestAnimationFrame(work)`,
+		"when idle":             `requestIdleCallback(work)`,
+		"in a task":             `scheduler.postTask(work, {delay: 20})`,
+		"before a quicker task": `{ scheduler.postTask(work, {delay: 100}); scheduler.postTask(() => {}) }`,
+		"in a transition":       `document.startViewTransition(work).ready.catch(() => {})`,
+		"after a timer":         `setTimeout(work, 20)`,
+		"beside an animation":   `{ const spin = () => requestAnimationFrame(spin); spin(); requestAnimationFrame(work) }`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

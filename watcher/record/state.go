@@ -89,6 +89,9 @@ type Site struct {
 	Alert string `json:"alert,omitempty"`
 	// ToldAt is when the failures in installed were last told.
 	ToldAt time.Time `json:"told_at,omitzero"`
+	// ProbedAt is when the battery last ran because the site could not be read. Probing lasts until it can.
+	ProbedAt time.Time `json:"probed_at,omitzero"`
+	Probing  bool      `json:"probing,omitempty"`
 }
 
 // Environment returns the one of that name, or nil.

@@ -53,7 +53,8 @@ function followQueue(owner, name) {
   agent.wrap(owner, name, (target, self, args) => {
     // postTask's promise rejects if its signal is aborted.
     const join = () => new Promise((resolve) => Promise.resolve(Reflect.apply(target, self, [resolve, ...args.slice(1)])).catch(resolve));
-    if (tracking) queues.set(name, join);
+    const { delay, priority } = args[1] ?? {};
+    if (tracking) queues.set(`${name} ${delay} ${priority}`, join);
     return Reflect.apply(target, self, args);
   });
 }

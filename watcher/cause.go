@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -127,7 +128,7 @@ func describeCause(f flip, cause record.Cause, before, now record.Conditions) st
 		return "the battery was re-frozen"
 	case record.BySite:
 		if now.Deploy != "" && before.Deploy != "" && now.Deploy != before.Deploy {
-			return fmt.Sprintf("a deploy of your site, %s → %s", short(before.Deploy), short(now.Deploy))
+			return fmt.Sprintf("a deploy of your site, %s → %s", words.Short(before.Deploy), words.Short(now.Deploy))
 		}
 		if f.deployed {
 			return "a deploy of your site"

@@ -154,7 +154,7 @@ func (w *Watcher) visitSites(ctx context.Context, held []record.Site, n news) ([
 			visits[i].state = held[at]
 		}
 		group.Go(func() (err error) {
-			defer recoverBug(&err)
+			defer RecoverBug(&err)
 			return visits[i].make(ctx)
 		})
 	}
@@ -162,7 +162,8 @@ func (w *Watcher) visitSites(ctx context.Context, held []record.Site, n news) ([
 	return visits, errors.Join(group.Wait(), context.Cause(ctx))
 }
 
-func recoverBug(err *error) {
+// RecoverBug turns a panic into an ErrBug. Defer it.
+func RecoverBug(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%w: %v\n%s", ErrBug, cause, debug.Stack())
 	}

@@ -94,8 +94,8 @@ func (j judge) gone(old battery.Verdict, verdicts []battery.Verdict) bool {
 // rebase makes the conclusive verdicts the baselines, and reports whether a mode got its first.
 func (j judge) rebase(verdicts []battery.Verdict, flips []flip, on record.Conditions, now time.Time) (first bool) {
 	baselines := filter(j.env.Baselines, func(b record.Baseline) bool {
-		now, _ := find(verdicts, checkOf(b.Verdict))
-		return !j.gone(b.Verdict, verdicts) && !outgrown(b, now)
+		latest, _ := find(verdicts, checkOf(b.Verdict))
+		return !j.gone(b.Verdict, verdicts) && !outgrown(b, latest)
 	})
 	baselineOn := map[battery.Mode]record.Conditions{}
 	maps.Copy(baselineOn, j.env.BaselineOn)

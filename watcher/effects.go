@@ -57,12 +57,12 @@ func (v *visit) discount(ctx context.Context, run record.Run) []battery.Verdict 
 	return verdicts
 }
 
-// excused reports a candidate's failure that became a skip, because installed fails alike without effects.
-func excused(v battery.Verdict) bool { return v.Status == battery.Skip && v.Fault != "" }
+// discounted reports a candidate's failure that became a skip, because installed fails alike without effects.
+func discounted(v battery.Verdict) bool { return v.Status == battery.Skip && v.Fault != "" }
 
 // outgrown reports that a failure is over although its check is skipped: the tool now gets as far as a result.
 func outgrown(before record.Baseline, v battery.Verdict) bool {
-	return before.Failing() && excused(v) && v.Fault == battery.FaultEffect && before.Fault != battery.FaultEffect
+	return before.Failing() && discounted(v) && v.Fault == battery.FaultEffect && before.Fault != battery.FaultEffect
 }
 
 // saysLittle is for a further run on installed, which is compared with a whole one. Even a pass may then mislead.

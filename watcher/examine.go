@@ -40,12 +40,12 @@ func (v *visit) examine(ctx context.Context, p planned, env *record.Environment,
 		flips = j.diff(verdicts)
 	}
 	held := v.holdBack(ctx, p, run.On)
+	deployed := slices.ContainsFunc(v.changes, func(c sources.Change) bool { return c.ID() == v.site.id() })
 	for i := range flips {
 		f := &flips[i]
 		f.Site, f.Unconfirmed, f.Echo = v.site.Name, unconfirmed[checkOf(f.verdict)], isEcho(*f, v.state)
 		reference, _ := find(j.installed.Verdicts, checkOf(f.verdict))
-		f.installedRan = reference.Status.Conclusive()
-		f.deployed = slices.ContainsFunc(v.changes, func(c sources.Change) bool { return c.ID() == v.site.id() })
+		f.deployed, f.installedRan = deployed, reference.Status.Conclusive()
 		f.Cause, f.Because, f.proven = explain(*f, env.BaselineOn[f.Mode], run.On, held)
 		v.flips = append(v.flips, f.Flip)
 	}
@@ -71,11 +71,11 @@ func (v *visit) examine(ctx context.Context, p planned, env *record.Environment,
 // refreshInstalled runs installed before a candidate is blamed or excused for a new failure, unless this cycle has.
 // The site's back end may have broken since, for every browser.
 func (v *visit) refreshInstalled(ctx context.Context, j judge, verdicts []battery.Verdict) error {
-	newlyExcused := filter(verdicts, func(verdict battery.Verdict) bool {
+	newlyDiscounted := filter(verdicts, func(verdict battery.Verdict) bool {
 		last, _ := find(j.env.Verdicts, checkOf(verdict))
-		return excused(verdict) && last.Status == battery.Pass
+		return discounted(verdict) && last.Status == battery.Pass
 	})
-	stale := slices.ContainsFunc(append(j.newFailures(verdicts), newlyExcused...), func(f battery.Verdict) bool {
+	stale := slices.ContainsFunc(append(j.newFailures(verdicts), newlyDiscounted...), func(f battery.Verdict) bool {
 		return !slices.ContainsFunc(v.runs, func(r record.Run) bool {
 			return r.Env == record.Installed && r.Purpose == "" && len(inMode(r.Verdicts, f.Mode)) > 0
 		})

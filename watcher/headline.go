@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/notify"
 	"webmcp-watcher/sources/spec"
 	"webmcp-watcher/watcher/record"
@@ -30,7 +31,7 @@ func (b bulletin) headline() (string, notify.Tone) {
 		top.tone = notify.Warning
 	}
 	if len(others) > 0 {
-		return fmt.Sprintf("%s (and %s)", top.headline, count(len(others), "more site")), top.tone
+		return fmt.Sprintf("%s (and %s)", top.headline, words.Count(len(others), "more site")), top.tone
 	}
 	return top.headline, top.tone
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/notify"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/record"
@@ -45,9 +46,9 @@ func (b bulletin) changeSection() notify.Section {
 
 // changeLine tells a change in one line.
 func changeLine(c sources.Change) notify.Line {
-	text := fmt.Sprintf("%s: %s → %s", sourceName(c.ID()), short(c.From), short(c.To))
+	text := fmt.Sprintf("%s: %s → %s", sourceName(c.ID()), words.Short(c.From), words.Short(c.To))
 	if c.Source == sources.KindSite {
-		text = fmt.Sprintf("%s was deployed: %s → %s", c.Name, short(c.From), short(c.To))
+		text = fmt.Sprintf("%s was deployed: %s → %s", c.Name, words.Short(c.From), words.Short(c.To))
 	}
 	var parts []string
 	if diff := c.Spec; diff != nil {
@@ -90,7 +91,7 @@ func storySections(stories []story) []notify.Section {
 				names = append(names, notify.Line{Text: strings.Join(some, ", ")})
 			}
 			// The names come first, since a long message is cut from each section's end.
-			subject, s.lines = count(len(sites), "site"), append(names, s.lines...)
+			subject, s.lines = words.Count(len(sites), "site"), append(names, s.lines...)
 		}
 		sections = append(sections, notify.Section{Title: fmt.Sprintf("%s · %s on %s", s.title, subject, s.testedOn), Lines: s.lines})
 	}
@@ -184,7 +185,7 @@ func (b bulletin) details(stories []story) (sections []notify.Section, images []
 	for _, change := range b.cycle.Changes {
 		commits := notify.Section{Title: "Commits"}
 		for _, commit := range change.Commits {
-			commits.Lines = append(commits.Lines, notify.Line{Text: short(commit.SHA) + " " + commit.Title, URL: commit.URL})
+			commits.Lines = append(commits.Lines, notify.Line{Text: words.Short(commit.SHA) + " " + commit.Title, URL: commit.URL})
 		}
 		if len(commits.Lines) > 1 {
 			sections = append(sections, commits)

@@ -10,7 +10,6 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"webmcp-watcher/battery"
-	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/sources/npm"
 	"webmcp-watcher/watcher/lab"
@@ -121,13 +120,9 @@ func (v *visit) planRehearsal() []planned {
 	}
 	p := planned{name: record.SpecDraft, modes: []battery.Mode{battery.Native}}
 	for _, change := range v.state.Rehearsal {
-		p.recipe.Reshape = append(p.recipe.Reshape, reshapeOf(change))
+		p.recipe.Reshape = append(p.recipe.Reshape, change.Reshape())
 	}
 	return []planned{p}
-}
-
-func reshapeOf(change record.SpecChange) runner.Reshape {
-	return runner.Reshape{Name: change.Name, To: change.To}
 }
 
 // fallsDue reports whether an environment owes a run of all its modes for a reason of its own.

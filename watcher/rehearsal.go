@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/sources/spec"
 	"webmcp-watcher/watcher/record"
@@ -41,7 +42,7 @@ func rehearsable(c spec.Change) bool {
 	return c.Breaking && (c.Op == spec.Removed || c.Op == spec.Moved)
 }
 
-func cite(change sources.Change) string { return "spec commit " + short(change.To) }
+func cite(change sources.Change) string { return "spec commit " + words.Short(change.To) }
 
 // rehearsed drops what the browser has caught up with or cannot be made to do,
 // and reports whether anything was left for the run to have rehearsed.
@@ -51,9 +52,9 @@ func (v *visit) rehearsed(run record.Run, env *record.Environment) bool {
 	}
 	v.state.Rehearsal = filter(v.state.Rehearsal, func(c record.SpecChange) bool {
 		switch {
-		case slices.Contains(run.CaughtUp, reshapeOf(c)):
+		case slices.Contains(run.CaughtUp, c.Reshape()):
 			v.notice(record.Remark, "the installed browser already has this change, so it needs no rehearsal: %s", c.Change)
-		case slices.Contains(run.Unrehearsed, reshapeOf(c)):
+		case slices.Contains(run.Unrehearsed, c.Reshape()):
 			v.notice(record.Remark, "could not be rehearsed: %s", c.Change)
 		default:
 			return true

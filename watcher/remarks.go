@@ -10,6 +10,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/sources/spec"
 	"webmcp-watcher/watcher/record"
@@ -133,7 +134,7 @@ func (v *visit) specLag() string {
 		}
 		state, _ := sources.SpecOf(reading)
 		if commits, days := state.Behind(date); commits > 0 {
-			return fmt.Sprintf("the contract's spec date, %s, is %s and %s behind the spec", v.battery.Contract.Spec, count(days, "day"), count(commits, "commit"))
+			return fmt.Sprintf("the contract's spec date, %s, is %s and %s behind the spec", v.battery.Contract.Spec, words.Count(days, "day"), words.Count(commits, "commit"))
 		}
 	}
 	return ""

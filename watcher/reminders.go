@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -22,7 +23,7 @@ func (v *visit) remindOfFailures() {
 	case !within(v.state.ToldAt, v.now, daily) && !v.snoozes[v.site.Name].After(v.now):
 		oldest := slices.MinFunc(failures, func(a, b record.Baseline) int { return a.Since.Compare(b.Since) })
 		v.notice(record.StillFailing, "%s still failing, since %s. `%s` snoozes this reminder",
-			count(len(failures), "check"), moment(oldest.Since), v.commands().line("ack", "--site", v.site.Name))
+			words.Count(len(failures), "check"), moment(oldest.Since), v.commands().line("ack", "--site", v.site.Name))
 		v.state.ToldAt = v.now
 	}
 }
@@ -40,7 +41,7 @@ func (v *visit) remindOfShipping() {
 		}
 		toldNow := slices.ContainsFunc(v.flips, func(f record.Flip) bool { return f.Env == env.Name && f.To == battery.Fail && !f.Echo })
 		if !warned[env.Milestone] && !toldNow {
-			v.notice(record.ShipsSoon, "%s still breaks %s; %s", envName(*env), count(len(env.Failures()), "check"), reach(*env, v.now))
+			v.notice(record.ShipsSoon, "%s still breaks %s; %s", envName(*env), words.Count(len(env.Failures()), "check"), reach(*env, v.now))
 		}
 		env.ShipWarned, warned[env.Milestone] = true, true
 	}
@@ -62,7 +63,7 @@ func (v *visit) remindOfToken() {
 		if token.WarnedDays != days {
 			token.WarnedDays = days
 			v.notice(record.TokenExpires, "the origin-trial token expires on %s, within %s. Visitors lose the tools then, unless you deploy a new one",
-				moment(token.Expiry), count(days, "day"))
+				moment(token.Expiry), words.Count(days, "day"))
 		}
 		return
 	}

@@ -2,7 +2,6 @@ package watcher
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,7 +63,7 @@ func (v *visit) loadBattery() {
 	before := v.state.Refusal
 	b, err := battery.Load(v.site.Battery)
 	if err != nil {
-		v.state.Refusal = &record.Refusal{Text: err.Error(), Invalid: !errors.As(err, new(*battery.SealError))}
+		v.state.Refusal = record.RefusalOf(err)
 		if before == nil || *before != *v.state.Refusal {
 			v.notice(record.SealRefused, "%s", err)
 		}

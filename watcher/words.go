@@ -2,7 +2,6 @@ package watcher
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -10,13 +9,6 @@ import (
 	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/record"
 )
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 // list joins a few items, and counts the rest.
 func list[T ~string](items []T) string {
@@ -31,16 +23,6 @@ func list[T ~string](items []T) string {
 	return strings.Join(shown, ", ")
 }
 
-var longHash = regexp.MustCompile(`^[0-9a-f]{12,}$`)
-
-// short abbreviates a hash as git does, and leaves any other version whole.
-func short(version string) string {
-	if longHash.MatchString(version) {
-		return version[:7]
-	}
-	return version
-}
-
 func moment(t time.Time) string { return t.UTC().Format("2 January 15:04 MST") }
 
 func capital(word string) string {
@@ -48,22 +30,6 @@ func capital(word string) string {
 		return ""
 	}
 	return strings.ToUpper(word[:1]) + word[1:]
-}
-
-// score reads "24/24 pass", with whatever the other checks did.
-func score(verdicts []battery.Verdict) string {
-	var t record.Tally
-	t.Add(verdicts...)
-	text := fmt.Sprintf("%d/%d pass", t.Passed, t.Total)
-	for _, other := range []struct {
-		n    int
-		word string
-	}{{t.Failed, "fail"}, {t.Errors, "could not run"}, {t.Skipped, "skipped"}, {t.Known, "known"}} {
-		if other.n > 0 {
-			text += fmt.Sprintf(", %d %s", other.n, other.word)
-		}
-	}
-	return text
 }
 
 func sourceName(id sources.ID) string {
@@ -141,3 +107,5 @@ func whyOwed(env record.Environment) string {
 	}
 	return fmt.Sprintf("%s could not run on %s: %s", list(env.Owed), env.Name, why)
 }
+
+func score(verdicts []battery.Verdict) string { return record.TallyOf(verdicts).Score() }

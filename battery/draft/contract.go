@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/match"
 	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/internal/secret"
 )
@@ -72,7 +73,7 @@ func contractText(offer battery.Offer, spec string, unfit *regexp.Regexp) (strin
 	for _, tools := range []map[string]battery.FrozenTool{contract.Page, contract.Server} {
 		for name, tool := range tools {
 			for _, field := range []*any{&tool.Title, &tool.Description, &tool.InputSchema, &tool.OutputSchema} {
-				*field = mapTexts(*field, loosened)
+				*field = match.MapTexts(*field, loosened)
 			}
 			tools[name] = tool
 		}

@@ -78,7 +78,7 @@ func oneLine(text string) string {
 
 // literal keeps a {{NAME}} in others' text from being read as a saved value.
 func literal(value any) any {
-	return mapTexts(value, func(text string) any {
+	return match.MapTexts(value, func(text string) any {
 		return placeholder.ReplaceAllStringFunc(text, func(found string) string {
 			if len(match.Names(found)) == 0 {
 				return found
@@ -86,27 +86,6 @@ func literal(value any) any {
 			return `\` + found
 		})
 	})
-}
-
-// mapTexts returns a copy of JSON with each text replaced. Keys stay.
-func mapTexts(value any, replace func(string) any) any {
-	switch value := value.(type) {
-	case string:
-		return replace(value)
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = mapTexts(item, replace)
-		}
-		return items
-	case map[string]any:
-		object := make(map[string]any, len(value))
-		for key, item := range value {
-			object[key] = mapTexts(item, replace)
-		}
-		return object
-	}
-	return value
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

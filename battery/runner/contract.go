@@ -10,6 +10,7 @@ import (
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/internal/words"
 )
 
 // neverNative holds what MCP has and browsers have not listed so far. All else that a browser drops is a difference.
@@ -92,7 +93,7 @@ func (p *pageChecks) checkContract(ctx context.Context) (battery.Verdict, error)
 	}
 	v := contractVerdict(differences, contract.ToolNames(battery.PageSurface, ""), p.offered[""])
 	if routes := len(contract.Routes); routes > 0 && v.Status == battery.Pass {
-		v.Detail += ", and those of " + count(routes, "route")
+		v.Detail += ", and those of " + words.Count(routes, "route")
 	}
 	if names := slices.DeleteFunc(p.uncarried(), func(name string) bool { return !freezes(contract, name) }); len(names) > 0 {
 		v.Notes = append(v.Notes, fmt.Sprintf("not compared, because %s drops it: %s", p.engineName(), list(names)))
@@ -124,7 +125,7 @@ func freezes(contract *battery.Contract, name string) bool {
 // contractVerdict takes the names that are frozen and offered where a visitor first arrives.
 func contractVerdict(differences []battery.Difference, frozen, offered []string) battery.Verdict {
 	if len(differences) == 0 {
-		return passed("%s as frozen", count(len(frozen), "tool"))
+		return passed("%s as frozen", words.Count(len(frozen), "tool"))
 	}
 	v := failed(battery.FaultOf(differences), "%s%s", shortfall(frozen, offered), battery.Summarize(differences))
 	if len(offered) == 0 && len(frozen) > 0 {
@@ -153,7 +154,7 @@ func compareNames(want, got []string) string {
 	case len(missing) > 0:
 		return shortfall(want, got) + "want " + list(missing) + " too"
 	case len(extra) > 0:
-		return fmt.Sprintf("want %s, got %s too", count(len(want), "tool"), list(extra))
+		return fmt.Sprintf("want %s, got %s too", words.Count(len(want), "tool"), list(extra))
 	}
 	return ""
 }

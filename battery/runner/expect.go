@@ -10,6 +10,7 @@ import (
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/internal/words"
 )
 
 // findings is how a call measured up to each thing that its case expects.
@@ -112,7 +113,7 @@ func (j *cases) judgeTools(ctx context.Context, f *findings, c battery.Case) {
 	if wrong := compareNames(want, got); wrong != "" {
 		f.miss("tools: %s", wrong)
 	} else {
-		f.hold("%s", count(len(want), "tool"))
+		f.hold("%s", words.Count(len(want), "tool"))
 	}
 }
 

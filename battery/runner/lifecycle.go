@@ -8,6 +8,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
+	"webmcp-watcher/internal/words"
 )
 
 // probeLifecycle takes a probe tool through its life on the start page.
@@ -83,7 +84,7 @@ func (p *pageChecks) checkTeardown(ctx context.Context) (battery.Verdict, error)
 	}
 	v := passed("the right tools on the start page")
 	if routes := len(p.Battery.Contract.Routes); routes > 0 {
-		v = passed("the right tools through %s and back", count(routes, "route"))
+		v = passed("the right tools through %s and back", words.Count(routes, "route"))
 	}
 	if *teardown.Pagehide {
 		v.Detail += ", and none after pagehide"

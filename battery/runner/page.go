@@ -11,6 +11,7 @@ import (
 	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/battery/internal/match"
 	"webmcp-watcher/battery/origintrial"
+	"webmcp-watcher/internal/words"
 )
 
 // pageChecks judges one of the modes that use a browser.
@@ -80,7 +81,7 @@ func (p *pageChecks) keepFindings() {
 
 func (p *pageChecks) checkFallback(ctx context.Context) (battery.Verdict, error) {
 	steps := p.Battery.Driver.Fallback
-	return passed("a person can do it without the API, in %s", count(len(steps), "step")), p.act(ctx, steps)
+	return passed("a person can do it without the API, in %s", words.Count(len(steps), "step")), p.act(ctx, steps)
 }
 
 func (p *pageChecks) checkErrors(ctx context.Context) (battery.Verdict, error) {

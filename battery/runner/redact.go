@@ -105,23 +105,9 @@ func (r *run) line(text string) string {
 // steady returns a copy of a JSON value without secrets, ports and the run's id. Once the value
 // has been cut short or hashed for a detail, they could no longer be taken out.
 func (s *sheet) steady(value any) any {
-	switch value := value.(type) {
-	case string:
-		return strings.ReplaceAll(loopbackPort.ReplaceAllString(s.run.secrets.Replace(value), "$1"), s.runID, "{{run}}")
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = s.steady(item)
-		}
-		return items
-	case map[string]any:
-		fields := make(map[string]any, len(value))
-		for name, field := range value {
-			fields[name] = s.steady(field)
-		}
-		return fields
-	}
-	return value
+	return match.MapTexts(value, func(text string) any {
+		return strings.ReplaceAll(loopbackPort.ReplaceAllString(s.run.secrets.Replace(text), "$1"), s.runID, "{{run}}")
+	})
 }
 
 func (r *run) tidy(v *battery.Verdict) {

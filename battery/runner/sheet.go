@@ -150,13 +150,6 @@ func summarize(findings []string) string {
 	return battery.Summarize(differences)
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func list(words []string) string {
 	if len(words) == 0 {
 		return "none"

@@ -130,7 +130,7 @@ func (a *app) planTrials(ctx context.Context, c *config.Config, r batteryRequest
 		t.Site, t.Env = site.Name, candidate.env
 		t.Repeat = a.program(a.configFile) + " " + shell.Join(r.words(site)...)
 		if t.Battery, err = battery.Load(near(site.Battery)); err != nil {
-			t.Refusal = &record.Refusal{Text: err.Error(), Invalid: !errors.As(err, new(*battery.SealError))}
+			t.Refusal = record.RefusalOf(err)
 			trials = append(trials, t)
 			continue
 		}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"webmcp-watcher/battery"
-	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/cmd/watcher/internal/config"
 	"webmcp-watcher/sources/chrome"
 	"webmcp-watcher/watcher"
@@ -94,7 +93,7 @@ func (c candidate) recipeFor(site watcher.Site) (lab.Recipe, error) {
 	case record.SpecDraft:
 		if i := slices.IndexFunc(c.state.Sites, func(s record.Site) bool { return s.Name == site.Name }); i >= 0 {
 			for _, change := range c.state.Sites[i].Rehearsal {
-				recipe.Reshape = append(recipe.Reshape, runner.Reshape{Name: change.Name, To: change.To})
+				recipe.Reshape = append(recipe.Reshape, change.Reshape())
 			}
 		}
 		if len(recipe.Reshape) == 0 {

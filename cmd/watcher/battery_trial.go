@@ -65,7 +65,7 @@ func (a *app) runTrials(ctx context.Context, c *config.Config, trials []*trial, 
 			slots <- struct{}{}
 			running.Go(func() (err error) {
 				defer func() { close(verdicts[i]); <-slots }()
-				defer recoverBug(&err)
+				defer watcher.RecoverBug(&err)
 				return a.runTrial(ctx, l, c.CacheDir, t, func(v battery.Verdict) { verdicts[i] <- v })
 			})
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"webmcp-watcher/cmd/watcher/internal/config"
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/watcher/lab"
 	"webmcp-watcher/watcher/report"
 )
@@ -97,7 +98,7 @@ server and source, the state, and Slack. It calls no tool, and posts only with -
 			}{count[findingFail] == 0, findings})
 		} else {
 			text.Blank()
-			text.Printf("%d ok, %s, %d to mend", count[findingOK], countOf(count[findingWarn], "warning"), count[findingFail])
+			text.Printf("%d ok, %s, %d to mend", count[findingOK], words.Count(count[findingWarn], "warning"), count[findingFail])
 		}
 		return cmp.Or(err, text.Err(), gravestExit(findings))
 	}
@@ -145,7 +146,7 @@ const mendSecret = "set the variable, or give a file by the key's _file twin"
 
 func (d *doctor) checkConfig() {
 	c, file := d.config, part{check: "config"}
-	d.found(file.ok("%s has %s and %s", c.File, countOf(len(c.Watcher.Sites), "site"), countOf(len(c.Watcher.Upstream), "source")))
+	d.found(file.ok("%s has %s and %s", c.File, words.Count(len(c.Watcher.Sites), "site"), words.Count(len(c.Watcher.Upstream), "source")))
 
 	// What a site or a receiver lacks is told beside it.
 	var toldLater []error
@@ -163,11 +164,4 @@ func (d *doctor) checkConfig() {
 			d.found(file.warn(err.Error()+", so the daemon would not start from here", mendSecret))
 		}
 	}
-}
-
-func countOf(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

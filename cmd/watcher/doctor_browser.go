@@ -30,7 +30,9 @@ func (d *doctor) checkBrowser(ctx context.Context) bool {
 }
 
 func (d *doctor) tryBrowser(ctx context.Context, name string, which lab.Browser) bool {
-	browser := d.lab.Build(ctx, lab.Site{}, lab.Recipe{Browser: which}, []battery.Mode{battery.Native}).Browser
+	bench := d.lab.Build(ctx, lab.Site{}, lab.Recipe{Browser: which}, []battery.Mode{battery.Native})
+	defer bench.Close()
+	browser := bench.Browser
 	version, sandboxed, err := "", false, browser.Err
 	if err == nil {
 		version, sandboxed, err = d.lab.Runner().CheckBrowser(ctx, browser)

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"webmcp-watcher/cmd/watcher/internal/config"
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/notify"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/store"
@@ -109,7 +110,7 @@ func (d *doctor) outbox(waiting []store.Outgoing) finding {
 		return p.ok("no message is waiting")
 	}
 	oldest := waiting[0]
-	return p.fail(exitInconclusive, fmt.Sprintf("%s waiting since %s: %s", countOf(len(waiting), "message"),
+	return p.fail(exitInconclusive, fmt.Sprintf("%s waiting since %s: %s", words.Count(len(waiting), "message"),
 		oldest.Message.Created.UTC().Format(time.RFC3339), cmp.Or(oldest.Attempt.Error, "not tried yet")),
 		"once the channel works, "+d.program+" check-now sends what is waiting")
 }

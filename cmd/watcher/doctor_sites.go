@@ -10,6 +10,7 @@ import (
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/internal/shell"
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/watcher"
 	"webmcp-watcher/watcher/lab"
 )
@@ -76,19 +77,21 @@ func (d *doctor) checkSeal(site watcher.Site) *battery.Battery {
 	case len(b.Cases) == 0:
 		d.found(seal.warn("holds, but with no cases the battery checks the contract alone", "write cases.yaml, then: "+freeze))
 	default:
-		d.found(seal.ok("holds over %s", countOf(len(b.Cases), "case")))
+		d.found(seal.ok("holds over %s", words.Count(len(b.Cases), "case")))
 	}
 	return b
 }
 
 func (d *doctor) polyfill(ctx context.Context, site watcher.Site) finding {
-	got := d.lab.Build(ctx, site.Site, lab.Recipe{}, []battery.Mode{battery.Polyfill}).Polyfill
+	bench := d.lab.Build(ctx, site.Site, lab.Recipe{}, []battery.Mode{battery.Polyfill})
+	defer bench.Close()
+	got := bench.Polyfill
 	p := part{"polyfill", got.Label}
 	switch {
 	case got.Own:
 		return p.ok("none to fetch: the page ships its own")
 	case got.Err == nil:
-		return p.ok("at hand, %s", countOf(len(got.Script), "byte"))
+		return p.ok("at hand, %s", words.Count(len(got.Script), "byte"))
 	case filepath.IsAbs(site.Polyfill):
 		return p.fail(exitInconclusive, got.Err.Error(), "correct the site's polyfill, which is relative to the config")
 	}
@@ -105,6 +108,7 @@ func (d *doctor) page(ctx context.Context, site watcher.Site, b *battery.Battery
 	}
 	modes := []battery.Mode{battery.Native}
 	bench := d.lab.Build(ctx, site.Site, lab.Recipe{}, modes)
+	defer bench.Close()
 	start := &battery.Battery{Driver: b.Driver, Contract: battery.Contract{Page: b.Contract.Page}}
 	offer, err := d.lab.Runner().Inspect(ctx, runner.Job{Site: site.Target, Battery: start, Environment: runner.Environment{Browser: bench.Browser}, Modes: modes})
 	// A site may have all its tools on routes.
@@ -126,7 +130,7 @@ func (d *doctor) server(ctx context.Context, site watcher.Site, b *battery.Batte
 	case err != nil:
 		return p.fail(exitInconclusive, err.Error(), "run mcp.command by hand in "+site.Server.Dir+"; of your variables it gets only those in mcp.env")
 	case b == nil:
-		return p.ok("offers %s", countOf(len(tools), "tool"))
+		return p.ok("offers %s", words.Count(len(tools), "tool"))
 	case b.Contract.Server == nil:
 		return p.warn("answers, but is not tested, since the contract has no mcp tools", d.offer("freeze", site)+` --capture --reason "..."`)
 	}
@@ -138,7 +142,7 @@ func (d *doctor) listing(p part, site watcher.Site, b *battery.Battery, l batter
 	differences := b.Contract.Compare(l)
 	switch {
 	case len(differences) == 0:
-		return p.ok("offers %s, as frozen", countOf(len(l.Tools), "tool"))
+		return p.ok("offers %s, as frozen", words.Count(len(l.Tools), "tool"))
 	case len(l.Tools) == 0:
 		return p.fail(exitFailed, "answers, but offers no tools", d.offer("battery", site))
 	}

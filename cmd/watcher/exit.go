@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -84,7 +83,7 @@ func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) i
 }
 
 func dispatch(ctx context.Context, root *cobra.Command, args []string) (err error) {
-	defer recoverBug(&err)
+	defer watcher.RecoverBug(&err)
 	// Cobra's own errors have no type, so they are told by coming before the command starts.
 	started := false
 	for _, command := range root.Commands() {
@@ -101,12 +100,6 @@ func dispatch(ctx context.Context, root *cobra.Command, args []string) (err erro
 		return usagef("%s\nTry: %s --help", strings.TrimSpace(err.Error()), command.CommandPath())
 	}
 	return err
-}
-
-func recoverBug(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("%w: %v\n%s", watcher.ErrBug, cause, debug.Stack())
-	}
 }
 
 func (a *app) complain(err error) { fmt.Fprintln(a.stderr, "watcher:", visible.Lines(err.Error())) }

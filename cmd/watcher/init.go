@@ -133,7 +133,9 @@ func (a *app) initSite(ctx context.Context, r initRequest) (*initResult, error) 
 	l := a.newLab(c)
 	defer l.Rest()
 	site := c.Watcher.Sites[0].Site
-	options.Browser = l.Build(ctx, site, lab.Recipe{}, []battery.Mode{battery.Native}).Browser
+	bench := l.Build(ctx, site, lab.Recipe{}, []battery.Mode{battery.Native})
+	defer bench.Close()
+	options.Browser = bench.Browser
 	options.Progress = func(stage string) { fmt.Fprintf(a.stderr, "watcher: %s\n", stage) }
 	options.Polyfill = func(pageHasOwn bool) (runner.Polyfill, error) {
 		if pageHasOwn && r.polyfill == "" {
@@ -141,7 +143,9 @@ func (a *app) initSite(ctx context.Context, r initRequest) (*initResult, error) 
 		} else if pageHasOwn && site.Polyfill != lab.OwnPolyfill {
 			fmt.Fprintln(a.stderr, "watcher: the page ships its own polyfill, and --polyfill may keep that one from being tested")
 		}
-		polyfill := l.Build(ctx, site, lab.Recipe{}, []battery.Mode{battery.Polyfill}).Polyfill
+		bench := l.Build(ctx, site, lab.Recipe{}, []battery.Mode{battery.Polyfill})
+		defer bench.Close()
+		polyfill := bench.Polyfill
 		if polyfill.Err != nil {
 			return polyfill, fmt.Errorf("get the polyfill: %w\nTry: --polyfill with another release, or with a file", polyfill.Err)
 		}

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -110,12 +111,20 @@ type Refusal struct {
 	Invalid bool `json:"invalid,omitempty"`
 }
 
+// RefusalOf is for an error of battery.Load.
+func RefusalOf(err error) *Refusal {
+	return &Refusal{Text: err.Error(), Invalid: !errors.As(err, new(*battery.SealError))}
+}
+
 // SpecChange is a change to the spec's IDL, and where it was made.
 type SpecChange struct {
 	spec.Change
 	// Commit cites the spec revision that has it.
 	Commit string `json:"commit"`
 }
+
+// Reshape is how the runner rehearses the change.
+func (c SpecChange) Reshape() runner.Reshape { return runner.Reshape{Name: c.Name, To: c.To} }
 
 // Token is the site's origin-trial token.
 type Token struct {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -22,6 +23,26 @@ type Tally struct {
 	Skipped int `json:"skipped"`
 	Known   int `json:"known"`
 	Total   int `json:"total"`
+}
+
+// TallyOf counts verdicts.
+func TallyOf(verdicts []battery.Verdict) (t Tally) {
+	t.Add(verdicts...)
+	return t
+}
+
+// Score reads "23/24 pass, 1 fail".
+func (t Tally) Score() string {
+	text := fmt.Sprintf("%d/%d pass", t.Passed, t.Total)
+	for _, other := range []struct {
+		n    int
+		word string
+	}{{t.Failed, "fail"}, {t.Errors, "could not run"}, {t.Skipped, "skipped"}, {t.Known, "known"}} {
+		if other.n > 0 {
+			text += fmt.Sprintf(", %d %s", other.n, other.word)
+		}
+	}
+	return text
 }
 
 // Add counts the verdicts.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/record"
 )
@@ -42,7 +43,7 @@ func (t *Text) Cycle(c record.Cycle) {
 	t.guidance(c.Guidance)
 
 	for _, run := range c.Runs {
-		t.Heading("%s", joined(run.Site+" on "+run.Env, string(run.Purpose), score(tallyOf(run.Verdicts))))
+		t.Heading("%s", joined(run.Site+" on "+run.Env, string(run.Purpose), record.TallyOf(run.Verdicts).Score()))
 		if run.SharedWith != "" {
 			t.Printf("  The same build as %s, and so the same run.", run.SharedWith)
 			t.Blank()
@@ -58,7 +59,7 @@ func changeLines(c record.Cycle) []string {
 	for _, change := range c.Changes {
 		lines = append(lines, joined(changeText(change), change.URL))
 		for _, commit := range change.Commits {
-			lines = append(lines, "  "+short(commit.SHA)+" "+commit.Title)
+			lines = append(lines, "  "+words.Short(commit.SHA)+" "+commit.Title)
 		}
 		if diff := change.Spec; diff != nil {
 			lines = append(lines, "  kind: "+string(diff.Kind))
@@ -141,5 +142,5 @@ func (t *Text) Checked(c record.Cycle) {
 }
 
 func changeText(c sources.Change) string {
-	return fmt.Sprintf("%s %s: %s → %s", c.Source, c.Name, short(c.From), short(c.To))
+	return fmt.Sprintf("%s %s: %s → %s", c.Source, c.Name, words.Short(c.From), words.Short(c.To))
 }

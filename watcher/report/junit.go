@@ -8,6 +8,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/internal/visible"
+	"webmcp-watcher/watcher/record"
 )
 
 type junitCounts struct {
@@ -59,7 +60,7 @@ func JUnit(w io.Writer, runs []Run) error {
 		switch outcome := run.outcome(); {
 		case run.Refusal != nil:
 			whole.Error = &junitProblem{Message: visible.Line(run.Refusal.Text), Type: string(outcome)}
-		case outcome == battery.Inconclusive && tallyOf(run.Verdicts).Errors == 0:
+		case outcome == battery.Inconclusive && record.TallyOf(run.Verdicts).Errors == 0:
 			whole.Error = &junitProblem{Message: "every case of a mode was skipped", Type: string(outcome)}
 		}
 		if whole.Error != nil {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
@@ -70,7 +70,7 @@ func NewStatus(state record.State, waiting []store.Outgoing, strict bool) Status
 		}
 		for _, env := range site.Environments {
 			e := Environment{
-				Site: site.Name, Env: env.Name, Tally: tallyOf(env.Verdicts), Untested: env.Untested,
+				Site: site.Name, Env: env.Name, Tally: record.TallyOf(env.Verdicts), Untested: env.Untested,
 				TestedAt: env.TestedAt, Run: env.Cycle, On: env.On, ShipsOn: env.ShipsOn,
 			}
 			if len(env.Verdicts) > 0 {
@@ -120,7 +120,7 @@ func (t *Text) Readings(s Status) {
 	var rows [][]cell
 	for _, source := range s.Sources {
 		rows = append(rows, []cell{
-			{text: string(source.Kind)}, {text: source.Name}, {text: cmp.Or(short(source.Version), "never read")},
+			{text: string(source.Kind)}, {text: source.Name}, {text: cmp.Or(words.Short(source.Version), "never read")},
 			{prefixed("cannot be read: ", source.Error), yellow},
 		})
 	}
@@ -141,7 +141,7 @@ func (t *Text) Modes(checks []record.Check) {
 				why = cmp.Or(why, check.Detail)
 			}
 		}
-		rows = append(rows, []cell{{text: string(mode)}, {score(tallyOf(verdicts)), styleOf(battery.OutcomeOf(verdicts))}, {text: why}})
+		rows = append(rows, []cell{{text: string(mode)}, {record.TallyOf(verdicts).Score(), styleOf(battery.OutcomeOf(verdicts))}, {text: why}})
 	}
 	t.table("  ", rows)
 }
@@ -174,7 +174,7 @@ func (t *Text) Standing(s Status) {
 		outcome, detail := cell{"untested", faint}, cell{e.Untested, faint}
 		if e.Outcome != "" {
 			outcome = cell{string(e.Outcome), styleOf(e.Outcome)}
-			detail = cell{text: joined(score(e.Tally), e.version(), "tested "+Moment(e.TestedAt))}
+			detail = cell{text: joined(e.Score(), e.version(), "tested "+Moment(e.TestedAt))}
 		}
 		if e.ShipsOn.After(s.CycledAt) {
 			detail.text = joined(detail.text, "ships "+e.ShipsOn.Format(time.DateOnly))
@@ -207,7 +207,3 @@ func (e Environment) version() string {
 	}
 	return prefixed("Chrome ", e.On.Browser.Version)
 }
-
-var commitID = regexp.MustCompile(`^([0-9a-f]{7})[0-9a-f]{5,}$`)
-
-func short(version string) string { return commitID.ReplaceAllString(version, "$1") }

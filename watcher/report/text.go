@@ -13,7 +13,6 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/internal/visible"
-	"webmcp-watcher/watcher/record"
 )
 
 // Text writes for a person at a terminal. It carries on past a failed write, which Err reports.
@@ -116,23 +115,6 @@ func (t *Text) block(prefix, text string) {
 }
 
 func widthOf(text string) int { return utf8.RuneCountInString(visible.Line(text)) }
-
-// score reads "23/24 pass, 1 fail".
-func score(tally record.Tally) string {
-	parts := []string{fmt.Sprintf("%d/%d pass", tally.Passed, tally.Total)}
-	words := []string{"fail", "could not run", "skipped", "known"}
-	for i, n := range []int{tally.Failed, tally.Errors, tally.Skipped, tally.Known} {
-		if n > 0 {
-			parts = append(parts, fmt.Sprint(n, " ", words[i]))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-func tallyOf(verdicts []battery.Verdict) (tally record.Tally) {
-	tally.Add(verdicts...)
-	return tally
-}
 
 // Moment writes a time as every command does.
 func Moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 MST") }

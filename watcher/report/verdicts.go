@@ -115,7 +115,7 @@ func usedText(used runner.Used) string {
 func (t *Text) Outcome(s Summary) {
 	var parts, refused []string
 	if s.Total > 0 {
-		parts = append(parts, score(s.Tally))
+		parts = append(parts, s.Score())
 	}
 	for _, r := range s.Refused {
 		refused = append(refused, r.Site)

@@ -97,7 +97,7 @@ func (g gauges) sites(sites []record.Site) {
 				continue
 			}
 			for mode, verdicts := range byMode(env.Verdicts) {
-				t := tally(verdicts)
+				t := record.TallyOf(verdicts)
 				for status, n := range map[battery.Status]int{
 					battery.Pass: t.Passed, battery.Fail: t.Failed, battery.Error: t.Errors, battery.Skip: t.Skipped, battery.Known: t.Known,
 				} {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
 )
@@ -83,10 +84,10 @@ func (o overview) doubts(health error, waiting int) []mark {
 		}
 	}
 	if unreadable > 0 {
-		doubts = append(doubts, mark{toneUnknown, count(unreadable, "source") + " cannot be read"})
+		doubts = append(doubts, mark{toneUnknown, words.Count(unreadable, "source") + " cannot be read"})
 	}
 	if waiting > 0 {
-		doubts = append(doubts, mark{toneUnknown, count(waiting, "message") + " waiting to be delivered"})
+		doubts = append(doubts, mark{toneUnknown, words.Count(waiting, "message") + " waiting to be delivered"})
 	}
 	return doubts
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode"
 
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -59,7 +60,7 @@ type renderer struct {
 func newRenderer() (*renderer, error) {
 	parsed, err := template.New("").Funcs(template.FuncMap{
 		"capitalize":  capitalize,
-		"count":       count,
+		"count":       words.Count,
 		"date":        date,
 		"envTitle":    envTitle,
 		"favicon":     favicon,

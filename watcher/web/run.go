@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -90,13 +91,13 @@ func plainHeadline(outcome mark, t record.Tally) string {
 	case t.Total == 0:
 		return "No check ran"
 	case t.Failed > 0:
-		return fmt.Sprintf("%d of %s failed", t.Failed, count(t.Total, "check"))
+		return fmt.Sprintf("%d of %s failed", t.Failed, words.Count(t.Total, "check"))
 	case t.Errors > 0:
-		return fmt.Sprintf("%d of %s could not run", t.Errors, count(t.Total, "check"))
+		return fmt.Sprintf("%d of %s could not run", t.Errors, words.Count(t.Total, "check"))
 	case outcome.Tone != tonePass:
 		return "Not everything could be tested"
 	}
-	return fmt.Sprintf("%d of %s passed", t.Passed, count(t.Total, "check"))
+	return fmt.Sprintf("%d of %s passed", t.Passed, words.Count(t.Total, "check"))
 }
 
 // inlineScreenshots spends the page's allowance on the most urgent runs.
@@ -123,7 +124,7 @@ func newRunView(run record.Run) runView {
 	on.Polyfill = cmp.Or(run.Used.Polyfill, on.Polyfill)
 	on.Server = cmp.Or(run.Used.Server, on.Server)
 	view := runView{Run: run, Versions: versions(on, modes)}
-	view.mark = mark{summarize(run.Verdicts).Tone, cmp.Or(countsText(tally(run.Verdicts)), "no check ran")}
+	view.mark = mark{summarize(run.Verdicts).Tone, cmp.Or(countsText(record.TallyOf(run.Verdicts)), "no check ran")}
 	for _, extra := range [][2]string{{"MCP ", run.Used.Protocol}, {"deploy ", on.Deploy}, {"seal ", on.Seal}} {
 		if extra[1] != "" {
 			view.Versions = append(view.Versions, extra[0]+short(extra[1]))

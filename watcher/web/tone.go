@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -72,7 +73,7 @@ type summary struct {
 }
 
 func summarize(verdicts []battery.Verdict) summary {
-	t := tally(verdicts)
+	t := record.TallyOf(verdicts)
 	outcome := battery.OutcomeOf(verdicts)
 	total := fmt.Sprintf("of %d", t.Total)
 	switch {
@@ -81,7 +82,7 @@ func summarize(verdicts []battery.Verdict) summary {
 	case t.Failed > 0:
 		return summary{mark{toneFail, fmt.Sprintf("%d fail", t.Failed)}, total}
 	case t.Errors > 0:
-		return summary{mark{toneUnknown, count(t.Errors, "error")}, total}
+		return summary{mark{toneUnknown, words.Count(t.Errors, "error")}, total}
 	case outcome != battery.Passed:
 		return summary{mark{toneUnknown, fmt.Sprintf("%d skipped", t.Skipped)}, total}
 	case t.Skipped == t.Total:
@@ -90,12 +91,6 @@ func summarize(verdicts []battery.Verdict) summary {
 		return summary{mark{toneKnown, fmt.Sprintf("%d known", t.Known)}, total}
 	}
 	return summary{mark{tonePass, fmt.Sprintf("%d pass", t.Passed)}, countsText(record.Tally{Known: t.Known, Skipped: t.Skipped})}
-}
-
-func tally(verdicts []battery.Verdict) record.Tally {
-	var t record.Tally
-	t.Add(verdicts...)
-	return t
 }
 
 func byMode(verdicts []battery.Verdict) map[battery.Mode][]battery.Verdict {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/words"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/record"
 )
@@ -44,9 +45,9 @@ func (c clock) Ago(t time.Time) moment {
 	case age < time.Hour:
 		return moment{t, fmt.Sprintf("%d min ago", age/time.Minute)}
 	case age < 2*day:
-		return moment{t, count(int(age/time.Hour), "hour") + " ago"}
+		return moment{t, words.Count(int(age/time.Hour), "hour") + " ago"}
 	default:
-		return moment{t, count(int(age/day), "day") + " ago"}
+		return moment{t, words.Count(int(age/day), "day") + " ago"}
 	}
 }
 
@@ -56,21 +57,14 @@ func (c clock) until(t time.Time) string {
 	case days == 0:
 		return "today"
 	case days < 0:
-		return count(-days, "day") + " ago"
+		return words.Count(-days, "day") + " ago"
 	default:
-		return "in " + count(days, "day")
+		return "in " + words.Count(days, "day")
 	}
 }
 
 func date(t time.Time) string    { return t.UTC().Format("2 Jan 2006") }
 func instant(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 // countsText gives a tally as "2 fail, 21 pass".
 func countsText(t record.Tally) string {
@@ -81,7 +75,7 @@ func countsText(t record.Tally) string {
 		}
 	}
 	add(t.Failed, fmt.Sprintf("%d fail", t.Failed))
-	add(t.Errors, count(t.Errors, "error"))
+	add(t.Errors, words.Count(t.Errors, "error"))
 	add(t.Passed, fmt.Sprintf("%d pass", t.Passed))
 	add(t.Known, fmt.Sprintf("%d known", t.Known))
 	add(t.Skipped, fmt.Sprintf("%d skipped", t.Skipped))

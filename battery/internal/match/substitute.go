@@ -92,3 +92,24 @@ func Names(value any) []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// MapTexts returns a copy of JSON with each text replaced. Keys stay.
+func MapTexts(value any, replace func(string) any) any {
+	switch value := value.(type) {
+	case string:
+		return replace(value)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = MapTexts(item, replace)
+		}
+		return items
+	case map[string]any:
+		object := make(map[string]any, len(value))
+		for key, item := range value {
+			object[key] = MapTexts(item, replace)
+		}
+		return object
+	}
+	return value
+}

@@ -4,6 +4,7 @@ package surface
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	"webmcp-watcher/battery"
@@ -46,6 +47,10 @@ type Reply struct {
 	// Threw says that the call ended in an exception or a JSON-RPC error, whose real text is Message.
 	Threw   bool
 	Message string
+	// Code is that of the JSON-RPC error, if a server threw.
+	Code int64
+	// Raw is a server's result as it was sent.
+	Raw json.RawMessage
 	// Asked says that the person was asked.
 	Asked bool
 }

@@ -13,27 +13,14 @@ import (
 	"webmcp-watcher/internal/secret"
 )
 
-const (
-	timeOfDay = `(?:T[0-9:.]+)?`
-	// shortestSecret keeps a setting such as "1" or "true" from being found in every other word.
-	shortestSecret = 6
-)
+const timeOfDay = `(?:T[0-9:.]+)?`
 
-// secretsOf matches each secret of a job, and the token within one such as "Bearer TOKEN".
+// secretsOf matches all that the runner would mask.
 func secretsOf(job runner.Job) *regexp.Regexp {
-	groups := []map[string]secret.String{job.Site.Headers, job.Site.Cookies, job.Site.Secrets}
-	if server := job.Environment.Server; server != nil {
-		groups = append(groups, server.Headers, server.Env)
-	}
 	patterns := []string{`\z.`} // which matches nothing
-	for _, group := range groups {
-		for _, value := range group {
-			whole := strings.ToValidUTF8(value.Reveal(), "")
-			for _, text := range []string{whole, whole[strings.LastIndex(whole, " ")+1:]} {
-				if len(text) >= shortestSecret {
-					patterns = append(patterns, regexp.QuoteMeta(text))
-				}
-			}
+	for _, form := range secret.Forms(job.Secrets()...) {
+		if form = strings.ToValidUTF8(form, ""); form != "" {
+			patterns = append(patterns, regexp.QuoteMeta(form))
 		}
 	}
 	return regexp.MustCompile(strings.Join(patterns, "|"))

@@ -112,14 +112,14 @@ func (r *run) result(sheets []*sheet) Result {
 		result.Verdicts = append(result.Verdicts, s.verdicts...)
 		if s.failed {
 			for i, line := range s.evidence.Console {
-				s.evidence.Console[i] = r.secrets.Replace(line)
+				s.evidence.Console[i] = r.redact(line)
 			}
 			s.evidence.Mode = s.mode
 			result.Evidence = append(result.Evidence, s.evidence)
 		}
 	}
 	result.Verdicts = r.applyKnown(result.Verdicts)
-	result.Used.Server = r.secrets.Replace(result.Used.Server)
+	result.Used.Server = r.redact(result.Used.Server)
 	return result
 }
 

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"webmcp-watcher/cmd/watcher/internal/config"
+	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/watcher/report"
 )
 
@@ -26,8 +27,16 @@ type app struct {
 
 func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, logLevel: slog.LevelWarn}
-	a.log = slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: a}))
+	a.log = slog.New(slog.NewTextHandler(redactedLog{stderr}, &slog.HandlerOptions{Level: a}))
 	return a
+}
+
+// redactedLog relies on a handler writing each record in one call.
+type redactedLog struct{ io.Writer }
+
+func (l redactedLog) Write(record []byte) (int, error) {
+	_, err := io.WriteString(l.Writer, secret.Redact(string(record)))
+	return len(record), err
 }
 
 // Level implements slog.Leveler.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/internal/visible"
 	"webmcp-watcher/internal/yamlfile"
 	"webmcp-watcher/watcher"
@@ -102,4 +103,6 @@ func dispatch(ctx context.Context, root *cobra.Command, args []string) (err erro
 	return err
 }
 
-func (a *app) complain(err error) { fmt.Fprintln(a.stderr, "watcher:", visible.Lines(err.Error())) }
+func (a *app) complain(err error) {
+	fmt.Fprintln(a.stderr, "watcher:", visible.Lines(secret.Redact(err.Error())))
+}

@@ -61,7 +61,7 @@ func (s *service) run(ctx context.Context) error {
 
 	s.logLevel = slog.LevelInfo
 	if logsToJournal() {
-		s.log = slog.New(newJournalHandler(s.stderr, s.app))
+		s.log = slog.New(newJournalHandler(redactedLog{s.stderr}, s.app))
 	}
 	c, err := s.loadDaemonConfig()
 	if err != nil {

@@ -109,11 +109,8 @@ func (l *Lab) runUpgrade(ctx context.Context, upgrade Upgrade, dir string) error
 		return nil
 	}
 	lines := output.Lines()
-	var secrets []secret.String
-	for _, value := range env {
-		secrets = append(secrets, value)
-	}
-	said := secret.Redactor(secrets...).Replace(strings.Join(lines[max(0, len(lines)-4):], " · "))
+	redactor := secret.Redactor(append(secret.Settings(env), secret.InURL(upgrade.Command...)...)...)
+	said := redactor.Replace(strings.Join(lines[max(0, len(lines)-4):], " · "))
 	return fmt.Errorf("the upgrade command failed (%w): %.600s", errors.Join(ctx.Err(), err), said)
 }
 

@@ -1,0 +1,71 @@
+package secret
+
+import (
+	"cmp"
+	"encoding/json"
+	"html"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Redactor returns a replacer that masks each secret and the credentials within it, in every
+// form in which a page, a server or a program may give them back.
+func Redactor(secrets ...String) *strings.Replacer {
+	var pairs []string
+	for _, form := range longestFirst(withCuts(Forms(secrets...))) {
+		pairs = append(pairs, form, Mask)
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// Forms lists the texts that give a secret away, longest first.
+func Forms(secrets ...String) []string {
+	var forms []string
+	for _, s := range secrets {
+		for _, text := range append(partsOf(s.Reveal()), s.Reveal()) {
+			forms = append(forms, spellings(text)...)
+		}
+	}
+	return longestFirst(forms)
+}
+
+// longestFirst orders texts so that one that starts another does not leave the rest of that one readable.
+func longestFirst(texts []string) []string {
+	texts = slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+	slices.SortFunc(texts, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
+	return slices.Compact(texts)
+}
+
+// asURIComponent turns Go's escaping of a query into that of JavaScript's encodeURIComponent.
+var asURIComponent = strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
+
+func spellings(text string) []string {
+	query := url.QueryEscape(text)
+	return []string{
+		text, query, asURIComponent.Replace(query), url.PathEscape(text), html.EscapeString(text),
+		inJSON(text, false), inJSON(text, true),
+	}
+}
+
+// inJSON is a text as it stands between the quotes of a JSON string.
+func inJSON(text string, escapeHTML bool) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(escapeHTML)
+	_ = encoder.Encode(text) // every string can be encoded
+	return strings.TrimSuffix(strings.TrimPrefix(quoted.String(), `"`), "\"\n")
+}
+
+// withCuts adds what is left of each form when a value is cut short for display in the middle of it.
+func withCuts(forms []string) []string {
+	const shortestCut, longestCut = 4, 500
+	for _, form := range forms {
+		for cut := range form[:min(len(form), longestCut)] {
+			if cut >= shortestCut {
+				forms = append(forms, form[:cut]+"…")
+			}
+		}
+	}
+	return forms
+}

@@ -249,3 +249,11 @@ func TestCheck(t *testing.T) {
 		t.Error("Check posted a message")
 	}
 }
+
+func TestTheBotTakesNoOKWithoutATimestampForDelivery(t *testing.T) {
+	s := fakeslack.New(t)
+	s.Inject(fakeslack.Fault{Status: 200, Body: `{"ok":true}`})
+	if p, f := fail(t, newBot(s), alert(), notify.Progress{}); p.Posted || !p.Uncertain || f.Operator {
+		t.Errorf("got %+v, %#v", p, *f)
+	}
+}

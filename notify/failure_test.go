@@ -31,7 +31,6 @@ func TestFailuresAreJudged(t *testing.T) {
 		"HTML":           {fault: fakeslack.HTML(), uncertain: true, says: "proxy"},
 		"empty object":   {fault: fakeslack.Fault{Status: 200, Body: "{}"}, uncertain: true},
 		"empty body":     {fault: fakeslack.Fault{Status: 200}, uncertain: true},
-		"ok without ts":  {fault: fakeslack.Fault{Status: 200, Body: `{"ok":true}`}, uncertain: true},
 		"huge reply":     {fault: fakeslack.Fault{Status: 200, Body: strings.Repeat(" ", 9<<20)}, uncertain: true, says: "8 MiB"},
 		"dropped":        {fault: fakeslack.Fault{Drop: true}, uncertain: true},
 		"internal error": {fault: fakeslack.Refuse("internal_error"), uncertain: true},

@@ -11,6 +11,8 @@ type fault struct {
 	rejected bool
 	// mayHavePosted: the request may have had its effect all the same.
 	mayHavePosted bool
+	// unconfirmed: the status says that it arrived, and the body does not.
+	unconfirmed bool
 	// unreadable: a reply came that cannot be used, and asking again would bring the same.
 	unreadable bool
 }

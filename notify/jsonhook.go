@@ -1,10 +1,7 @@
 package notify
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"net/http"
 	"time"
 
 	"webmcp-watcher/internal/secret"
@@ -64,30 +61,10 @@ func (w *JSONWebhook) Send(ctx context.Context, m Message, p Progress) (Progress
 	if !room.fits(m) {
 		m = room.fit(m)
 	}
-	var x exchange
-	if err := w.post(ctx, &x, newPayload(m)); x.status == 0 && x.err == nil {
-		x.err = err
-	}
+	x := w.hook.postJSON(ctx, newPayload(m))
 	// The status is the receiver's whole answer, so a body that is cut off or endless changes nothing.
 	if x.status/100 != 2 {
-		return w.hook.httpFault(ctx, &x).stop(p)
+		return w.hook.httpFault(ctx, x).stop(p)
 	}
 	return Progress{Posted: true}, nil
-}
-
-func (w *JSONWebhook) post(ctx context.Context, x *exchange, content payload) error {
-	body, err := json.Marshal(content)
-	if err != nil {
-		return err
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, w.hook.address.Reveal(), bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := x.client().Do(req)
-	if err != nil {
-		return err
-	}
-	return resp.Body.Close()
 }

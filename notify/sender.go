@@ -23,7 +23,8 @@ type Progress struct {
 	Channel string `json:"channel,omitempty"`
 	// Parts counts the pages of details, then the images, that have been dealt with.
 	Parts int `json:"parts,omitempty"`
-	// Tries counts the failed attempts at the next image, which is given up after a few.
+	// Tries counts the attempts at what is given up after a few: the next image, or a message
+	// that a webhook takes without confirming it.
 	Tries int `json:"tries,omitempty"`
 	// Uncertain means that more may have arrived than is recorded here. Send sets it when a reply
 	// is lost; a caller stores it before an attempt, in case the process dies during it.

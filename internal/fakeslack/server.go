@@ -90,6 +90,9 @@ func New(t testing.TB) *Server {
 	mux.HandleFunc("POST /services/T0000/{channel}/{secret}", func(w http.ResponseWriter, r *http.Request) {
 		s.serve(w, r, Webhook, s.webhook)
 	})
+	mux.HandleFunc("POST /triggers/T0000/1/{secret}", func(w http.ResponseWriter, r *http.Request) {
+		s.serve(w, r, Webhook, s.workflow)
+	})
 	mux.HandleFunc("POST /api/{method}", func(w http.ResponseWriter, r *http.Request) {
 		s.serve(w, r, r.PathValue("method"), s.api)
 	})

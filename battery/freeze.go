@@ -88,13 +88,17 @@ func Freeze(dir string, options FreezeOptions) (*Frozen, error) {
 		return nil, &refusal
 	}
 
-	b.Seal = hash(f.sealText())
+	next, err := f.newSeal()
+	if err != nil {
+		return nil, err
+	}
 	result.Battery = b
-	staleKitSeal := f.kit && !f.holds(kitSealFile, f.kitSealText())
-	if last := log.last(); last.Seal == b.Seal && f.checkSeal() == nil && !rewritten && !staleKitSeal {
-		b.LastFreeze, result.Unchanged = last, true
+	if last := log.last(); !rewritten && f.isSealedAs(next, last) {
+		b.Seal, b.LastFreeze, result.Unchanged = last.Seal, last, true
 		return result, nil
 	}
+	sealText := next.text(f.sealedNames())
+	b.Seal = hash(sealText)
 	result.Changes = log.Sealed.changes(now)
 	b.LastFreeze = LogEntry{
 		Date:   cmp.Or(options.Now, time.Now()).UTC().Truncate(time.Second),
@@ -113,7 +117,7 @@ func Freeze(dir string, options FreezeOptions) (*Frozen, error) {
 	if options.DryRun {
 		return result, nil
 	}
-	if err := f.save(log, rewritten); err != nil {
+	if err := f.save(log, sealText, rewritten); err != nil {
 		return nil, err
 	}
 	return result, nil
@@ -149,6 +153,16 @@ func isDate(text string) bool {
 	return err == nil
 }
 
+// isSealedAs reports whether the last freeze sealed the very text that the next would. Files
+// that were only reformatted are sealed again, so that sha256sum verifies them once more.
+func (f *folder) isSealedAs(next seal, last LogEntry) bool {
+	if f.kit && !f.holds(kitSealFile, f.kitSealText()) {
+		return false
+	}
+	current, err := f.checkSeal()
+	return err == nil && maps.Equal(current.hashes, next.hashes) && last.Seal == hash(current.text(f.sealedNames()))
+}
+
 func (f *folder) holds(name string, text []byte) bool {
 	file, err := readFile(f.path(name))
 	return err == nil && bytes.Equal(file.raw, text)
@@ -156,7 +170,7 @@ func (f *folder) holds(name string, text []byte) bool {
 
 // save writes the seal last, so that a crash leaves a battery that is refused
 // and never one that is sealed with no reason logged.
-func (f *folder) save(log freezeLog, contractRewritten bool) error {
+func (f *folder) save(log freezeLog, sealText []byte, contractRewritten bool) error {
 	logText, err := log.text()
 	if err != nil {
 		return err
@@ -176,6 +190,6 @@ func (f *folder) save(log freezeLog, contractRewritten bool) error {
 	if f.kit {
 		write(kitSealFile, f.kitSealText())
 	}
-	write(sealFile, f.sealText())
+	write(sealFile, sealText)
 	return err
 }

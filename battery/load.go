@@ -13,10 +13,11 @@ func Load(dir string) (*Battery, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := f.checkSeal(); err != nil {
+	sealed, err := f.checkSeal()
+	if err != nil {
 		return nil, err
 	}
-	b.Seal = hash(f.sealText())
+	b.Seal = hash(sealed.text(f.sealedNames()))
 	// No verdict depends on the log, so one that is damaged stops the next freeze but no run.
 	if log, err := f.readLog(); err == nil {
 		b.LastFreeze = log.entryFor(b.Seal)

@@ -2,12 +2,9 @@ package battery
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"fmt"
-	"path"
 	"path/filepath"
-	"regexp"
-	"strings"
+	"slices"
 )
 
 // SealError says that a battery was refused.
@@ -46,20 +43,18 @@ const (
 	FileRemoved SealProblem = "removed"
 )
 
-// A line as sha256sum writes it, in text or in binary mode.
-var sealLine = regexp.MustCompile(`^([0-9a-fA-F]{64}) [ *](.+)$`)
-
-func hash(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
-
-// sealText is what FROZEN holds for the folder's files as they are.
-func (f *folder) sealText() []byte {
-	var text []byte
-	for _, name := range f.sealedNames() {
-		if file, ok := f.files[name]; ok {
-			text = fmt.Appendf(text, "%s  %s\n", hash(file.text), name)
+// newSeal seals the folder's files as they are. They must have been parsed without error.
+func (f *folder) newSeal() (seal, error) {
+	s := seal{hashes: map[string]string{}, contents: map[string]string{}}
+	for name, file := range f.files {
+		s.hashes[name] = hash(file.text)
+		content, err := contentHash(name, file, s.hashes[name])
+		if err != nil {
+			return seal{}, err
 		}
+		s.contents[name] = content
 	}
-	return text
+	return s, nil
 }
 
 // kitSealText is CONGELADA as the kit computes it: two lines, over the bytes as they are on disk.
@@ -71,68 +66,57 @@ func (f *folder) kitSealText() []byte {
 	return text
 }
 
-// checkSeal compares the files already read with the seal.
-func (f *folder) checkSeal() error {
+// checkSeal compares the files already read with the seal. It returns the seal as a freeze
+// wrote it, whatever has since become of the files' line ends or layout.
+func (f *folder) checkSeal() (seal, error) {
 	// The log shows that FROZEN once existed; without that, deleting it would unseal the driver.
 	if f.kit && !f.has(sealFile) && !f.has(logFile) {
 		// CONGELADA never lists known.yaml, which is thus refused: it would excuse failures unsealed.
-		return f.checkAgainst(kitSealFile, []string{kitCasesFile, kitContractFile, knownFile})
+		s, err := f.checkAgainst(kitSealFile, []string{kitCasesFile, kitContractFile, knownFile})
+		if err == nil && f.has(driverFile) {
+			s.hashes[driverFile] = hash(f.files[driverFile].text)
+		}
+		return s, err
 	}
 	return f.checkAgainst(sealFile, f.sealedNames())
 }
 
-func (f *folder) checkAgainst(seal string, names []string) error {
-	refuse := func(file string, problem SealProblem) error {
-		return &SealError{Dir: f.dir, File: file, Problem: problem, Kit: f.kit}
+func (f *folder) checkAgainst(sealName string, names []string) (seal, error) {
+	refuse := func(file string, problem SealProblem) (seal, error) {
+		return seal{}, &SealError{Dir: f.dir, File: file, Problem: problem, Kit: f.kit}
 	}
-	if !f.has(seal) {
-		return refuse(seal, SealMissing)
+	if !f.has(sealName) {
+		return refuse(sealName, SealMissing)
 	}
-	hashes, ok := readSeal(f.path(seal))
+	s, ok := readSeal(f.path(sealName))
 	if !ok {
-		return refuse(seal, SealDamaged)
+		return refuse(sealName, SealDamaged)
 	}
 	for _, name := range names {
 		file, present := f.files[name]
-		want, sealed := hashes[name]
+		want, sealed := s.hashes[name]
 		switch {
-		case present && !sealed:
+		case !present && !sealed:
+		case !sealed:
 			return refuse(name, FileAdded)
-		case sealed && !present:
+		case !present:
 			return refuse(name, FileRemoved)
-		case present && !file.hasHash(want):
+		case file.hasHash(want):
+			s.hashes[name] = hash(file.text)
+		case !s.hasContent(name, file):
 			return refuse(name, FileChanged)
 		}
-		delete(hashes, name)
 	}
-	if len(hashes) > 0 {
-		// Perhaps a later release's file: to run without it could pass what it would fail.
-		return refuse(seal, SealDamaged)
+	for name := range s.hashes {
+		if !slices.Contains(names, name) {
+			// Perhaps a later release's file: to run without it could pass what it would fail.
+			return refuse(sealName, SealDamaged)
+		}
 	}
-	return nil
+	return s, nil
 }
 
 // hasHash also takes the hashes that the kit or sha256sum give for the same text on Windows.
 func (f file) hasHash(want string) bool {
 	return want == hash(f.text) || want == hash(f.raw) || want == hash(bytes.ReplaceAll(f.text, []byte("\n"), []byte("\r\n")))
-}
-
-// readSeal returns the hashes by file name.
-func readSeal(file string) (hashes map[string]string, ok bool) {
-	seal, err := readFile(file)
-	if err != nil {
-		return nil, false
-	}
-	hashes = map[string]string{}
-	for line := range strings.Lines(string(seal.text)) {
-		if line = strings.TrimSpace(line); line == "" {
-			continue
-		}
-		parts := sealLine.FindStringSubmatch(line)
-		if parts == nil || hashes[path.Base(parts[2])] != "" {
-			return nil, false
-		}
-		hashes[path.Base(parts[2])] = strings.ToLower(parts[1])
-	}
-	return hashes, len(hashes) > 0
 }

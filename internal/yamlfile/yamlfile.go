@@ -113,10 +113,6 @@ func Decode(file string, data []byte, into any, options Options) (*Doc, error) {
 	if err != nil {
 		return nil, err
 	}
-	parse := parseYAML
-	if isJSON(file) {
-		parse = parseJSON
-	}
 	root, err := parse(file, text)
 	if err != nil {
 		return nil, err
@@ -126,6 +122,13 @@ func Decode(file string, data []byte, into any, options Options) (*Doc, error) {
 		return nil, err
 	}
 	return &Doc{file: file, root: root}, nil
+}
+
+func parse(file string, text []byte) (*node, error) {
+	if isJSON(file) {
+		return parseJSON(file, text)
+	}
+	return parseYAML(file, text)
 }
 
 func isJSON(file string) bool { return strings.EqualFold(filepath.Ext(file), ".json") }

@@ -76,6 +76,7 @@ type Site struct {
 	Refusal *Refusal `json:"refusal,omitempty"`
 	// Environments has installed first.
 	Environments []Environment `json:"environments"`
+	Incidents    []Incident    `json:"incidents,omitempty"`
 	Guidance     []Guidance    `json:"guidance,omitempty"`
 	// Gaps say what the battery and the sources cannot see, such as tools that no case covers.
 	Gaps []string `json:"gaps,omitempty"`
@@ -156,8 +157,10 @@ type Environment struct {
 	// DueAt is when a run of all its modes last fell due.
 	DueAt time.Time `json:"due_at,omitzero"`
 	// Owed lists the modes that have not been conclusive since then.
-	Owed   []battery.Mode `json:"owed,omitempty"`
-	Outage Outage         `json:"outage,omitzero"`
+	Owed []battery.Mode `json:"owed,omitempty"`
+	// EffectsOwed lists the modes whose cases with effects have not been conclusive since then.
+	EffectsOwed []battery.Mode `json:"effects_owed,omitempty"`
+	Outage      Outage         `json:"outage,omitzero"`
 	// ToldBlind lists the owed modes whose outage has been told. FurtherOutage is that of the others, from then on.
 	ToldBlind     []battery.Mode `json:"told_blind,omitempty"`
 	FurtherOutage Outage         `json:"further_outage,omitzero"`

@@ -110,29 +110,8 @@ func (s State) Outcome(strict bool) battery.Outcome {
 	return outcome
 }
 
-// Outcome sums up a site. Failures count where visitors are affected, and with strict everywhere.
-// What could not be run counts in any environment.
-func (s Site) Outcome(strict bool) battery.Outcome {
-	if s.Refusal != nil {
-		return battery.Refused
-	}
-	installed := s.Environment(Installed)
-	if installed == nil {
-		return battery.Inconclusive
-	}
-	outcome := battery.OutcomeOf(installed.Verdicts)
-	for _, env := range s.Environments {
-		counts := strict || AffectsVisitors(env.Name)
-		switch {
-		case counts && slices.ContainsFunc(env.Verdicts, func(v battery.Verdict) bool { return v.Status == battery.Fail }):
-			outcome = Worst(outcome, battery.Failed)
-		case env.Pending && !counts:
-		case len(env.Owed) > 0, counts && len(env.SkippedFailures()) > 0:
-			outcome = Worst(outcome, battery.Inconclusive)
-		}
-	}
-	return outcome
-}
+// Outcome is that of the site's Standing.
+func (s Site) Outcome(strict bool) battery.Outcome { return s.Standing(strict).Outcome }
 
 // Worst returns the outcome that decides the exit code.
 func Worst(a, b battery.Outcome) battery.Outcome {

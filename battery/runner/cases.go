@@ -24,9 +24,15 @@ type cases struct {
 	page *session
 	// values holds {{run}} and what earlier cases saved.
 	values map[string]any
-	// stopped, once set, answers for every later case, so that one hang costs one timeout.
+	// stopped, once set, answers for every later case, so that a page that froze costs one timeout.
 	stopped error
+	// hung lists the cases that got no answer, but for those that known.yaml expects to.
+	hung []string
 }
+
+// mostHangs is how many timeouts a mode spends on tools that do not answer. One may be a tool's own
+// fault, but when a back end hangs they all do, and waiting for each would only delay the alert.
+const mostHangs = 2
 
 func newCases(sheet *sheet, on surface.Surface, page *session) *cases {
 	return &cases{run: sheet.run, sheet: sheet, surface: on, page: page, values: map[string]any{match.RunName: sheet.runID}}
@@ -39,6 +45,9 @@ func (j *cases) check(ctx context.Context) {
 	for _, c := range j.sheet.cases {
 		saved := map[string]any{}
 		j.sheet.check(ctx, c.ID, func(ctx context.Context) (battery.Verdict, error) { return j.judge(ctx, c, saved) })
+		if j.sheet.hangs(c.ID) {
+			j.hung = append(j.hung, c.ID)
+		}
 		for name := range c.Save {
 			delete(j.values, name)
 		}
@@ -49,6 +58,9 @@ func (j *cases) check(ctx context.Context) {
 func (j *cases) judge(ctx context.Context, c battery.Case, saved map[string]any) (battery.Verdict, error) {
 	if j.stopped != nil {
 		return battery.Verdict{}, j.stopped
+	}
+	if len(j.hung) >= mostHangs {
+		return skipped("not run, since %s got no answer", strings.Join(j.hung[:mostHangs], " and ")), nil
 	}
 	for _, name := range j.Battery.Needs(c, j.sheet.mode.Surface()) {
 		if _, known := j.values[name]; known {

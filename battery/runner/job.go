@@ -20,6 +20,8 @@ type Job struct {
 	Modes []battery.Mode
 	// Cases narrows the run to the checks with these ids, and to the earlier cases whose saved values they use.
 	Cases []string
+	// Safe leaves out what has effects, even where the site allows them.
+	Safe bool
 	// OnVerdict, if set, gets each verdict as it is reached, never two at once, and those of one mode in order.
 	OnVerdict func(battery.Verdict)
 }

@@ -42,6 +42,7 @@ type run struct {
 func (r *Runner) begin(job Job) *run {
 	job.Site.Timeout = cmp.Or(job.Site.Timeout, defaultTimeout)
 	job.Site.Settle = cmp.Or(job.Site.Settle, defaultSettle)
+	job.Site.Effects = job.Site.Effects && !job.Safe
 	run := &run{Runner: r, Job: job, secrets: job.redactor(), warmed: map[launch]*process{}}
 	run.start, run.end, run.noStart = job.Site.open()
 	return run

@@ -39,7 +39,7 @@ func (s *sheet) check(ctx context.Context, id string, judge func(context.Context
 	if i < 0 {
 		return
 	}
-	v := skipped("it may change the site's data, and the site does not have effects: allow")
+	v := skipped("it may change the site's data, and %s", s.run.whyNoEffects())
 	if !s.withheld(id) {
 		var err error
 		if v, err = judge(ctx); err != nil {
@@ -73,6 +73,13 @@ func (s *sheet) withKnown(v battery.Verdict) battery.Verdict {
 	return verdicts[0]
 }
 
+// hangs reports whether a check failed for want of an answer, and no known difference explains that.
+func (s *sheet) hangs(id string) bool {
+	return slices.ContainsFunc(s.verdicts, func(v battery.Verdict) bool {
+		return v.ID == id && v.Fault == battery.FaultHang && s.withKnown(v).Status == battery.Fail
+	})
+}
+
 // finish answers every open check with the reason why it could not go on.
 func (s *sheet) finish(ctx context.Context, err error) {
 	for _, v := range s.verdicts {
@@ -88,6 +95,13 @@ func (s *sheet) withheld(id string) bool {
 	return id == battery.CheckFallback || slices.ContainsFunc(s.cases, func(c battery.Case) bool {
 		return c.ID == id && !s.run.Battery.Safe(c, s.mode.Surface())
 	})
+}
+
+func (r *run) whyNoEffects() string {
+	if r.Safe {
+		return "this run takes only the safe cases"
+	}
+	return "the site does not have effects: allow"
 }
 
 func passed(format string, args ...any) battery.Verdict {

@@ -23,6 +23,7 @@ type batteryRequest struct {
 	site, format string
 	modes        []battery.Mode
 	cases        []string
+	safe         bool
 	swap         swap
 }
 
@@ -43,13 +44,14 @@ The modes are none, polyfill, native and mcp. Without any, each mode that the ba
 	site := a.siteFlag(cmd, "run only the site with this `NAME`")
 	flags := cmd.Flags()
 	flags.StringArrayVar(&r.cases, "case", nil, "run only the case with this `ID`; may be repeated")
+	flags.BoolVar(&r.safe, "safe", false, "run only the safe cases, even where the site allows effects")
 	flags.StringVar(&r.swap.browser, "browser", "", "use another browser, given as `PATH|CHANNEL`; the channels are stable, beta, dev and canary")
 	flags.StringVar(&r.swap.polyfill, "polyfill", "", "use another polyfill, whose `SPEC` is name@version, a file, or \"site\"")
 	choiceFlag(cmd, &r.swap.env, "env", "run on a candidate that the last cycle found", record.SDKLatest, record.SpecDraft)
 	format := formatFlag(cmd, formatJUnit, formatHTML, formatKit)
 	refreeze := flags.Bool("recongelar", false, "the Node kit's name for freeze; asks for the reason")
 	reason := flags.String("reason", "", "with --recongelar, the reason as `TEXT`")
-	for _, other := range []string{"case", "browser", "polyfill", "env"} {
+	for _, other := range []string{"case", "safe", "browser", "polyfill", "env"} {
 		cmd.MarkFlagsMutuallyExclusive("recongelar", other)
 	}
 
@@ -126,7 +128,7 @@ func (a *app) planTrials(ctx context.Context, c *config.Config, r batteryRequest
 	var trials []*trial
 	var lacking error
 	for _, site := range sites {
-		t := &trial{site: site}
+		t := &trial{site: site, safe: r.safe}
 		t.Site, t.Env = site.Name, candidate.env
 		t.Repeat = a.program(a.configFile) + " " + shell.Join(r.words(site)...)
 		if t.Battery, err = battery.Load(near(site.Battery)); err != nil {
@@ -158,6 +160,9 @@ func (r batteryRequest) words(site watcher.Site) []string {
 		if flag[1] != "" {
 			words = append(words, flag[:]...)
 		}
+	}
+	if r.safe {
+		words = append(words, "--safe")
 	}
 	for _, id := range r.cases {
 		words = append(words, "--case", id)

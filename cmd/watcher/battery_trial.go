@@ -26,6 +26,7 @@ type trial struct {
 	recipe lab.Recipe
 	modes  []battery.Mode
 	cases  []string
+	safe   bool
 }
 
 // narrow keeps the battery's modes and cases that were asked for. Asking for none keeps all.
@@ -124,7 +125,7 @@ func (a *app) runTrial(ctx context.Context, l *lab.Lab, cacheDir string, t *tria
 	}
 	t.Result = l.Run(ctx, runner.Job{
 		Site: t.site.Target, Battery: t.Battery, Environment: bench.Environment,
-		Modes: t.modes, Cases: t.cases, OnVerdict: onVerdict,
+		Modes: t.modes, Cases: t.cases, Safe: t.safe, OnVerdict: onVerdict,
 	})
 	t.On.Browser, t.On.Polyfill, t.On.Server, t.On.Seal = bench.Binary, bench.Polyfill.Label, t.Used.Server, t.Battery.Seal
 	t.On.Browser.Version, t.On.SDK, t.On.Reshape = t.Used.Browser, t.recipe.SDK, t.recipe.Reshape

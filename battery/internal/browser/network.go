@@ -42,6 +42,19 @@ type networkState struct {
 	serial    int
 	lastEnded time.Time
 	document  documentResponse
+	// unserved is the last page or write of the site that a gateway answered in its place.
+	unserved unservedRequest
+}
+
+type unservedRequest struct {
+	serial, status int
+	url            string
+}
+
+// fromGateway reports whether a status says that a request did not reach the site's code.
+// A 500 or a 403 in answer to a form may well come from that code, so they do not count.
+func fromGateway(status int) bool {
+	return status >= http.StatusBadGateway || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
 }
 
 type request struct {
@@ -119,8 +132,12 @@ func (t *Tab) onRequest(e *requestEvent) {
 
 func (t *Tab) onResponse(e *requestEvent) {
 	r, response := t.network.pending[e.RequestID], e.Response
+	isPage := e.Type == proto.NetworkResourceTypeDocument && e.FrameID == t.page.FrameID
+	if fromGateway(response.Status) && (isPage || r.write && t.own(r.url)) {
+		t.network.unserved = unservedRequest{serial: r.serial, status: response.Status, url: r.url}
+	}
 	switch {
-	case e.Type == proto.NetworkResourceTypeDocument && e.FrameID == t.page.FrameID:
+	case isPage:
 		t.network.document = documentResponse{status: response.Status}
 		for name, value := range response.Headers {
 			if strings.EqualFold(name, "Origin-Trial") {

@@ -35,16 +35,20 @@ func (t *Tab) Do(ctx context.Context, steps []battery.Step) error {
 }
 
 func (t *Tab) take(ctx context.Context, steps []battery.Step) error {
-	dialogs := 0
+	var dialogs, requests int
+	t.locked(func() { requests = t.network.serial })
 	for _, step := range steps {
 		if step.Dialog != "" {
 			dialogs++
 		}
 		err := t.takeOne(ctx, step, dialogs)
-		t.locked(func() { t.lastAction = time.Now() })
+		var unserved unservedRequest
+		t.locked(func() { t.lastAction, unserved = time.Now(), t.network.unserved })
 		var why obstacle
 		var gone *PageError
 		switch {
+		case errors.As(err, &why) && unserved.serial > requests:
+			return fmt.Errorf("%s: the site answered HTTP %d for %s", step, unserved.status, t.scriptName(unserved.url))
 		case errors.As(err, &why), errors.As(err, &gone):
 			return &StepError{step, err.Error()}
 		case errors.Is(err, surface.ErrHung) && step.Dialog != "":

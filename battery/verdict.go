@@ -61,6 +61,9 @@ type Verdict struct {
 	Notes       []string     `json:"notes,omitempty"`
 	Fault       Fault        `json:"fault,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
+	// Clues are what the page did that may explain a failure, the likeliest cause first. Each is also
+	// a note, on the mode's first verdict that has it. Like notes, they are no part of the result.
+	Clues []Clue `json:"clues,omitempty"`
 	// Excused names the frozen tools that the engine cannot offer, and that the contract was judged without.
 	Excused []string `json:"excused,omitempty"`
 }

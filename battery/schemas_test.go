@@ -152,7 +152,7 @@ func TestSchemasHaveEveryKeyOfTheLoader(t *testing.T) {
 	} {
 		var keys []string
 		for field := range reflect.TypeOf(section).Fields() {
-			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
 				keys = append(keys, key)
 			}
 		}

@@ -82,8 +82,7 @@ func (s *Step) UnmarshalYAML(decode func(any) error) error {
 		}
 		return nil
 	}
-	type long Step
-	if err := decode((*long)(s)); err != nil {
+	if err := s.decodeAction(decode); err != nil {
 		return err
 	}
 	var keys map[string]unread
@@ -99,6 +98,19 @@ func (s *Step) UnmarshalYAML(decode func(any) error) error {
 		return fmt.Errorf("%s needs a value; one that starts with # goes in quotes", names[0])
 	}
 	return nil
+}
+
+// decodeAction also reads click's long form, for which the field Click has no room.
+func (s *Step) decodeAction(decode func(any) error) error {
+	var nested map[string]map[string]unread
+	if decode(&nested) != nil || len(nested) != 1 || nested["click"] == nil {
+		type plain Step
+		return decode((*plain)(s))
+	}
+	var long struct{ Click See }
+	err := decode(&long)
+	s.Click, s.ClickText = long.Click.Selector, long.Click.Text
+	return err
 }
 
 // unread takes any value, for when only the keys matter.

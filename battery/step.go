@@ -1,18 +1,24 @@
 package battery
 
-import "webmcp-watcher/battery/internal/match"
+import (
+	"encoding/json"
+	"strconv"
 
-// Step is one thing that a person does or sees. Exactly one field is set.
+	"webmcp-watcher/battery/internal/match"
+)
+
+// Step is one thing that a person does or sees. Exactly one action is set.
 type Step struct {
 	// Goto is a URL to load, which may be relative to the site.
 	Goto string `json:"goto,omitempty"`
-	// Click is a selector.
-	Click  string  `json:"click,omitempty"`
-	Fill   *Fill   `json:"fill,omitempty"`
-	Select *Select `json:"select,omitempty"`
-	Check  *Check  `json:"check,omitempty"`
-	Press  *Press  `json:"press,omitempty"`
-	See    *See    `json:"see,omitempty"`
+	// Click is a selector. ClickText, if set, is a text that the element must contain, as in See.
+	Click     string  `json:"click,omitempty"`
+	ClickText string  `json:"-"`
+	Fill      *Fill   `json:"fill,omitempty"`
+	Select    *Select `json:"select,omitempty"`
+	Check     *Check  `json:"check,omitempty"`
+	Press     *Press  `json:"press,omitempty"`
+	See       *See    `json:"see,omitempty"`
 	// Gone is a selector, and waits until nothing visible matches it.
 	Gone string `json:"gone,omitempty"`
 	// Back is the browser's back button.
@@ -101,8 +107,19 @@ func (s Step) String() string {
 		return "back"
 	case s.Dialog != "":
 		return "dialog " + string(s.Dialog)
+	case s.ClickText != "":
+		return "click " + s.Click + " with " + strconv.Quote(s.ClickText)
 	}
 	return "click " + s.Click
+}
+
+// MarshalJSON writes the step as a battery has it.
+func (s Step) MarshalJSON() ([]byte, error) {
+	if s.ClickText != "" {
+		return json.Marshal(map[string]See{"click": {Selector: s.Click, Text: s.ClickText}})
+	}
+	type plain Step
+	return json.Marshal(plain(s))
 }
 
 // Substitute returns a copy of the step with each {{NAME}} replaced.
@@ -135,7 +152,7 @@ func (s *Step) detach() []*string {
 		s.See = new(*s.See)
 		return []*string{&s.See.Selector, &s.See.Text}
 	}
-	return []*string{&s.Goto, &s.Click, &s.Gone}
+	return []*string{&s.Goto, &s.Click, &s.ClickText, &s.Gone}
 }
 
 func stepTexts(steps []Step) []any {

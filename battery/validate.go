@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/battery/internal/selector"
 	"webmcp-watcher/internal/yamlfile"
 )
 
@@ -56,12 +57,21 @@ func (v *validator) steps(path string, steps []Step) {
 		case !step.Back && step.Dialog == "":
 			v.require(strings.TrimSpace(step.Selector()) != "", at, "needs a selector")
 		}
+		v.selector(at, step.Selector())
 		if fill := step.Fill; fill != nil {
 			v.require(fill.Secret != "" || v.doc.Has(at+".text"), at, "needs text or secret")
 			v.require(fill.Secret == "" || fill.Text == "", at, "takes text or secret, not both")
 		}
 		v.require(step.Select == nil || v.doc.Has(at+".option"), at, "needs an option")
 	}
+}
+
+func (v *validator) selector(path, written string) {
+	if strings.TrimSpace(written) == "" || strings.Contains(written, "{{") {
+		return // one with a placeholder is read once that has its value
+	}
+	_, err := selector.Parse(written)
+	v.require(err == nil, path, "%v", err)
 }
 
 // stepsOutsideCases are steps that run where nothing has been saved.

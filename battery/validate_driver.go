@@ -8,6 +8,7 @@ import (
 func (b *Battery) validateDriver(v *validator) {
 	d := &b.Driver
 	v.uncut("ready")
+	v.selector("ready", d.Ready)
 	v.require(d.ToolsWithin >= 0, "tools_within", "cannot be negative")
 	for i, pattern := range d.Ignore {
 		at := fmt.Sprintf("ignore[%d]", i)

@@ -47,7 +47,7 @@ func (t *Tab) awaitQuestion(ctx context.Context, call Call) (bool, error) {
 	}()
 	var err error
 	if selector := call.Steps[0].Selector(); selector != "" {
-		_, err = t.find(looking, "see", selector, "")
+		_, err = t.find(looking, "see", selector, call.Steps[0].ClickText)
 	} else {
 		// Such as a bare key press: all there is to go by is that the call stays pending.
 		err = t.invoke(looking, nil, "nextFrame")
@@ -78,7 +78,7 @@ func (t *Tab) cancel(ctx context.Context, call Call) error {
 		return nil
 	}
 	if selector := call.Steps[0].Selector(); selector != "" {
-		if question, err := t.look(ctx, "point", selector, "", 0); err != nil || question.Why != "" {
+		if question, err := t.look(ctx, "point", selector, call.Steps[0].ClickText, 0); err != nil || question.Why != "" {
 			return err
 		}
 	}

@@ -50,7 +50,7 @@ func agentSource(o Options) (string, error) {
 	var source strings.Builder
 	fmt.Fprintf(&source, "'use strict'; const %s = ((agent) => {\n", agentName)
 	// Each uses what those before it have set up.
-	for _, name := range []string{"core", "timers", "dom", "usage", "engine", "reshape", "tools", "probe", "trial"} {
+	for _, name := range []string{"core", "timers", "aria", "select", "dom", "nearest", "usage", "engine", "reshape", "tools", "probe", "trial"} {
 		text, err := scripts.ReadFile("script/" + name + ".js")
 		if err != nil {
 			return "", err

@@ -11,6 +11,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/selector"
 	"webmcp-watcher/battery/internal/surface"
 )
 
@@ -71,7 +72,7 @@ func (t *Tab) takeOne(ctx context.Context, step battery.Step, dialogs int) error
 	var err error
 	switch {
 	case step.Click != "":
-		err = t.click(ctx, step.Click)
+		err = t.click(ctx, step.Click, step.ClickText)
 	case step.Fill != nil:
 		err = t.fill(ctx, step.Fill)
 	case step.Select != nil:
@@ -126,9 +127,13 @@ type found struct {
 }
 
 // look tries an action of script/dom.js for some time.
-func (t *Tab) look(ctx context.Context, action, selector, text string, patience time.Duration) (found, error) {
+func (t *Tab) look(ctx context.Context, action, written, text string, patience time.Duration) (found, error) {
+	parts, err := selector.Parse(written)
+	if err != nil {
+		return found{}, err
+	}
 	var f found
-	err := t.invoke(ctx, &f, "find", action, selector, text, patience.Milliseconds())
+	err = t.invoke(ctx, &f, "find", action, parts, text, patience.Milliseconds())
 	return f, err
 }
 
@@ -148,8 +153,8 @@ func (t *Tab) find(ctx context.Context, action, selector, text string) (found, e
 	}
 }
 
-func (t *Tab) click(ctx context.Context, selector string) error {
-	target, err := t.find(ctx, "point", selector, "")
+func (t *Tab) click(ctx context.Context, selector, text string) error {
+	target, err := t.find(ctx, "point", selector, text)
 	if err != nil {
 		return err
 	}

@@ -1,20 +1,6 @@
-// Finds elements as a person does: in frames and shadow trees too, and only if they can be seen and reached.
+// Acts on elements as a person does: only if they can be seen and reached.
 
-/**
- * @param {Document | ShadowRoot} root
- * @param {string} selector
- * @returns {Element[]}
- */
-function search(root, selector) {
-  const found = [...root.querySelectorAll(selector)];
-  for (const element of root.querySelectorAll("*")) {
-    const inner = element.shadowRoot ?? /** @type {HTMLIFrameElement} */ (element).contentDocument;
-    if (inner?.nodeType) found.push(...search(inner, selector));
-  }
-  return found;
-}
-
-agent.queryAll = (selector) => search(document, selector);
+const { squeeze } = agent;
 
 /** @param {Element} element */
 const frameOf = (element) => element.ownerDocument.defaultView?.frameElement;
@@ -29,6 +15,8 @@ function visible(element) {
   const frame = frameOf(element);
   return width > 0 && height > 0 && (!frame || visible(frame));
 }
+
+agent.visible = visible;
 
 /** Whether inner is outer or is drawn inside it. @param {Element} outer @param {any} inner */
 function within(outer, inner) {
@@ -49,7 +37,7 @@ function moving(element) {
   });
 }
 
-/** @typedef {{why?: string, x?: number, y?: number, checked?: boolean}} Found why says what is in the way */
+/** @typedef {{why?: string, x?: number, y?: number, checked?: boolean, absent?: boolean}} Found why says what is in the way, and absent that nothing fits */
 
 /** Follows a point in an element out through its frames. @param {Element} element @returns {Found} */
 function hitTest(element) {
@@ -72,16 +60,13 @@ function hitTest(element) {
 
 /** @param {Element} element @returns {Found} */
 function reach(element) {
-  if (element.matches(":disabled") || element.closest("[aria-disabled=true]")) return { why: "it is disabled" };
+  if (element.matches(":disabled") || element.closest("button:disabled, [aria-disabled=true]")) return { why: "it is disabled" };
   if (moving(element)) return { why: "it keeps moving" };
   const point = hitTest(element);
   if (!point.why) return point;
   element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
   return hitTest(element);
 }
-
-/** @param {string} text */
-const squeeze = (text) => text.replace(/\s+/g, " ").trim();
 
 /** @param {any} element */
 const textOf = (element) => squeeze(element.matches("input, textarea") ? element.value : (element.innerText ?? element.textContent));
@@ -97,13 +82,28 @@ function use(shown, act) {
   return first ?? {};
 }
 
+/**
+ * The innermost elements that contain a text, with those that read just so first.
+ * @param {Element[]} shown @param {string} text
+ */
+function reading(shown, text) {
+  if (!text) return shown;
+  const holders = shown.filter((element) => textOf(element).includes(squeeze(text)));
+  const innermost = holders.filter((outer) => !holders.some((inner) => inner !== outer && within(outer, inner)));
+  return innermost.sort((a, b) => Number(textOf(b) === squeeze(text)) - Number(textOf(a) === squeeze(text)));
+}
+
+/** @param {Element} element @returns {Found} */
+const readsOtherwise = (element) => ({ why: `it reads ${JSON.stringify(textOf(element).slice(0, 120))}` });
+
 /** What each kind of step does with the visible matches. @type {Record<string, (shown: Element[], text: string) => Found>} */
 const actions = {
-  see(shown, text) {
-    if (!text || shown.some((element) => textOf(element).includes(squeeze(text)))) return {};
-    return { why: `it reads ${JSON.stringify(textOf(shown[0]).slice(0, 120))}` };
+  see: (shown, text) => (reading(shown, text).length > 0 ? {} : readsOtherwise(shown[0])),
+  point(shown, text) {
+    const targets = reading(shown, text);
+    if (targets.length === 0) return { ...readsOtherwise(shown[0]), absent: true };
+    return use(targets, (element) => ({ checked: element.checked ?? element.ariaChecked === "true" }));
   },
-  point: (shown) => use(shown, (element) => ({ checked: element.checked ?? element.ariaChecked === "true" })),
   focus: (shown) => use(shown, (element) => element.focus()),
   // Selects the text for Go to type over. A picker takes no typing, so its value is set here; it then has no x.
   fill: (shown, text) =>
@@ -132,17 +132,18 @@ function choose(element, value) {
   return {};
 }
 
-/** @param {string} action @param {string} selector @param {string} text @returns {Found} */
+/** @param {string} action @param {SelectorPart[]} selector @param {string} text @returns {Found} */
 function attempt(action, selector, text) {
-  const matches = agent.queryAll(selector);
+  const matches = agent.select(selector);
   if (action === "exist" && matches.length > 0) return {};
   const shown = matches.filter(visible);
   if (action === "gone") return shown.length > 0 ? { why: "it is still there" } : {};
-  if (shown.length === 0) return { why: matches.length > 0 ? "it is hidden" : "nothing matches" };
+  if (matches.length === 0) return { why: "nothing matches", absent: true };
+  if (shown.length === 0) return { why: "it is hidden" };
   return actions[action](shown, text);
 }
 
-/** @param {string} action @param {string} selector @param {string} text @param {number} ms */
+/** @param {string} action @param {SelectorPart[]} selector @param {string} text @param {number} ms */
 agent.commands.find = async (action, selector, text, ms) => {
   /** @type {Found} */
   let found = {};

@@ -25,6 +25,15 @@ type Offer struct {
 	Uncarried []string
 	// Protocol is the MCP version agreed.
 	Protocol string
+	// Protocols are all the versions that the server accepts, newest first; nil if they were not tried.
+	Protocols []string
+	// SignIn says that a request without a token gets a 401 that leads to sign-in metadata.
+	SignIn bool
+	// Prompts and Resources are the server's, and nil where they could not be listed.
+	Prompts   []Prompt
+	Resources []Resource
+	// Faults are the ways in which the server breaks the protocol. No contract can take them in.
+	Faults []Difference
 	// Lifecycle is what each mode's engine did with the probe tool.
 	Lifecycle map[Mode]Lifecycle
 }
@@ -62,6 +71,7 @@ func (c *Contract) capture(offer Offer) (Contract, error) {
 			return next, err
 		}
 		next.MCPProtocol = cmp.Or(offer.Protocol, c.MCPProtocol)
+		next.captureServerExtras(offer)
 	}
 	next.Routes = maps.Clone(c.Routes)
 	for _, name := range c.RouteNames() {
@@ -242,7 +252,11 @@ func (c *Contract) compareOffer(offer Offer) []Difference {
 		}
 	}
 	if offer.Server != nil {
-		for _, d := range c.Compare(Listing{Surface: ServerSurface, Tools: offer.Server, Protocol: cmp.Or(offer.Protocol, c.MCPProtocol)}) {
+		served := Listing{
+			Surface: ServerSurface, Tools: offer.Server, Prompts: offer.Prompts, Resources: offer.Resources,
+			Protocol: cmp.Or(offer.Protocol, c.MCPProtocol),
+		}
+		for _, d := range c.Compare(served) {
 			if d.Tool != "" && c.Page != nil {
 				d.Text += " (mcp)"
 			}

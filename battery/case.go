@@ -32,6 +32,9 @@ type Expect struct {
 	// Result is matched against the decoded result if HasResult; it may then be nil, for null.
 	Result    any
 	HasResult bool
+	// Content, unless nil, is matched against the result's parts: a list with a kind or a match for
+	// each, or a $contains of one. It is left out of a case's digest where it is nil, as in older logs.
+	Content any `json:",omitempty"`
 	// Error is nil where left out. Use Case.WantError.
 	Error *ExpectError
 	// Tools, unless nil, is the exact set of names present after the call, sorted.

@@ -15,6 +15,9 @@ type Listing struct {
 	// Route is empty for the page as it opens.
 	Route string
 	Tools []Tool
+	// Prompts and Resources are a server's. They are not compared if nil.
+	Prompts   []Prompt
+	Resources []Resource
 	// Protocol is the MCP version agreed.
 	Protocol string
 	// Uncarried names what the engine cannot carry, which is not compared: hints such as
@@ -51,6 +54,7 @@ func (c *Contract) Compare(l Listing) []Difference {
 			all = append(all, d.found...)
 		}
 	}
+	all = append(all, c.compareServerExtras(l)...)
 	if l.Surface == ServerSurface && c.MCPProtocol != "" && l.Protocol != c.MCPProtocol {
 		all = append(all, Difference{
 			Field: "mcp_protocol", Fault: FaultContract, Breaking: l.Protocol < c.MCPProtocol,
@@ -64,6 +68,8 @@ func (c *Contract) Compare(l Listing) []Difference {
 
 func (d Difference) gravity() int {
 	switch {
+	case d.Fault == FaultWire:
+		return 4
 	case d.Fault == FaultMissingTool:
 		return 3
 	case d.Fault == FaultSafetyHint:

@@ -179,6 +179,8 @@ func effectOf(key string, want, got any) effect {
 		return neutral
 	case key == "default" || key == "$ref":
 		return alters
+	case key == "type" && got == nil: // it allows more, but agents refuse a schema with no type
+		return alters
 	case key == "additionalProperties" && (want == nil && got == true || want == true && got == nil):
 		return neutral
 	case want == nil, key == "additionalProperties" && got == false:

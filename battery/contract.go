@@ -15,11 +15,18 @@ type Contract struct {
 	Spec string `json:"spec,omitempty"`
 	// MCPProtocol is the version that client and server must agree on. Empty means any.
 	MCPProtocol string `json:"mcp_protocol,omitempty"`
+	// MCPProtocols are all the versions that the server must accept. Each is tried.
+	MCPProtocols []string `json:"mcp_protocols,omitempty"`
+	// MCPSignIn says that a request without a token must get a 401 that leads to sign-in metadata.
+	MCPSignIn bool `json:"mcp_sign_in,omitempty"`
 	// Page holds the tools of the page as it opens. It is nil if the battery has no page modes.
 	Page map[string]FrozenTool `json:"webmcp,omitzero"`
 	// Server holds the MCP server's tools. It is nil if the battery has no mcp mode.
 	Server map[string]FrozenTool `json:"mcp,omitzero"`
-	Routes map[string]Route      `json:"routes,omitempty"`
+	// Prompts, by name, and Resources, by URI or template, are the server's. They are not compared if nil.
+	Prompts   map[string]FrozenPrompt   `json:"mcp_prompts,omitzero"`
+	Resources map[string]FrozenResource `json:"mcp_resources,omitzero"`
+	Routes    map[string]Route          `json:"routes,omitempty"`
 	// Lifecycle and Teardown are nil where the check does not apply. Read them with LifecycleFor
 	// and TeardownFor, which fill in the defaults.
 	Lifecycle map[Mode]Lifecycle `json:"lifecycle,omitzero"`

@@ -59,6 +59,7 @@ func contractInventory(c *Contract) inventory {
 			all[item{"tool", name, surface}.key()] = digest(definitions)
 		}
 	}
+	all.addServerExtras(c)
 	for name, route := range c.Routes {
 		all[item{"route", name, PageSurface}.key()] = digest(route)
 	}

@@ -147,7 +147,7 @@ func (b *Battery) HasLogin() bool { return len(b.Driver.Login) > 0 }
 
 // Needs returns the saved names that a case uses on a surface, sorted, without {{run}}.
 func (b *Battery) Needs(c Case, surface Surface) []string {
-	values := []any{c.Input, c.Expect.Result}
+	values := []any{c.Input, c.Expect.Result, c.Expect.Content}
 	if c.Expect.Error != nil {
 		values = append(values, c.Expect.Error.Contains)
 	}

@@ -17,6 +17,8 @@ type Result struct {
 	IsError bool
 	// Text is the answer as text, to show. Use Contains to look for an error's words.
 	Text string
+	// Parts is the content of an answer that has one.
+	Parts []any
 }
 
 // Decode undoes what engines wrap around a result: JSON text becomes its value, and
@@ -27,6 +29,7 @@ func Decode(raw any) Result {
 	result := Result{Value: value, IsError: object["isError"] == true}
 	if texts, ok := contentTexts(object); ok {
 		result.Text = strings.Join(texts, "\n")
+		result.Parts, _ = object["content"].([]any)
 		switch {
 		case object["structuredContent"] != nil:
 			result.Value = object["structuredContent"]

@@ -39,6 +39,7 @@ type site struct {
 	version *deploy.Version
 	page    *deploy.Page
 	tools   func(context.Context) ([]byte, error)
+	secrets []secret.String
 }
 
 type siteData struct {
@@ -48,11 +49,13 @@ type siteData struct {
 	Page   *deploy.Snapshot `json:"page,omitempty"`
 	Tools  string           `json:"tools,omitempty"`
 	Unseen string           `json:"unseen,omitempty"`
+	// TurnedAway says that the page was not served at all. Unseen says how.
+	TurnedAway bool `json:"turned_away,omitempty"`
 }
 
 // NewSite watches a site for deploys.
 func NewSite(o SiteOptions) (Source, error) {
-	s := &site{name: o.Name, tools: o.Tools}
+	s := &site{name: o.Name, tools: o.Tools, secrets: append(secret.Settings(o.Headers), secret.InURL(o.URL, o.VersionURL)...)}
 	var err error
 	switch {
 	case o.VersionURL != "":
@@ -78,9 +81,25 @@ func DeploysUnseen(r Reading) string {
 	return data.Unseen
 }
 
+// TurnedAway says, for a reading of a site, what was answered in place of its page: a 401 or 403, or a
+// redirect to a login or another origin. It is "" if the page was served. A site behind a login is
+// always like that, so it is no error; but when it changes, only a run can tell how the site is.
+func TurnedAway(r Reading) string {
+	if data, _ := dataOf[siteData](r); data.TurnedAway {
+		return data.Unseen
+	}
+	return ""
+}
+
 func (s *site) ID() ID { return ID{KindSite, s.name} }
 
+// Read masks the site's headers in its error, which may quote a reply that repeats them.
 func (s *site) Read(ctx context.Context, last Reading) (Reading, *Change, error) {
+	reading, change, err := s.read(ctx, last)
+	return reading, change, secret.RedactError(err, secret.Redactor(s.secrets...))
+}
+
+func (s *site) read(ctx context.Context, last Reading) (Reading, *Change, error) {
 	old, ok := dataOf[siteData](last)
 	if !ok || old.Named != (s.version != nil) {
 		last, old = Reading{}, siteData{} // A name and a digest cannot be compared.
@@ -120,7 +139,9 @@ func (s *site) readName(ctx context.Context, last Reading) (Reading, *Change, er
 func (s *site) look(ctx context.Context, old siteData) (now siteData, notes []string, err error) {
 	if s.page != nil {
 		seen, unseen, err := s.page.Look(ctx, old.Page)
-		if err != nil {
+		if away, ok := errors.AsType[deploy.TurnedAwayError](err); ok {
+			now.TurnedAway, unseen = true, string(away)
+		} else if err != nil {
 			return now, nil, err
 		}
 		now.Page, now.Unseen = old.Page, unseen

@@ -180,6 +180,32 @@ func TestDeploysUnseen(t *testing.T) {
 	wantEqual(t, 0, elsewhere.Requests())
 }
 
+func TestReadingSaysWhenThePageTurnsUsAway(t *testing.T) {
+	parked := fake.New(t).NPM.URL
+	s := newShop(t, shopPage)
+	w := s.watch(t, sources.SiteOptions{})
+	for _, step := range [][2]string{
+		{"status 401", "the page needs a login (HTTP 401)"},
+		{"status 403", "the page needs a login (HTTP 403)"},
+		{"status 302 " + parked, "the page redirects to " + strings.TrimSuffix(parked, "/")},
+		{shopPage, ""},
+	} {
+		s.set("/", step[0])
+		w.quiet()
+		wantEqual(t, step[1], sources.TurnedAway(w.last))
+	}
+}
+
+func TestErrorThatQuotesAReplyHoldsNoHeader(t *testing.T) {
+	s := newShop(t, shopPage)
+	s.set("/version", `{"commit": "a"}`)
+	w := s.watch(t, sources.SiteOptions{
+		VersionURL: s.url + "/version", VersionJQ: ".commit // error(.why)",
+	})
+	s.set("/version", `{"why": "session=hush has expired"}`)
+	w.unreadable("[redacted] has expired")
+}
+
 func TestDeployDuringAnOutageIsSeenAfterIt(t *testing.T) {
 	s := newShop(t, shopPage)
 	w := s.watch(t, sources.SiteOptions{})

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -66,10 +65,5 @@ func (r *run) tidy(v *battery.Verdict) {
 	}
 }
 
-// redacted is for an error that leaves the package. It keeps its kind unless it held a secret.
-func (r *run) redacted(err error) error {
-	if err == nil || r.redact(err.Error()) == err.Error() {
-		return err
-	}
-	return errors.New(r.redact(err.Error()))
-}
+// redacted is for an error that leaves the package.
+func (r *run) redacted(err error) error { return secret.RedactError(err, r.secrets) }

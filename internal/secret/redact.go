@@ -3,6 +3,7 @@ package secret
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"html"
 	"net/url"
 	"slices"
@@ -17,6 +18,17 @@ func Redactor(secrets ...String) *strings.Replacer {
 		pairs = append(pairs, form, Mask)
 	}
 	return strings.NewReplacer(pairs...)
+}
+
+// RedactError returns an error fit to print or store. It keeps its kind unless it held a secret.
+func RedactError(err error, redactor *strings.Replacer) error {
+	if err == nil {
+		return nil
+	}
+	if text := Redact(redactor.Replace(err.Error())); text != err.Error() {
+		return errors.New(text)
+	}
+	return err
 }
 
 // Forms lists the texts that give a secret away, longest first.

@@ -48,8 +48,14 @@ func LocalPage(files fs.FS, start string) (*Page, error) {
 	return &Page{address: u, client: &http.Client{Transport: http.NewFileTransportFS(files), CheckRedirect: web.StayOnOrigin}, local: true}, nil
 }
 
-// Look takes a snapshot. unseen says why deploys would be missed; the snapshot is nil where what
-// was served is not the site's page at all. old may be nil.
+// TurnedAwayError says that what was served is not the site's page at all. Its words are the same
+// for as long as the site answers in the same way.
+type TurnedAwayError string
+
+func (e TurnedAwayError) Error() string { return string(e) }
+
+// Look takes a snapshot. unseen says why deploys would be missed; the snapshot is nil where the
+// page has no one form. old may be nil.
 func (p *Page) Look(ctx context.Context, old *Snapshot) (now *Snapshot, unseen string, err error) {
 	now, unseen, err = p.load(ctx, old)
 	if now == nil || p.local {
@@ -83,10 +89,10 @@ func (p *Page) get(ctx context.Context, address *url.URL, etag string, limit int
 func (p *Page) load(ctx context.Context, old *Snapshot) (now *Snapshot, unseen string, err error) {
 	reply, err := p.get(ctx, p.address, "", maxPage)
 	if other, ok := errors.AsType[*web.OtherOriginError](err); ok {
-		return nil, "the page redirects to " + other.Origin, nil
+		return nil, "", TurnedAwayError("the page redirects to " + other.Origin)
 	}
 	if status := web.Status(err); !p.local && (status == http.StatusUnauthorized || status == http.StatusForbidden) {
-		return nil, fmt.Sprintf("the page needs a login (HTTP %d)", status), nil
+		return nil, "", TurnedAwayError(fmt.Sprintf("the page needs a login (HTTP %d)", status))
 	}
 	if err != nil {
 		return nil, "", err
@@ -97,7 +103,7 @@ func (p *Page) load(ctx context.Context, old *Snapshot) (now *Snapshot, unseen s
 	m := readMarkup(reply.Body)
 	if m.hasPassword && !p.local {
 		if strings.TrimSuffix(reply.URL.Path, "/") != strings.TrimSuffix(p.address.Path, "/") {
-			return nil, "the page redirects to a login page", nil
+			return nil, "", TurnedAwayError("the page redirects to a login page")
 		}
 		unseen = "the page asks for a password, so it may be a login page with other scripts than the site's"
 	}

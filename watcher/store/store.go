@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -27,6 +28,9 @@ type Store struct {
 	db *sql.DB
 	// dir is empty for a database in memory.
 	dir string
+	// file is the one that was opened, which its name may cease to stand for.
+	file fs.FileInfo
+	key  []byte
 }
 
 // Open opens the database in dir, creating or migrating it as needed.
@@ -37,18 +41,18 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 		return nil, err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("create the state folder: %w", err)
+		return nil, explain(dir, fmt.Errorf("create the state folder: %w", err))
 	}
-	path := filepath.Join(dir, File)
-	// Two processes that create a database at once would trip over each other's change of journal mode.
+	// Two processes that create a database at once would trip over each other.
 	unlock, err := lock(ctx, filepath.Join(dir, "open.lock"))
 	if err != nil {
-		return nil, err
+		return nil, explain(dir, err)
 	}
 	defer unlock()
-	s, err := open(ctx, (&url.URL{Scheme: "file", Path: path}).String(), dir)
+	path := filepath.Join(dir, File)
+	s, err := openFile(ctx, path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, explain(dir, fmt.Errorf("%s: %w", path, err))
 	}
 	return s, nil
 }
@@ -61,6 +65,54 @@ func OpenExisting(ctx context.Context, dir string) (*Store, error) {
 	}
 	return Open(ctx, dir)
 }
+
+func openFile(ctx context.Context, path string) (*Store, error) {
+	file, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = create(ctx, path); err == nil {
+			file, err = os.Stat(path)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	// SQLite takes an empty file for a new database, which would forget every open failure without a word.
+	if file.Size() == 0 {
+		return nil, fmt.Errorf("%w (the file is empty, as after a full disk or a copy that failed)", ErrDamaged)
+	}
+	s, err := open(ctx, fileURL(path), filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	s.file = file
+	if s.key, err = loadKey(s.dir); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// create makes the database under another name first, so that a kill never leaves an empty one.
+func create(ctx context.Context, path string) error {
+	draft := path + ".new"
+	// The journals of a database that was moved away must not be applied to this one.
+	for _, stale := range []string{draft, draft + "-journal", draft + "-wal", draft + "-shm", path + "-wal", path + "-shm"} {
+		if err := os.Remove(stale); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	s, err := open(ctx, fileURL(draft), filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	// Close would do this too, but says nothing if it fails.
+	_, err = s.db.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
+	if err := errors.Join(err, s.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}
+
+func fileURL(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }
 
 func open(ctx context.Context, name, dir string) (*Store, error) {
 	// synchronous=FULL: in WAL mode anything less may lose the last commit in a power cut, and with it an alert.
@@ -81,11 +133,16 @@ func open(ctx context.Context, name, dir string) (*Store, error) {
 func (s *Store) Close() error { return s.db.Close() }
 
 // Lock waits until no other cycle or delivery, in this process or another, works on the store.
+// It fails if what that work finds could not be kept.
 func (s *Store) Lock(ctx context.Context) (unlock func(), err error) {
 	if s.dir == "" {
 		return func() {}, nil
 	}
-	return lock(ctx, filepath.Join(s.dir, "cycle.lock"))
+	if err := s.usable(); err != nil {
+		return nil, err
+	}
+	unlock, err = lock(ctx, filepath.Join(s.dir, "cycle.lock"))
+	return unlock, explain(s.dir, err)
 }
 
 func lock(ctx context.Context, path string) (unlock func(), err error) {
@@ -96,7 +153,8 @@ func lock(ctx context.Context, path string) (unlock func(), err error) {
 	return func() { _ = l.Close() }, nil
 }
 
-func (s *Store) transact(ctx context.Context, readOnly bool, do func(*sql.Tx) error) error {
+func (s *Store) transact(ctx context.Context, readOnly bool, do func(*sql.Tx) error) (err error) {
+	defer func() { err = explain(s.dir, err) }()
 	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: readOnly})
 	if err != nil {
 		return err

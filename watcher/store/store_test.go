@@ -140,6 +140,7 @@ func TestABadDatabaseIsRefusedAndLeftAlone(t *testing.T) {
 		"newer":             {execute("PRAGMA user_version = 99"), ErrNewer},
 		"another program's": {execute("PRAGMA user_version = 0"), ErrDamaged},
 		"not a database":    {rewrite(func([]byte) []byte { return bytes.Repeat([]byte("text\n"), 500) }), ErrDamaged},
+		"of zero bytes":     {rewrite(func([]byte) []byte { return nil }), ErrDamaged},
 		"cut off":           {rewrite(func(b []byte) []byte { return b[:len(b)/2] }), ErrDamaged},
 		"a page zeroed":     {rewrite(func(b []byte) []byte { clear(b[len(b)-4096:]); return b }), ErrDamaged},
 	} {

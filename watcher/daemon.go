@@ -53,7 +53,7 @@ func (w *Watcher) Serve(ctx context.Context, schedule cron.Schedule, stop <-chan
 		case err != nil:
 			w.Log.Error("the cycle failed, and its work will be repeated", "error", err)
 		}
-		w.lastWork.Store(&work{err: cmp.Or(err, cycleErr), waiting: waiting})
+		w.lastWork.Store(&work{err: cmp.Or(err, cycleErr)})
 		resend = nextResend(waiting)
 	}
 }

@@ -1,6 +1,7 @@
 package watcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,11 +15,10 @@ import (
 // stuckAfter is longer than any one step may take: a download, an SDK's upgrade, or a message.
 const stuckAfter = 30 * time.Minute
 
+const outboxReadTimeout = 10 * time.Second
+
 // work is how the daemon's last cycle or resend ended.
-type work struct {
-	err     error
-	waiting []store.Outgoing
-}
+type work struct{ err error }
 
 // Stuck reports whether a cycle has stopped making progress. Only a restart mends that.
 func (w *Watcher) Stuck() bool {
@@ -31,19 +31,35 @@ func (w *Watcher) Health() error {
 	if w.Stuck() {
 		return fmt.Errorf("a cycle has made no progress for %s", stuckAfter)
 	}
-	last := w.lastWork.Load()
-	if last == nil {
-		return nil
-	}
-	if last.err != nil {
+	if last := w.lastWork.Load(); last != nil && last.err != nil {
 		return fmt.Errorf("the last cycle failed: %w", last.err)
 	}
-	for _, out := range last.waiting {
-		if out.Attempt.Operator || time.Since(out.Message.Created) > w.BlindAfter {
-			return fmt.Errorf("a message has waited since %s: %s", moment(out.Message.Created), out.Attempt.Error)
+	// The outbox is read afresh: it outlasts a restart, and `check-now` may have emptied it.
+	ctx, cancel := context.WithTimeout(context.Background(), outboxReadTimeout)
+	defer cancel()
+	waiting, err := w.Store.Waiting(ctx)
+	if err != nil {
+		return fmt.Errorf("the outbox cannot be read: %w", err)
+	}
+	for _, out := range waiting {
+		if w.undeliverable(out) {
+			since := out.Message.Created.UTC().Format("2006-01-02 15:04 MST")
+			return fmt.Errorf("a message has waited since %s: %s", since, cmp.Or(out.Attempt.Error, "it has not been tried"))
 		}
 	}
 	return nil
+}
+
+func (w *Watcher) undeliverable(out store.Outgoing) bool {
+	switch age := time.Since(out.Message.Created); {
+	case out.Attempt.Operator:
+		return true
+	case age < 0:
+		// The clock was set back, so its age is unknown.
+		return out.Attempt.Failures > 0
+	default:
+		return age > w.BlindAfter
+	}
 }
 
 // beat tells a dead man's switch that the cycle ran and that its messages arrived.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -32,6 +33,10 @@ func (a *app) newWatcher(c *config.Config, db *store.Store, printed io.Writer) (
 	}
 	options := c.Watcher
 	options.Lab, options.Store, options.Log = a.newLab(c), db, a.log
+	options.Sites = slices.Clone(options.Sites)
+	for i, site := range options.Sites {
+		options.Sites[i].Config = c.Digest(site.Name, db.DigestKey())
+	}
 	options.Command = a.program(c.File)
 	options.Senders = map[string]notify.Sender{}
 	for channel, receiver := range c.Receivers {

@@ -35,6 +35,8 @@ var badFiles = []struct {
 	{site("dir: .", "polyfill: '@w3c/webmcp-polyfill@^0.2'"), `:4: sites[0].polyfill: want an exact release such as @w3c/webmcp-polyfill@0.2.1, a .js file, or "site"`, false},
 	{site("dir: .", "effects: alow"), `:4: sites[0].effects: unknown value; did you mean "allow"?`, true},
 	{site("dir: .", "timeout: 10"), `:4: sites[0].timeout: want a length of time above zero with its unit, such as 10s, 2h or 30d`, true},
+	{site("dir: .", "probe: often"), `:4: sites[0].probe: want a length of time above zero with its unit, such as 10s, 2h or 30d`, true},
+	{site("dir: .", "effect_runs: 0"), `:4: sites[0].effect_runs: want a number from 1 to 256`, true},
 	{site("dir: .", "settle: -1s"), `:4: sites[0].settle: want a length of time above zero with its unit, such as 10s, 2h or 30d`, true},
 	{site("dir: .", "parallell: true"), `:4: sites[0]: unknown key "parallell"; did you mean "parallel"?`, true},
 	{site("dir: .", "headers: {X Token: '${TOKEN}'}"), `:4: sites[0].headers: has a name or a value that a header cannot have, such as one with a line break`, false},

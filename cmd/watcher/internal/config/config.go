@@ -33,7 +33,8 @@ type Config struct {
 	StateDir string
 	CacheDir string
 	Listen   Listen
-	// Watcher lacks what has to be opened or chosen by the command: Lab, Store, Senders, Command and Log.
+	// Watcher lacks what has to be opened or chosen by the command: Lab, Store, Senders, Command, Log,
+	// and each site's Config, which is its Digest.
 	Watcher watcher.Options
 	Lab     lab.Options
 	// Receivers has an entry for each site's Channel, and one under "".
@@ -51,6 +52,9 @@ type Config struct {
 	CannotServe []error
 	// EmptyReceiver names a receiver that an optional variable left out, and that another process may have.
 	EmptyReceiver error
+
+	// settings are what each site's digest is made from.
+	settings map[string]secret.String
 }
 
 // Listen says where the pages are served. Address is empty where they are not.
@@ -100,7 +104,7 @@ func Parse(name string, text []byte, env LookupEnv) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{file: defaults(), config: &Config{File: absolute, Lacks: map[string]error{}}, lookupEnv: env}
+	l := &loader{file: defaults(), config: &Config{File: absolute, Lacks: map[string]error{}, settings: map[string]secret.String{}}, lookupEnv: env}
 	l.doc, err = yamlfile.Decode(name, text, &l.file, yamlfile.Options{LookupEnv: func(variable string) (string, bool) {
 		if variable == "WATCHER_BIN" {
 			return self, true
@@ -116,8 +120,8 @@ func Parse(name string, text []byte, env LookupEnv) (*Config, error) {
 	}
 
 	l.folders()
-	l.service()
-	l.browser()
+	l.service(written)
+	l.browser(written)
 	l.upstream()
 	l.sites()
 	l.notify(written)
@@ -134,7 +138,7 @@ func Parse(name string, text []byte, env LookupEnv) (*Config, error) {
 }
 
 // service resolves what only a cycle or the daemon uses.
-func (l *loader) service() {
+func (l *loader) service(w written) {
 	f, c := &l.file, l.config
 	var err error
 	c.Schedule, err = watcher.ParseSchedule(f.Schedule)
@@ -142,16 +146,16 @@ func (l *loader) service() {
 	c.Watcher.Concurrency = cmp.Or(l.count("concurrency", f.Concurrency), watcher.New(watcher.Options{}).Concurrency)
 	c.Watcher.Keep = store.Retention{History: time.Duration(f.History.Keep), Runs: time.Duration(f.History.KeepRuns)}
 
-	c.Watcher.Heartbeat, err = l.secret("heartbeat_url", f.HeartbeatURL, f.HeartbeatURLFile)
+	c.Watcher.Heartbeat, err = l.filledSecret("heartbeat_url", f.HeartbeatURL, f.HeartbeatURLFile, w.heartbeat)
 	l.neededToServe(err)
 	l.webAddress("heartbeat_url", c.Watcher.Heartbeat.Reveal())
 
-	l.listen()
+	l.listen(w)
 }
 
-func (l *loader) listen() {
+func (l *loader) listen(w written) {
 	section := l.file.Listen
-	token, err := l.secret("listen.token", section.Token, section.TokenFile)
+	token, err := l.filledSecret("listen.token", section.Token, section.TokenFile, w.listenToken)
 	l.neededToServe(err)
 	l.webAddress("listen.public_url", section.PublicURL)
 	switch {
@@ -166,13 +170,13 @@ func (l *loader) listen() {
 	l.config.Watcher.PublicURL = section.PublicURL
 }
 
-func (l *loader) browser() {
+func (l *loader) browser(w written) {
 	section, options := l.file.Browser, &l.config.Lab
 	options.Tabs = l.count("browser.tabs", section.Tabs)
 	options.Browser.Path = Program(l.dir(), section.Path)
 
-	native, nativeErr := l.secret("browser.native_url", section.NativeURL, section.NativeURLFile)
-	plain, plainErr := l.secret("browser.plain_url", section.PlainURL, section.PlainURLFile)
+	native, nativeErr := l.filledSecret("browser.native_url", section.NativeURL, section.NativeURLFile, w.nativeURL)
+	plain, plainErr := l.filledSecret("browser.plain_url", section.PlainURL, section.PlainURLFile, w.plainURL)
 	l.neededToTest(cmp.Or(nativeErr, plainErr))
 	hasNative, hasPlain := native != "" || nativeErr != nil, plain != "" || plainErr != nil
 	switch {

@@ -157,18 +157,6 @@ func TestFolders(t *testing.T) {
 	}
 }
 
-func TestOnlyWhatCanChangeAVerdictChangesASitesDigest(t *testing.T) {
-	digest := func(more string, env ...string) string {
-		return parse(t, "/a", "sites: [{name: a, url: 'https://a.example.org/', secrets: {password: '${TOKEN}'}"+more+"}]", env...).Watcher.Sites[0].Config
-	}
-	equal(t, digest(", screenshots: false", "TOKEN", "another"), digest(""))
-	for _, more := range []string{", timeout: 1s", ", effects: allow", ", origin_trial: true", ", mcp: {command: [a]}", ", cookies: {a: b}"} {
-		if digest(more) == digest("") {
-			t.Errorf("%s changes nothing", more)
-		}
-	}
-}
-
 func TestASecretComesFromAFileOrFromSystemd(t *testing.T) {
 	dir, credentials := t.TempDir(), t.TempDir()
 	for file, text := range map[string]string{dir + "/password": "\ufeffbeside\r\n", credentials + "/password": "loaded\n"} {

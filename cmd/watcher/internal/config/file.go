@@ -1,6 +1,11 @@
 package config
 
-import "webmcp-watcher/sources"
+import (
+	"cmp"
+	"time"
+
+	"webmcp-watcher/sources"
+)
 
 // The types in this file are the config as it is written. docs/schemas/config.schema.json
 // mirrors them, and a test holds the two together.
@@ -120,6 +125,8 @@ type siteSection struct {
 	Effects        string                   `yaml:"effects"`
 	Reset          *endpointSection         `yaml:"reset"`
 	Version        *versionSection          `yaml:"version"`
+	Probe          probeSetting             `yaml:"probe"`
+	EffectRuns     *int                     `yaml:"effect_runs"`
 	Parallel       bool                     `yaml:"parallel"`
 	Timeout        span                     `yaml:"timeout"`
 	Settle         span                     `yaml:"settle"`
@@ -132,6 +139,28 @@ type siteSection struct {
 	OriginTrial    switchable[trialSection] `yaml:"origin_trial"`
 	Screenshots    *bool                    `yaml:"screenshots"`
 	Notify         siteNotifySection        `yaml:"notify"`
+}
+
+// probeSetting is true, false, or a length of time.
+type probeSetting struct {
+	off   bool
+	every span
+}
+
+func (p *probeSetting) UnmarshalYAML(decode func(any) error) error {
+	var on bool
+	if decode(&on) == nil {
+		p.off = !on
+		return nil
+	}
+	return decode(&p.every)
+}
+
+func (p probeSetting) interval() time.Duration {
+	if p.off {
+		return 0
+	}
+	return cmp.Or(time.Duration(p.every), defaultProbe)
 }
 
 // endpointSection is something reached by a command or at a URL.

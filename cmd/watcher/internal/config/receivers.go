@@ -17,6 +17,8 @@ import (
 type written struct {
 	top   receiverSection
 	sites []siteNotifySection
+	// These show whether a secret was meant to be optional.
+	heartbeat, listenToken, nativeURL, plainURL deferred
 }
 
 func writtenReceivers(name string, text []byte) (written, error) {
@@ -30,6 +32,10 @@ func writtenReceivers(name string, text []byte) (written, error) {
 	}
 	err := cmp.Or(top["notify"].into(&topLevel), top["sites"].into(&sites))
 	err = cmp.Or(err, topLevel["slack"].into(&w.top.Slack), topLevel["webhook"].into(&w.top.Webhook))
+	var listen, browser map[string]unread
+	_ = top["listen"].into(&listen) // it may be an address alone
+	err = cmp.Or(err, top["browser"].into(&browser), top["heartbeat_url"].into(&w.heartbeat), listen["token"].into(&w.listenToken))
+	err = cmp.Or(err, browser["native_url"].into(&w.nativeURL), browser["plain_url"].into(&w.plainURL))
 	w.sites = make([]siteNotifySection, len(sites))
 	for i, site := range sites {
 		err = cmp.Or(err, site["notify"].into(&w.sites[i]))
@@ -134,14 +140,10 @@ func (l *loader) receiver(path string, section, written receiverSection) Receive
 }
 
 func (l *loader) sender(path string, value, file, written deferred, open func(secret.String) (notify.Sender, error)) Receiver {
-	credential, err := l.secret(path, value, file)
+	credential, err := l.filledSecret(path, value, file, written)
 	if credential == "" && err == nil {
-		// Only ${NAME:-} may come to nothing. A CI secret that was never filled in must not silence alerts.
-		if strings.HasSuffix(written.text.Reveal(), ":-}") {
-			l.config.EmptyReceiver = l.doc.Errorf(path, "is empty here, so the message is left for the daemon")
-			return Receiver{}
-		}
-		err = l.doc.Errorf(path, "is empty")
+		l.config.EmptyReceiver = l.doc.Errorf(path, "is empty here, so the message is left for the daemon")
+		return Receiver{}
 	}
 	if err != nil {
 		l.neededToServe(err)
@@ -150,6 +152,16 @@ func (l *loader) sender(path string, value, file, written deferred, open func(se
 	sender, err := open(credential)
 	l.check(path, err)
 	return Receiver{Sender: sender}
+}
+
+// filledSecret is secret for a key whose absence switches something off. Only ${NAME:-} may come to
+// nothing: a variable that was never filled in must not silence alerts, or open the pages to anyone.
+func (l *loader) filledSecret(path string, value, file, written deferred) (secret.String, error) {
+	text, err := l.secret(path, value, file)
+	if optional := strings.HasSuffix(written.text.Reveal(), ":-}"); text == "" && err == nil && l.doc.Has(path) && !optional {
+		err = l.doc.Errorf(path, "is empty")
+	}
+	return text, err
 }
 
 // choice returns one of the choices, given in any letter case, or "" for a key that is left out.

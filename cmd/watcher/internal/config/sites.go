@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/ed25519"
-	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -30,7 +29,11 @@ import (
 // DefaultPolyfill is what polyfill mode injects where a site names none.
 const DefaultPolyfill = "@w3c/webmcp-polyfill@0.2.1"
 
-const defaultTimeout = 10 * time.Second
+const (
+	defaultTimeout    = 10 * time.Second
+	defaultProbe      = time.Hour
+	defaultEffectRuns = 6
+)
 
 // The length is checked apart: as {0,63}, it would make this pattern take 2.5 MB.
 var siteName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]*$`)
@@ -79,10 +82,9 @@ func (l *loader) site(path string, section siteSection) watcher.Site {
 	effects := l.choice(path+".effects", section.Effects, "allow", "deny")
 	site.Target.Effects = effects == "allow" || effects == "" && site.Local
 
-	// Secrets marshal as a mask, so the digest, which is stored, says nothing of them.
-	settings, err := json.Marshal([]any{site.Target, site.Server, site.Upgrade})
-	l.check(path, err)
-	site.Config = fmt.Sprintf("%.8x", sha256.Sum256(settings))
+	site.Probe = section.Probe.interval()
+	site.EffectRuns = cmp.Or(l.count(path+".effect_runs", section.EffectRuns), defaultEffectRuns)
+	l.digest(path, section, &site)
 
 	if l.file.Sources.Site && l.err == nil {
 		site.Deploys = l.deploys(path, section.Version, site.Site)

@@ -1,30 +1,27 @@
-// Package mcpclient offers an MCP server, on stdio or streamable HTTP, as a surface for cases.
+// Package mcpclient offers an MCP server as a surface for cases: on stdio, on streamable HTTP, or on
+// the older HTTP+SSE.
 //
-// The SDK speaks the protocol. Answers are read from the wire beside it, because it drops
-// annotations that it does not know, and reports its own errors as if the server had sent them.
-// No error text holds a URL, a port or a duration.
+// It speaks JSON-RPC itself and hands on each reply as it was sent. An SDK's client would drop what
+// it does not know, fill in what is missing and refuse what it dislikes, and those are the things
+// to be judged. No error text holds a URL, a port or a duration.
 package mcpclient
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
-	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"webmcp-watcher/battery/internal/surface"
+	"webmcp-watcher/internal/awake"
 	"webmcp-watcher/internal/secret"
 )
 
 // Limits on what a server may send.
 const (
-	MaxMessage = 8 << 20 // bytes in one message, and in all the pages of a tool list
-	maxPages   = 100     // pages in a tool list
+	MaxMessage = 8 << 20 // bytes in one message, and in all the pages of a list
+	maxPages   = 100     // pages in a list
 )
 
 // Options names a server: a Command, or else a URL.
@@ -37,15 +34,28 @@ type Options struct {
 	Stderr io.Writer
 
 	URL string
-	// Headers go to the URL's origin alone.
+	// Headers, and the token that Tokens gives, go to the URL's origin alone.
 	Headers map[string]secret.String
+	Tokens  Tokens
+	// Strikes, if set, carries over from earlier clients of this server which requests got a 5xx.
+	Strikes *Strikes
 
 	// Elicitation is the content that a confirmation sends. If nil, every box in the form is ticked.
 	Elicitation map[string]any
-	// Protocol is the version to ask for. Empty means the newest; the server has the last word.
+	// Protocol is the version to ask for. Empty means the newest. The server has the last word,
+	// unless Exact is set: any other version then gives ErrProtocolRefused.
 	Protocol string
-	// Timeout, if set, bounds Connect; for a Command, each time that it is started.
+	Exact    bool
+	// Timeout, if set, bounds each handshake, list and call. A pause of this program does not count.
 	Timeout time.Duration
+}
+
+// Tokens gives access tokens. Its errors are passed on as they are.
+type Tokens interface {
+	// Token returns the token to send, which is empty before the first sign-in.
+	Token(ctx context.Context) (secret.String, error)
+	// Renew replaces a token that got a 401 with these WWW-Authenticate headers.
+	Renew(ctx context.Context, refused secret.String, challenge []string) (secret.String, error)
 }
 
 // Info is what a server said of itself.
@@ -58,118 +68,94 @@ type Info struct {
 	Protocols []string
 }
 
-// Client is one session with a server. Its methods take their deadline from the context, and
-// must not be called at the same time.
+// Client talks to one server, and opens a new session where one was lost. Its methods must not be
+// called at the same time.
 type Client struct {
-	elicitation map[string]any
-	link        link
-	wire        *wire
-	session     *mcp.ClientSession
-	info        Info
-	person      atomic.Pointer[person]
+	options Options
+	// session is nil after a loss.
+	session *session
+	first   greeting
+	// listed holds the tools as last listed, and stale says that they have changed since.
+	listed map[string]listedTool
+	stale  bool
 	// dead, once set, is the answer to everything.
 	dead error
 }
 
 var _ surface.Surface = (*Client)(nil)
 
-// link is a way to a server.
-type link interface {
-	mcp.Transport
-	// close releases everything, ending the session (which may be nil) as politely as is quick.
-	close(*mcp.ClientSession)
-}
-
 // Connect starts or reaches a server and agrees on a protocol. The context bounds only that:
 // the session lasts until Close. A server that exits, or does not speak MCP, gives
-// surface.ErrDead. A missing program, an unreachable host, a 401, 403 or 5xx give a plain error.
+// surface.ErrDead. A missing program, an unreachable host or a *StatusError blames nobody.
 func Connect(ctx context.Context, options Options) (*Client, error) {
-	if len(options.Command) > 0 {
-		return connectCommand(ctx, options)
+	if options.Strikes == nil {
+		options.Strikes = &Strikes{}
 	}
-	return connectURL(ctx, options)
-}
-
-func connect(ctx context.Context, options Options) (*Client, error) {
-	c := &Client{elicitation: options.Elicitation, wire: &wire{}}
-	var err error
-	if len(options.Command) > 0 {
-		c.link, err = startCommand(ctx, options, c.wire)
-	} else {
-		c.link, err = newEndpoint(options, c.wire)
-	}
+	s, err := open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	sdk := mcp.NewClient(&mcp.Implementation{Name: "webmcp-watcher", Version: "1"}, &mcp.ClientOptions{ElicitationHandler: c.elicit})
-	sdk.AddSendingMiddleware(neverCache)
-	c.wire.expect("server/discover")
-	c.session, err = sdk.Connect(ctx, c.link, &mcp.ClientSessionOptions{ProtocolVersion: options.Protocol})
-	if err != nil {
-		err = c.handshakeFailure(ctx, options, err)
-		c.Close()
-		return nil, err
-	}
-	agreed := c.session.InitializeResult()
-	c.info.Protocol = agreed.ProtocolVersion
-	if server := agreed.ServerInfo; server != nil {
-		c.info.Server = strings.TrimSpace(server.Name + " " + server.Version)
-	}
-	if reply := c.wire.reply(); reply != nil && reply.Error == nil {
-		var discovered mcp.DiscoverResult
-		if json.Unmarshal(reply.Result, &discovered) == nil {
-			c.info.Protocols = discovered.SupportedVersions
-		}
-	}
-	return c, nil
+	return &Client{options: options, session: s, first: s.greeting}, nil
 }
 
-func (c *Client) handshakeFailure(ctx context.Context, options Options, err error) error {
-	if errors.Is(ctx.Err(), context.Canceled) {
-		return ctx.Err()
-	}
-	remote := len(options.Command) == 0
-	switch trouble := c.wire.trouble(); {
-	case trouble != nil && remote:
-		return errors.New(trouble.Error()) // a host that was never reached is not a broken site
-	case trouble != nil:
-		return trouble
-	case ctx.Err() != nil && remote:
-		return errors.New("the MCP server did not answer in time")
-	case ctx.Err() != nil:
-		return blame(surface.ErrDead, "the MCP server did not start in time")
-	}
-	return blame(surface.ErrDead, "the MCP handshake failed: %v", err)
-}
+// Info is what the server said of itself when the first session began.
+func (c *Client) Info() Info { return c.first.Info }
 
-// neverCache overrides a server's leave to cache its tool list: a check wants today's.
-func neverCache(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		result, err := next(ctx, method, req)
-		if list, ok := result.(*mcp.ListToolsResult); ok && list != nil {
-			list.TTLMs = 0
-		}
-		return result, err
-	}
-}
-
-// Info is what the server said of itself when the session began.
-func (c *Client) Info() Info { return c.info }
+// Handshake is the server's reply to server/discover or to initialize, whichever it was that held.
+func (c *Client) Handshake() Answer { return Answer{Result: c.first.result} }
 
 // Close ends the session. No process of the server's is left.
-func (c *Client) Close() { c.link.close(c.session) }
-
-// failure is one of surface's errors, in words that fit a server.
-type failure struct {
-	kind error
-	text string
+func (c *Client) Close() {
+	if c.session != nil {
+		c.session.close()
+		c.session = nil
+	}
 }
 
-func (f failure) Error() string { return f.text }
-func (f failure) Unwrap() error { return f.kind }
-
-func blame(kind error, format string, args ...any) error {
-	return failure{kind, fmt.Sprintf(format, args...)}
+// inSession runs use in a session, within a time-out. If the server no longer knew the session,
+// it has done nothing, so use runs once more in a new one.
+func (c *Client) inSession(ctx context.Context, timeout time.Duration, use func(context.Context, *session) error) error {
+	err := c.inSessionOnce(ctx, timeout, use)
+	if errors.Is(err, errSessionExpired) {
+		err = c.inSessionOnce(ctx, timeout, use)
+	}
+	if errors.Is(err, errSessionExpired) {
+		return blame(surface.ErrNeverRan, "the MCP server answered HTTP 404 Not Found for a session that it had just opened")
+	}
+	return err
 }
 
-var errTooLarge = fmt.Errorf("the MCP server's answer is over the limit of %d MB", MaxMessage>>20)
+func (c *Client) inSessionOnce(ctx context.Context, timeout time.Duration, use func(context.Context, *session) error) error {
+	if c.dead != nil {
+		return c.dead
+	}
+	if c.session == nil {
+		again := c.options
+		again.Protocol, again.Exact = c.first.Protocol, true
+		s, err := open(ctx, again)
+		if err != nil {
+			return err
+		}
+		c.session = s
+	}
+	ctx, cancel := awake.WithTimeout(ctx, timeout)
+	defer cancel()
+	c.session.nudgeAfter = timeout / 2
+	err := use(ctx, c.session)
+	if c.session.toolsChanged {
+		c.stale, c.session.toolsChanged = true, false
+	}
+	if len(c.options.Command) == 0 && spoilsSession(err) {
+		c.Close()
+	}
+	return err
+}
+
+// Params are a request's parameters.
+type Params = map[string]any
+
+// Answer is a reply as the server sent it: a Result, or else an Error.
+type Answer struct {
+	Result json.RawMessage
+	Error  *RPCError
+}

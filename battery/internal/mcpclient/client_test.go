@@ -184,9 +184,3 @@ func TestAnnotationsAreKeptAsSent(t *testing.T) {
 		}
 	}
 }
-
-func TestAHintThatIsNoBooleanIsNamed(t *testing.T) {
-	t.Parallel()
-	_, err := connect(t, node(t, "destructiveHint: false", `destructiveHint: "false"`)).Tools(patient(t))
-	wantError(t, err, surface.ErrNeverRan, `book_seat has destructiveHint: "false"`)
-}

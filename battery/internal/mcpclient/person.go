@@ -1,23 +1,27 @@
 package mcpclient
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
-	"sync/atomic"
+	"slices"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/match"
 	"webmcp-watcher/battery/internal/surface"
+	"webmcp-watcher/internal/awake"
 )
 
 const (
-	// maxQuestions is below the SDK's own limit, so that both protocols end the same way.
 	maxQuestions = 8
-	// firstStateless is the first version in which a question ends the request that raised it.
-	firstStateless = "2026-07-28"
+	methodElicit = "elicitation/create"
 )
 
 var (
@@ -25,112 +29,160 @@ var (
 	errNagging   = blame(surface.ErrHung, "the MCP server asks the person again and again, and never answers")
 )
 
+func errUnanswerable(why error) error {
+	return fmt.Errorf("%w: the server's question could not be answered: %s", surface.ErrNeverRan, why.Error())
+}
+
 // person answers the server's questions during one call.
 type person struct {
-	call      surface.Call
-	abort     context.CancelCauseFunc
-	questions atomic.Int32
-	// present ends with the call, even a cancelled one.
-	present context.Context
-	leave   context.CancelFunc
-	// These mark the steps of a cancel on the older protocol.
-	cancelSent, answerSent, mayAnswer chan struct{}
+	call surface.Call
+	// content is what a confirmation sends, if the driver says.
+	content   map[string]any
+	questions int
+	// unanswerable is why a question got an error for an answer.
+	unanswerable   error
+	wantedSampling bool
+	// withdrawn is the id of a question that the server has taken back.
+	withdrawn json.RawMessage
 }
 
-func (c *Client) attend(ctx context.Context, call surface.Call, abort context.CancelCauseFunc) *person {
-	p := &person{
-		call: call, abort: abort,
-		cancelSent: make(chan struct{}, 1), answerSent: make(chan struct{}, 1), mayAnswer: make(chan struct{}),
-	}
-	p.present, p.leave = context.WithCancel(ctx)
-	c.person.Store(p)
-	c.wire.watch(p.notice)
-	return p
+type elicitResult struct {
+	Action  string         `json:"action"`
+	Content map[string]any `json:"content,omitzero"`
 }
 
-func (c *Client) dismiss(p *person) {
-	p.leave()
-	c.person.Store(nil)
-	c.wire.watch(nil)
-}
-
-func (p *person) notice(msg jsonrpc.Message) {
-	step := p.answerSent
-	if request, ok := msg.(*jsonrpc.Request); ok {
-		if request.Method != "notifications/cancelled" {
-			return
-		}
-		step = p.cancelSent
+// answer gives the result for a request of the server's, however it came. Outside a call p is nil.
+func (p *person) answer(method string, params json.RawMessage) (any, error) {
+	switch {
+	case method == "ping":
+		return Params{}, nil
+	case method == "roots/list":
+		return Params{"roots": []any{}}, nil
+	case method == "sampling/createMessage":
+		return nil, ErrNeedsSampling
+	case method != methodElicit:
+		return nil, fmt.Errorf("%.60q is no method of a client", method)
+	case p == nil:
+		return elicitResult{Action: "decline"}, nil
 	}
-	select {
-	case step <- struct{}{}:
-	default:
-	}
-}
-
-func (c *Client) elicit(ctx context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-	p := c.person.Load()
-	if p == nil {
-		return &mcp.ElicitResult{Action: "decline"}, nil
-	}
-	if p.questions.Add(1) > maxQuestions {
-		p.abort(errNagging)
+	p.questions++
+	switch {
+	case p.questions > maxQuestions:
 		return nil, errNagging
-	}
-	answer := p.call.Person
-	if p.call.Cancel {
-		p.abort(errCancelled)
-		select {
-		case <-p.mayAnswer:
-			answer = battery.Confirm
-		case <-ctx.Done(): // the question was withdrawn
-			return nil, errCancelled
-		case <-p.present.Done():
-			return nil, errCancelled
-		}
-	}
-	switch answer {
-	case battery.Confirm:
-		return &mcp.ElicitResult{Action: "accept", Content: c.confirmation(req.Params.RequestedSchema)}, nil
-	case battery.Dismiss:
-		return &mcp.ElicitResult{Action: "cancel"}, nil
+	case p.call.Cancel:
+		return nil, errCancelled
+	case p.call.Person == battery.Confirm:
+		return p.confirm(params)
+	case p.call.Person == battery.Dismiss:
+		return elicitResult{Action: "cancel"}, nil
 	}
 	// Also where nobody should have been asked: no is the answer without an effect.
-	return &mcp.ElicitResult{Action: "decline"}, nil
+	return elicitResult{Action: "decline"}, nil
 }
 
-// finishCancel lets the person confirm after the server has heard of the cancel, and returns once
-// it has heard that too. From 2026-07-28 the answer travels in a new call, which nobody makes.
-func (c *Client) finishCancel(ctx context.Context, p *person) {
-	if c.info.Protocol >= firstStateless {
-		return
-	}
-	heard := func(sent <-chan struct{}) {
-		ctx, cancel := context.WithTimeout(ctx, pulsePatience)
-		defer cancel()
-		select {
-		case <-sent:
-			_ = c.session.Ping(ctx, nil) // any answer shows that what came before was read
-		case <-ctx.Done():
+// answerAll answers the questions with which, from 2026-07-28, a server ends a request.
+// After a cancel the answers would travel in a new request, which nobody makes.
+func (p *person) answerAll(questions object) (Params, error) {
+	responses := Params{}
+	for _, key := range slices.Sorted(maps.Keys(questions)) {
+		question := objectIn(questions[key])
+		method, _ := question.text("method")
+		response, err := p.answer(method, question["params"])
+		switch {
+		case errors.Is(err, errCancelled), errors.Is(err, errNagging), errors.Is(err, ErrNeedsSampling):
+			return nil, err
+		case err != nil:
+			return nil, errUnanswerable(err)
 		}
+		responses[key] = response
 	}
-	heard(p.cancelSent)
-	close(p.mayAnswer)
-	heard(p.answerSent)
+	return responses, nil
 }
 
-// confirmation is the driver's content, or else the form with every box ticked.
-func (c *Client) confirmation(schema any) map[string]any {
-	if c.elicitation != nil {
-		return maps.Clone(c.elicitation) // the SDK writes defaults into it
+// serve answers a request that the server made while ours was open.
+func (s *session) serve(ctx context.Context, question incoming, awaited outgoing) error {
+	result, err := s.person.answer(question.method, question.params)
+	response := outgoing{ID: question.id, Result: result}
+	switch {
+	case errors.Is(err, errCancelled):
+		s.cancelThenConfirm(ctx, question, awaited)
+		return err
+	case errors.Is(err, errNagging):
+		s.giveUp(ctx, awaited)
+		return err
+	case err != nil && question.method == methodElicit:
+		s.person.unanswerable = err
+		response = outgoing{ID: question.id, Error: &RPCError{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}}
+	case err != nil:
+		if s.person != nil && errors.Is(err, ErrNeedsSampling) {
+			s.person.wantedSampling = true
+		}
+		response = outgoing{ID: question.id, Error: &RPCError{Code: jsonrpc.CodeMethodNotFound, Message: "Method not found"}}
+	}
+	return s.tell(ctx, response)
+}
+
+// cancelThenConfirm lets the person confirm after the server has heard of the cancel, unless it
+// then takes its question back, and returns once it has heard that too.
+func (s *session) cancelThenConfirm(ctx context.Context, question incoming, call outgoing) {
+	p := s.person
+	s.person = &person{} // who declines any further question
+	defer func() { s.person = p }()
+	heard := func() {
+		ctx, cancel := awake.WithTimeout(ctx, pulsePatience)
+		defer cancel()
+		_, _ = s.ask(ctx, "ping", nil) // any answer shows that what came before was read
+	}
+	s.giveUp(ctx, call)
+	heard()
+	result, err := p.confirm(question.params)
+	if err == nil && !bytes.Equal(s.person.withdrawn, question.id) && s.tell(ctx, outgoing{ID: question.id, Result: result}) == nil {
+		heard()
+	}
+}
+
+// confirm sends the driver's content, or else the form with every box ticked, and the form's defaults.
+func (p *person) confirm(params json.RawMessage) (any, error) {
+	var question struct {
+		Form map[string]any `json:"requestedSchema"`
+	}
+	if err := json.Unmarshal(params, &question); err != nil {
+		return nil, errors.New("its requestedSchema is not an object")
 	}
 	content := map[string]any{}
-	form, _ := schema.(map[string]any)
-	fields, _ := form["properties"].(map[string]any)
-	for name, field := range fields {
-		if field, _ := field.(map[string]any); field["type"] == "boolean" {
+	fields, _ := question.Form["properties"].(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		field, _ := fields[name].(map[string]any)
+		switch {
+		case field["type"] == "object":
+			return nil, fmt.Errorf("its field %s is an object, and a form may have only plain fields", match.Show(name))
+		case field["type"] == "boolean" && p.content == nil:
 			content[name] = true
+		case field["default"] != nil:
+			content[name] = field["default"]
 		}
 	}
-	return content
+	maps.Copy(content, p.content)
+	if question.Form != nil {
+		if err := fits(content, question.Form); err != nil {
+			return nil, err
+		}
+	}
+	return elicitResult{Action: "accept", Content: content}, nil
+}
+
+func fits(content, form map[string]any) error {
+	const name = "urn:form"
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a server's $ref must not read our files
+	_ = compiler.AddResource(name, form)             // fails only for a name that is taken
+	schema, err := compiler.Compile(name)
+	if err != nil {
+		return errors.New("its requestedSchema is no valid schema")
+	}
+	if err := schema.Validate(match.Normalize(content)); err != nil {
+		_, causes, _ := strings.Cut(err.Error(), "\n")
+		return fmt.Errorf("the driver's person.elicitation does not fit its form: %s", strings.TrimPrefix(causes, "- "))
+	}
+	return nil
 }

@@ -6,13 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"sync"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"webmcp-watcher/battery/internal/surface"
 	"webmcp-watcher/internal/child"
@@ -21,17 +17,15 @@ import (
 // exitGrace is how long a server is given to leave by itself, and again after SIGTERM.
 const exitGrace = 500 * time.Millisecond
 
-// command is a server on stdio. The SDK's own transport would block for ever on a server that
-// has stopped reading, and cannot say why a stream ended.
+// command is a server on stdio.
 type command struct {
 	process       *child.Process
 	stdin, stdout *os.File
-	lines         *bufio.Scanner
-	wire          *wire
+	inbox         *inbox
 	writing       sync.Mutex
 }
 
-func startCommand(ctx context.Context, options Options, w *wire) (link, error) {
+func startCommand(ctx context.Context, options Options, in *inbox) (link, error) {
 	theirStdin, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -44,65 +38,68 @@ func startCommand(ctx context.Context, options Options, w *wire) (link, error) {
 	}
 	defer theirStdout.Close()
 
-	c := &command{stdin: stdin, stdout: stdout, lines: bufio.NewScanner(stdout), wire: w}
-	c.lines.Buffer(nil, MaxMessage)
+	c := &command{stdin: stdin, stdout: stdout, inbox: in}
 	cmd := child.Command(context.WithoutCancel(ctx), options.Command, options.Env)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = options.Dir, theirStdin, theirStdout, options.Stderr
 	if c.process, err = child.Start(cmd); err != nil {
-		c.Close()
+		stdin.Close()
+		stdout.Close()
 		return nil, fmt.Errorf("start the MCP server: %w", err)
 	}
+	go func() { in.end(c.read()) }()
 	return c, nil
 }
 
-func (c *command) Connect(context.Context) (mcp.Connection, error) { return c, nil }
-
-func (c *command) SessionID() string { return "" }
-
-func (c *command) Read(context.Context) (jsonrpc.Message, error) {
-	for c.lines.Scan() {
-		line := bytes.TrimSpace(c.lines.Bytes())
-		if len(line) == 0 {
-			continue
+// read fills the inbox, and returns why it cannot go on.
+func (c *command) read() error {
+	lines := bufio.NewReader(c.stdout)
+	for {
+		line, err := readLine(lines)
+		switch {
+		case errors.Is(err, errTooLarge):
+			// The server keeps its state, which later cases may need: only this line is lost.
+			c.inbox.put(c.inbox.life, incoming{unreadable: err})
+			for more := true; more; {
+				_, more, _ = lines.ReadLine()
+			}
+		case errors.Is(err, os.ErrClosed):
+			return err
+		case err != nil:
+			return c.exit()
+		case len(bytes.TrimSpace(line)) > 0:
+			m, err := decodeMessage(line)
+			if err != nil {
+				// The line is not quoted: it is often a log line, which may hold a time or a secret.
+				return blame(surface.ErrDead, "the MCP server wrote something other than MCP to its standard output")
+			}
+			c.inbox.put(c.inbox.life, m)
 		}
-		msg, err := jsonrpc.DecodeMessage(bytes.Clone(line))
-		if err != nil {
-			// The line is not quoted: it is often a log line, which may hold a time or a secret.
-			c.wire.end(blame(surface.ErrDead, "the MCP server wrote something other than MCP to its standard output"))
-			return nil, err
-		}
-		c.wire.read(msg)
-		return msg, nil
 	}
-	switch err := c.lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		c.wire.end(errTooLarge)
-	case err == nil:
-		c.wire.end(c.exit())
-	}
-	return nil, io.EOF
 }
 
-func (c *command) Write(ctx context.Context, msg jsonrpc.Message) error {
-	data, err := jsonrpc.EncodeMessage(msg)
+func (c *command) send(ctx context.Context, message outgoing) error {
+	data, err := message.encode()
 	if err != nil {
 		return err
 	}
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	deadline, _ := ctx.Deadline()
-	_ = c.stdin.SetWriteDeadline(deadline) // fails only once closed, as the write then does
-	c.wire.writing(msg)
-	_, err = c.stdin.Write(append(data, '\n'))
-	switch {
-	case err == nil:
-		c.wire.written(msg)
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		c.wire.end(errUnresponsive)
-	case !errors.Is(err, os.ErrClosed):
-		c.wire.end(c.exit())
+	written := make(chan error, 1)
+	// A server that has stopped reading blocks the write until the pipe is closed.
+	go func() {
+		c.writing.Lock()
+		defer c.writing.Unlock()
+		_, err := c.stdin.Write(append(data, '\n'))
+		if err != nil && !errors.Is(err, os.ErrClosed) {
+			err = c.exit()
+			c.inbox.end(err)
+		}
+		written <- err
+	}()
+	select {
+	case err := <-written:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	return err
 }
 
 // exit says how a server that has closed one of its pipes ended.
@@ -118,9 +115,7 @@ func (c *command) exit() error {
 	return blame(surface.ErrDead, "the MCP server stopped (exit status 0)")
 }
 
-func (c *command) Close() error { return errors.Join(c.stdin.Close(), c.stdout.Close()) }
-
-func (c *command) close(session *mcp.ClientSession) {
+func (c *command) close() {
 	c.stdin.Close()
 	select {
 	case <-c.process.Done():
@@ -128,7 +123,4 @@ func (c *command) close(session *mcp.ClientSession) {
 		c.process.Stop(exitGrace)
 	}
 	c.stdout.Close()
-	if session != nil {
-		session.Close()
-	}
 }

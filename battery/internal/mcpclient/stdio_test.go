@@ -100,7 +100,7 @@ func TestServersThatMisbehave(t *testing.T) {
 		"asks for ever":   {reply, "if (true)", time.Minute, surface.ErrHung, "again and again", true, false},
 		"asks otherwise":  {`required: ["confirm"]`, `required: ["ok"]`, time.Minute, surface.ErrNeverRan, "could not be answered", true, true},
 		"answers too much": {
-			firstLine, "return refuse('x'.repeat(9 << 20));" + firstLine, time.Minute, nil, "limit of 8 MB", false, false,
+			firstLine, "return refuse('x'.repeat(9 << 20));" + firstLine, time.Minute, nil, "limit of 8 MB", true, false,
 		},
 	} {
 		for _, protocol := range []string{newProtocol, oldProtocol} {

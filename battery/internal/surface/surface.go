@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"webmcp-watcher/battery"
 )
@@ -38,6 +39,8 @@ type Call struct {
 	Cancel bool
 	// Steps are how the person gives their answer on a page.
 	Steps []battery.Step
+	// Timeout, if set, replaces the site's for this call.
+	Timeout time.Duration
 }
 
 // Reply is the answer of a tool that ran.

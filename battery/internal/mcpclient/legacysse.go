@@ -1,0 +1,81 @@
+package mcpclient
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+)
+
+// errNoLegacySSE says that a URL is not the event stream of the older transport.
+var errNoLegacySSE = errors.New("the MCP server does not speak HTTP+SSE")
+
+// legacySSE is a server on the HTTP+SSE transport of 2024-11-05: one stream brings all that the
+// server sends, and its first event says where to post.
+type legacySSE struct {
+	*origin
+	endpoint *url.URL
+}
+
+func newLegacySSE(ctx context.Context, options Options, in *inbox) (_ link, err error) {
+	o, err := newOrigin(options)
+	if err != nil {
+		return nil, err
+	}
+	// The stream outlives ctx, which bounds only the wait for its first event.
+	defer context.AfterFunc(ctx, func() { in.end(interrupted(ctx)) })()
+	defer func() {
+		if err != nil {
+			in.end(err)
+		}
+	}()
+	resp, err := o.do(in.life, http.MethodGet, o.url, nil, nil) //nolint:bodyclose // closed when the inbox ends
+	if err != nil {
+		return nil, errNoLegacySSE
+	}
+	context.AfterFunc(in.life, func() { resp.Body.Close() })
+	switch {
+	case resp.StatusCode == http.StatusUnauthorized:
+		return nil, statusError(resp)
+	case !succeeded(resp) || mediaType(resp) != eventStream:
+		return nil, errNoLegacySSE
+	}
+	stream := newEvents(resp.Body)
+	name, data, err := stream.next()
+	if err != nil || name != "endpoint" {
+		return nil, errNoLegacySSE
+	}
+	endpoint, err := resp.Request.URL.Parse(string(data))
+	if err != nil || !o.holds(endpoint) {
+		return nil, refusal{errors.New("its event stream names an endpoint at another origin, which clients refuse")}
+	}
+	go func() {
+		err := stream.deliver(in.life, in, outgoing{})
+		if errors.Is(err, errDropped) {
+			err = errSessionExpired
+		}
+		in.end(err)
+	}()
+	return &legacySSE{o, endpoint}, nil
+}
+
+func (l *legacySSE) send(ctx context.Context, message outgoing) error {
+	body, err := message.encode()
+	if err != nil {
+		return err
+	}
+	resp, err := l.do(ctx, http.MethodPost, l.endpoint, message.header, body)
+	if err != nil {
+		return err
+	}
+	resp.Body.Close()
+	switch {
+	case resp.StatusCode == http.StatusNotFound:
+		return errSessionExpired
+	case !succeeded(resp):
+		return statusError(resp)
+	}
+	return nil
+}
+
+func (l *legacySSE) close() { l.client.CloseIdleConnections() }

@@ -1,0 +1,180 @@
+package mcpclient
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"webmcp-watcher/internal/awake"
+)
+
+// streamPatience bounds the wait for the headers of an older server's optional event stream,
+// which a buffering proxy never sends.
+const streamPatience = time.Second
+
+// streamable is a server on streamable HTTP.
+type streamable struct {
+	*origin
+	inbox *inbox
+	// opened holds the headers that name the session, if the server keeps one.
+	opened atomic.Pointer[http.Header]
+}
+
+func newStreamable(_ context.Context, options Options, in *inbox) (link, error) {
+	o, err := newOrigin(options)
+	return &streamable{origin: o, inbox: in}, err
+}
+
+func (s *streamable) inSession(header http.Header) http.Header {
+	header = header.Clone()
+	if opened := s.opened.Load(); opened != nil {
+		header.Set(sessionHeader, opened.Get(sessionHeader))
+	}
+	return header
+}
+
+func (s *streamable) send(ctx context.Context, message outgoing) error {
+	body, err := message.encode()
+	if err != nil {
+		return err
+	}
+	resp, err := s.do(ctx, http.MethodPost, s.url, s.inSession(message.header), body)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if id := resp.Header.Get(sessionHeader); id != "" && message.Method == methodInitialize {
+		s.opened.Store(&http.Header{sessionHeader: {id}})
+	}
+	switch {
+	case resp.StatusCode == http.StatusNotFound && s.opened.Load() != nil:
+		return errSessionExpired
+	case !succeeded(resp):
+		return s.readRefusal(ctx, resp, message)
+	case !message.isRequest():
+		return nil
+	case mediaType(resp) == eventStream:
+		return s.readStream(ctx, resp, message)
+	case mediaType(resp) != "application/json":
+		return errNotMCP("its Content-Type is neither application/json nor " + eventStream)
+	}
+	m, err := readMessage(resp.Body)
+	if err != nil {
+		return err
+	}
+	if !m.answers(message) {
+		return errNotMCP("it does not have the request's id")
+	}
+	s.inbox.put(ctx, m)
+	return nil
+}
+
+func readMessage(body io.Reader) (incoming, error) {
+	data, err := io.ReadAll(io.LimitReader(body, MaxMessage+1))
+	switch {
+	case err != nil:
+		return incoming{}, errDropped
+	case len(data) > MaxMessage:
+		return incoming{}, errTooLarge
+	}
+	m, err := decodeMessage(data)
+	if err != nil {
+		return m, errNotMCP("it is " + err.Error())
+	}
+	return m, nil
+}
+
+// readRefusal passes on the JSON-RPC error that may come with a bad status.
+func (s *streamable) readRefusal(ctx context.Context, resp *http.Response, request outgoing) error {
+	status := statusError(resp)
+	if isOutage(status.Code) || !request.isRequest() {
+		return status
+	}
+	m, err := readMessage(resp.Body)
+	switch {
+	case err != nil || m.Error == nil:
+		return status
+	case !m.answers(request) && request.Method != methodDiscover && request.Method != methodInitialize:
+		// An error with no id is the transport's, and must not pass for one that a case expects of its tool.
+		return blame(status, "%v: %v", status, m.Error)
+	}
+	m.id = request.ID
+	s.inbox.put(ctx, m)
+	return nil
+}
+
+// readStream reads up to the answer. A server may close a stream whose events have ids, to be asked for the rest.
+func (s *streamable) readStream(ctx context.Context, resp *http.Response, request outgoing) error {
+	stream := newEvents(resp.Body)
+	err := stream.deliver(ctx, s.inbox, request)
+	for fruitless := 0; errors.Is(err, errDropped) && stream.lastID != "" && fruitless < maxResumes; fruitless++ {
+		from := stream.lastID
+		if awake.Sleep(ctx, stream.retry) != nil {
+			break
+		}
+		err = s.follow(ctx, stream, request, func() {})
+		if stream.lastID != from {
+			fruitless = 0
+		}
+	}
+	if errors.Is(err, errNoStream) {
+		return errDropped
+	}
+	return err
+}
+
+// maxResumes is how often a stream is taken up again without bringing anything.
+const maxResumes = 5
+
+var errNoStream = errors.New("the MCP server has no event stream")
+
+// follow asks for a stream from where it left off, and delivers what comes.
+func (s *streamable) follow(ctx context.Context, stream *events, request outgoing, onOpen func()) error {
+	header := s.inSession(request.header)
+	if stream.lastID != "" {
+		header.Set("Last-Event-ID", stream.lastID)
+	}
+	resp, err := s.do(ctx, http.MethodGet, s.url, header, nil)
+	onOpen()
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if !succeeded(resp) || mediaType(resp) != eventStream {
+		return errNoStream
+	}
+	stream.lines.Reset(resp.Body)
+	return stream.deliver(ctx, s.inbox, request)
+}
+
+// listen opens the stream on which an older server may send its questions, and keeps it open.
+func (s *streamable) listen(ctx context.Context, header http.Header) {
+	if s.opened.Load() != nil {
+		s.opened.Store(new(s.inSession(header)))
+	}
+	ctx, opened := context.WithTimeout(ctx, streamPatience)
+	defer opened()
+	go func() {
+		life, stream := s.inbox.life, newEvents(nil)
+		for errors.Is(s.follow(life, stream, outgoing{header: header}, opened), errDropped) {
+			if awake.Sleep(life, max(stream.retry, retryPause)) != nil {
+				return
+			}
+		}
+	}()
+	<-ctx.Done()
+}
+
+func (s *streamable) close() {
+	defer s.client.CloseIdleConnections()
+	if opened := s.opened.Load(); opened != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), farewellPatience)
+		defer cancel()
+		if resp, err := s.do(ctx, http.MethodDelete, s.url, *opened, nil); err == nil {
+			resp.Body.Close()
+		}
+	}
+}

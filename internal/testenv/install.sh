@@ -38,12 +38,13 @@ old_chromium() {
 	rm -r "$debs"
 }
 
+# Arguments are a package.json, and the folder in the cache for its packages.
 node_packages() {
-	! cmp -s internal/testenv/package.json "$cache/npm/installed.json" || return 0
-	mkdir -p "$cache/npm"
-	cp internal/testenv/package.json "$cache/npm/"
-	npm install --prefix "$cache/npm" --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error
-	cp internal/testenv/package.json "$cache/npm/installed.json"
+	! cmp -s "$1" "$cache/$2/installed.json" || return 0
+	mkdir -p "$cache/$2"
+	cp "$1" "$cache/$2/"
+	npm install --prefix "$cache/$2" --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error
+	cp "$1" "$cache/$2/installed.json"
 }
 
 # conda-forge's build saves minutes of compiling.
@@ -63,7 +64,8 @@ demo)
 test)
 	system_packages npm:npm chromium:chromium chromium-headless-shell:chromium-headless-shell systemd-analyze:systemd
 	old_chromium
-	node_packages
+	node_packages internal/testenv/package.json npm
+	node_packages internal/reactapp/app/package.json reactapp
 	linter
 	;;
 esac

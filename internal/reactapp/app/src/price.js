@@ -1,0 +1,3 @@
+export function priceOf(boat, hours) {
+  return (boat.rate.cents * hours) / 100;
+}

@@ -172,9 +172,27 @@ func (g *GitHub) refusal(resp *github.Response, err error) error {
 	plain, isPlain := errors.AsType[*github.ErrorResponse](err)
 	if isPlain && resp.StatusCode == http.StatusForbidden && !limitWords.MatchString(plain.Message+plain.DocumentationURL) {
 		// One forbidden repo must not keep the others from being read.
-		return statusError(resp, backOff)
+		return &ForbiddenError{Reason: reasonOf(plain), HasToken: g.hasToken, status: statusError(resp, backOff)}
 	}
 	return &limitError{backOff, g.hasToken}
+}
+
+// ForbiddenError is a 403 from GitHub's address that is no rate limit.
+type ForbiddenError struct {
+	// Reason is GitHub's own. It is empty where the reply has none, as with a proxy's page.
+	Reason   string
+	HasToken bool
+
+	status error
+}
+
+func (e *ForbiddenError) Error() string {
+	return strings.TrimSuffix(e.status.Error()+": "+e.Reason, ": ")
+}
+func (e *ForbiddenError) Unwrap() error { return e.status }
+
+func reasonOf(reply *github.ErrorResponse) string {
+	return fmt.Sprintf("%.500s", strings.Join(strings.Fields(reply.Message), " "))
 }
 
 func statusError(resp *github.Response, retryAt time.Time) error {

@@ -39,6 +39,7 @@ type Builds struct {
 	*Server
 	channels  map[string]string
 	newest    map[string]string // by milestone
+	patches   map[string]string // the newest, by the first three numbers
 	archives  map[string][]Entry
 	damage    map[string]Damage
 	downloads int
@@ -70,12 +71,23 @@ func Wrapper(browser string) []Entry {
 }
 
 func newBuilds(t testing.TB) *Builds {
-	b := &Builds{Server: newServer(t), channels: map[string]string{}, newest: map[string]string{}, archives: map[string][]Entry{}, damage: map[string]Damage{}}
+	b := &Builds{Server: newServer(t), channels: map[string]string{}, newest: map[string]string{}, patches: map[string]string{}, archives: map[string][]Entry{}, damage: map[string]Damage{}}
 	b.mux.HandleFunc("GET /last-known-good-versions-with-downloads.json", func(w http.ResponseWriter, r *http.Request) {
 		b.reply(w, r, b.index("channels", b.channels))
 	})
 	b.mux.HandleFunc("GET /latest-versions-per-milestone-with-downloads.json", func(w http.ResponseWriter, r *http.Request) {
 		b.reply(w, r, b.index("milestones", b.newest))
+	})
+	b.mux.HandleFunc("GET /latest-patch-versions-per-build-with-downloads.json", func(w http.ResponseWriter, r *http.Request) {
+		b.reply(w, r, b.index("builds", b.patches))
+	})
+	b.mux.HandleFunc("GET /{file}", func(w http.ResponseWriter, r *http.Request) {
+		version, isJSON := strings.CutSuffix(r.PathValue("file"), ".json")
+		if _, published := b.archives[version]; !published || !isJSON {
+			http.NotFound(w, r)
+			return
+		}
+		b.reply(w, r, b.entry(version))
 	})
 	b.mux.HandleFunc("GET /storage/{version}/"+Platform()+"/chrome-"+Platform()+".zip", b.download)
 	return b
@@ -87,7 +99,7 @@ func (b *Builds) SetChannel(channel, version string) {
 	b.channels[strings.ToUpper(channel[:1])+channel[1:]] = version
 }
 
-// Publish makes version its milestone's newest build, one that runs the program at browser.
+// Publish makes version the newest build of its milestone and branch, one that runs the program at browser.
 func (b *Builds) Publish(version, browser string) { b.PublishEntries(version, Wrapper(browser)) }
 
 // PublishEntries is Publish with any content.
@@ -95,6 +107,7 @@ func (b *Builds) PublishEntries(version string, entries []Entry) {
 	defer b.lock()()
 	milestone, _, _ := strings.Cut(version, ".")
 	b.newest[milestone], b.archives[version] = version, entries
+	b.patches[version[:strings.LastIndex(version, ".")]] = version
 }
 
 // Damage spoils the downloads of a published version, until it is called with Intact.
@@ -112,17 +125,25 @@ func (b *Builds) Downloads() int {
 func (b *Builds) index(key string, versions map[string]string) object {
 	entries := object{}
 	for name, version := range versions {
-		downloads := object{}
-		for _, binary := range []string{"chrome", "chrome-headless-shell"} {
-			var list []object
-			for _, platform := range []string{"win64", "linux-arm64", "linux64", "mac-arm64"} {
-				list = append(list, object{"platform": platform, "url": b.URL + "storage/" + version + "/" + platform + "/" + binary + "-" + platform + ".zip"})
-			}
-			downloads[binary] = list
+		entry := b.entry(version)
+		if key != "builds" {
+			entry[strings.TrimSuffix(key, "s")] = name
 		}
-		entries[name] = object{strings.TrimSuffix(key, "s"): name, "version": version, "revision": "1669021", "downloads": downloads}
+		entries[name] = entry
 	}
 	return object{"timestamp": "2026-12-01T19:14:06.144Z", key: entries}
+}
+
+func (b *Builds) entry(version string) object {
+	downloads := object{}
+	for _, binary := range []string{"chrome", "chrome-headless-shell"} {
+		var list []object
+		for _, platform := range []string{"win64", "linux-arm64", "linux64", "mac-arm64"} {
+			list = append(list, object{"platform": platform, "url": b.URL + "storage/" + version + "/" + platform + "/" + binary + "-" + platform + ".zip"})
+		}
+		downloads[binary] = list
+	}
+	return object{"version": version, "revision": "1669021", "downloads": downloads}
 }
 
 func (b *Builds) download(w http.ResponseWriter, r *http.Request) {

@@ -103,6 +103,12 @@ func (n *NPM) OmitHash(name, version, key string) {
 	delete(n.manifests[name][version]["dist"].(object), key)
 }
 
+// Mirror makes a version's metadata give its tarball at another registry, as a mirror that rewrites nothing does.
+func (n *NPM) Mirror(name, version, registry string) {
+	defer n.lock()()
+	n.manifests[name][version]["dist"].(object)["tarball"] = registry + tarballPath(name, version)
+}
+
 func tarballPath(name, version string) string {
 	return name + "/-/" + path.Base(name) + "-" + version + ".tgz"
 }

@@ -11,13 +11,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
-
-	"webmcp-watcher/sources/internal/web"
 )
 
 const (
@@ -48,32 +45,62 @@ type Builds struct {
 	Progress io.Writer
 }
 
-// Channel fetches the build of the milestone that a channel serves.
+// Channel fetches the build nearest to the version that a channel serves.
 func (b Builds) Channel(ctx context.Context, channel string) (Build, error) {
 	release, err := Channels{b.HistoryURL, b.BuildsURL}.Serving(ctx, channel, Release{})
 	if err != nil {
 		return Build{}, err
 	}
-	return b.Fetch(ctx, Milestone(release.Version))
+	return b.Nearest(ctx, release.Version)
 }
 
-// Fetch returns a milestone's newest build, and downloads it unless it is cached. Most versions that
-// a channel serves have no build, so Build.Version may differ from the channel's.
+// Nearest returns the build of exactly this version, else the newest of its branch, else the newest of
+// its milestone if that is from an earlier branch. Most versions of Stable have no build of their own.
+func (b Builds) Nearest(ctx context.Context, version string) (Build, error) {
+	if build, ok := b.Cached(version); ok {
+		return build, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	found, err := b.index().nearest(ctx, version)
+	if err != nil {
+		return Build{}, fmt.Errorf("fetch Chrome %.40s: %w", version, err)
+	}
+	return b.obtain(ctx, found)
+}
+
+// Fetch returns a milestone's newest build, whatever its channel.
 func (b Builds) Fetch(ctx context.Context, milestone int) (Build, error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
-	version, address, err := b.lookUp(ctx, milestone)
+	found, err := b.index().newestOfMilestone(ctx, milestone)
 	if err != nil {
 		return Build{}, fmt.Errorf("fetch Chrome %d: %w", milestone, err)
 	}
-	if _, ok := b.Cached(version); !ok {
-		if err := b.install(ctx, version, address); err != nil {
-			return Build{}, fmt.Errorf("fetch Chrome %s: %w", version, err)
+	return b.obtain(ctx, found)
+}
+
+// Published reports whether exactly this version has a build for this machine. It makes one request.
+func (b Builds) Published(ctx context.Context, version string) (bool, error) {
+	_, err := b.index().exact(ctx, version)
+	if errors.Is(err, ErrNotPublished) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (b Builds) index() index { return index(cmp.Or(b.BuildsURL, defaultBuildsURL)) }
+
+// obtain downloads a build unless it is cached.
+func (b Builds) obtain(ctx context.Context, found listed) (Build, error) {
+	if _, ok := b.Cached(found.version); !ok {
+		if err := b.install(ctx, found.version, found.address); err != nil {
+			return Build{}, fmt.Errorf("fetch Chrome %s: %w", found.version, err)
 		}
 	}
-	build, ok := b.Cached(version)
+	build, ok := b.Cached(found.version)
 	if !ok {
-		return Build{}, fmt.Errorf("fetch Chrome %s: it was removed from %s at once", version, b.Dir)
+		return Build{}, fmt.Errorf("fetch Chrome %s: it was removed from %s at once", found.version, b.Dir)
 	}
 	return build, nil
 }
@@ -124,39 +151,6 @@ func (b Builds) Prune(keep []string) error {
 		}
 	}
 	return errors.Join(err, b.sweep())
-}
-
-func (b Builds) lookUp(ctx context.Context, milestone int) (version, address string, err error) {
-	var index struct {
-		Milestones map[string]struct {
-			Version   string
-			Downloads struct {
-				Chrome []struct{ Platform, URL string }
-			}
-		}
-	}
-	base := cmp.Or(b.BuildsURL, defaultBuildsURL)
-	request := web.Request{URL: web.Join(base, "latest-versions-per-milestone-with-downloads.json"), Limit: maxFeedReply}
-	if _, err := web.GetJSON(ctx, request, &index); err != nil {
-		return "", "", err
-	}
-	if index.Milestones == nil {
-		return "", "", errors.New("the index of Chrome for Testing lists no milestones")
-	}
-	entry := index.Milestones[strconv.Itoa(milestone)]
-	for _, download := range entry.Downloads.Chrome {
-		if download.Platform != platform() {
-			continue
-		}
-		if !versionPattern.MatchString(entry.Version) || Milestone(entry.Version) != milestone {
-			return "", "", fmt.Errorf("the index gives it the version %.40q", entry.Version)
-		}
-		if strings.HasPrefix(base, "https:") && !strings.HasPrefix(download.URL, "https:") {
-			return "", "", fmt.Errorf("the index gives a download that is not https, %s", web.Display(download.URL))
-		}
-		return entry.Version, download.URL, nil
-	}
-	return "", "", fmt.Errorf("%w for %s", ErrNotPublished, platform())
 }
 
 // install works in a scratch folder, so that a build appears whole or not at all.

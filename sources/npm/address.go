@@ -20,6 +20,9 @@ var registrySetting = regexp.MustCompile(`(?m)^((?:@\S+:)?registry) = "(.*)"$`)
 
 // URL is the registry that serves a package.
 func (r *Registry) URL(ctx context.Context, name string) (string, error) {
+	if r.options.Err != nil {
+		return "", r.options.Err
+	}
 	address := r.options.URL
 	if address == "" {
 		registries, err := r.configured(ctx)

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -76,18 +77,40 @@ func (r *Registry) download(ctx context.Context, spec Spec) ([]byte, error) {
 	if !ok {
 		return nil, ErrNotPublished
 	}
-	address, err := web.Parse(release.Dist.Tarball)
-	if err != nil {
-		return nil, fmt.Errorf("its tarball: %w", err)
-	}
-	if web.SameOrigin(address, from.URL) {
-		address.User = from.URL.User
-	}
-	reply, err := web.Get(ctx, web.Request{URL: address.String(), Header: http.Header{"Accept-Encoding": {"identity"}}, Limit: maxTarball})
+	addresses, err := r.tarballAddresses(ctx, spec.Name, release.Dist.Tarball, from.URL)
 	if err != nil {
 		return nil, err
 	}
-	return reply.Body, release.verify(reply.Body)
+	var failures []error
+	for _, address := range addresses {
+		reply, err := web.Get(ctx, web.Request{URL: address, Header: http.Header{"Accept-Encoding": {"identity"}}, Limit: maxTarball})
+		if err == nil {
+			err = release.verify(reply.Body)
+		}
+		if err == nil {
+			return reply.Body, nil
+		}
+		failures = append(failures, err)
+	}
+	return nil, errors.Join(failures...)
+}
+
+// tarballAddresses lists where to look, in order. Some mirrors pass on the address at the registry behind
+// them, which this machine may not reach, so the same file is first asked of the mirror.
+func (r *Registry) tarballAddresses(ctx context.Context, name, listed string, listedAt *url.URL) ([]string, error) {
+	address, err := web.Parse(listed)
+	if err != nil {
+		return nil, fmt.Errorf("its tarball: %w", err)
+	}
+	if web.SameOrigin(address, listedAt) {
+		address.User = listedAt.User
+		return []string{address.String()}, nil
+	}
+	registry, err := r.URL(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return []string{web.Join(registry, name+"/-/"+url.PathEscape(path.Base(address.Path))), listed}, nil
 }
 
 // verify takes SHA-1 only where there is nothing better, as for releases from before 2017.

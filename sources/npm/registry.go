@@ -23,6 +23,8 @@ const (
 type Options struct {
 	// URL is the registry. If empty, npm is asked for its own when one is first needed.
 	URL string
+	// Err says why a URL that was given cannot be read. No other registry is then asked in its place.
+	Err error
 	// CacheDir keeps fetched packages. If empty, nothing is kept.
 	CacheDir string
 }

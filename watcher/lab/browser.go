@@ -13,12 +13,13 @@ import (
 	"webmcp-watcher/watcher/record"
 )
 
-// Browser asks for a browser: the file at Path, else the build of Milestone or of Channel.
+// Browser asks for a browser: the file at Path, else the build nearest to Version, of Milestone or of Channel.
 // The zero value asks for the installed one.
 type Browser struct {
 	Path string
 	// Stamp, if set, passes over a file at Path that has since been replaced.
 	Stamp     string
+	Version   string
 	Milestone int
 	Channel   string
 }
@@ -38,12 +39,12 @@ func (l *Lab) browser(ctx context.Context, want Browser) runner.Browser {
 		return l.installedBrowser(ctx)
 	case want.Path != "" && (want.Stamp == "" || want.Stamp == Stamp(want.Path)):
 		return runner.Browser{Path: want.Path}
-	case want.Milestone == 0 && want.Channel == "":
+	case want.Version == "" && want.Milestone == 0 && want.Channel == "":
 		return runner.Browser{Err: fmt.Errorf("%s has been replaced", want.Path)}
 	case !l.Download:
 		return runner.Browser{Err: errors.New("that browser would have to be downloaded, and sources.chrome.download is off")}
 	}
-	build, err := l.fetch(ctx, Browser{Milestone: want.Milestone, Channel: want.Channel})
+	build, err := l.fetch(ctx, Browser{Version: want.Version, Milestone: want.Milestone, Channel: want.Channel})
 	return runner.Browser{Path: build.Path, Err: err}
 }
 
@@ -66,12 +67,7 @@ func (l *Lab) fetch(ctx context.Context, want Browser) (chrome.Build, error) {
 	l.mu.Lock()
 	once, ok := l.fetched[want]
 	if !ok {
-		once = sync.OnceValues(func() (chrome.Build, error) {
-			if want.Channel != "" {
-				return l.Builds.Channel(ctx, want.Channel)
-			}
-			return l.Builds.Fetch(ctx, want.Milestone)
-		})
+		once = sync.OnceValues(func() (chrome.Build, error) { return l.findBuild(ctx, want) })
 		if l.fetched == nil {
 			l.fetched = map[Browser]func() (chrome.Build, error){}
 		}
@@ -79,6 +75,19 @@ func (l *Lab) fetch(ctx context.Context, want Browser) (chrome.Build, error) {
 	}
 	l.mu.Unlock()
 	return once()
+}
+
+func (l *Lab) findBuild(ctx context.Context, want Browser) (chrome.Build, error) {
+	if want.Channel != "" {
+		return l.Builds.Channel(ctx, want.Channel)
+	}
+	if want.Version != "" {
+		build, err := l.Builds.Nearest(ctx, want.Version)
+		if want.Milestone == 0 || !errors.Is(err, chrome.ErrNotPublished) {
+			return build, err
+		}
+	}
+	return l.Builds.Fetch(ctx, want.Milestone)
 }
 
 func (l *Lab) pruneBuilds(keep []record.Conditions) error {

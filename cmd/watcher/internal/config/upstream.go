@@ -69,7 +69,10 @@ func (l *loader) chrome(section chromeSection) {
 			l.fail(at, "%s is listed twice", name)
 		}
 		c.Watcher.Channels = append(c.Watcher.Channels, watcher.ChromeChannel{Name: name, Path: Program(l.dir(), channel.Path)})
-		source, err := sources.NewChannel(sources.ChannelOptions{Channel: name, HistoryURL: section.HistoryURL, BuildsURL: section.BuildsURL})
+		source, err := sources.NewChannel(sources.ChannelOptions{
+			Channel: name, HistoryURL: section.HistoryURL, BuildsURL: section.BuildsURL,
+			AwaitBuild: section.Download && channel.Path == "",
+		})
 		l.watch(at, source, err)
 	}
 	if section.Status {

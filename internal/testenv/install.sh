@@ -62,7 +62,8 @@ demo)
 	have google-chrome || system_packages chromium:chromium || true
 	;;
 test)
-	system_packages npm:npm chromium:chromium chromium-headless-shell:chromium-headless-shell systemd-analyze:systemd
+	system_packages npm:npm chromium:chromium chromium-headless-shell:chromium-headless-shell systemd-analyze:systemd \
+		tinyproxy:tinyproxy-bin curl:curl
 	old_chromium
 	node_packages internal/testenv/package.json npm
 	node_packages internal/reactapp/app/package.json reactapp

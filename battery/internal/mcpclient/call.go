@@ -60,7 +60,9 @@ func (c *Client) Call(ctx context.Context, call surface.Call) (surface.Reply, er
 		return reply, err
 	}
 	if err != nil || endsInError(reply) {
-		return reply, c.explainError(ctx, p, reply)
+		if err := c.explainError(ctx, p, reply); err != nil {
+			return surface.Reply{Asked: reply.Asked}, err
+		}
 	}
 	return reply, nil
 }
@@ -157,12 +159,13 @@ func requiredCapabilities(refusal *RPCError) object {
 
 func readReply(reply surface.Reply, answer Answer) (surface.Reply, error) {
 	if refusal := answer.Error; refusal != nil {
-		if beforeTheTool(refusal.Code) {
+		if reply.Code = refusal.Code; beforeTheTool(refusal.Code) {
 			return reply, fmt.Errorf("%w: %s", surface.ErrNeverRan, refusal.Error())
 		}
-		reply.Threw, reply.Message, reply.Code = true, refusal.Message, refusal.Code
+		reply.Threw, reply.Message = true, refusal.Message
 		return reply, nil
 	}
+	reply.Raw = answer.Result
 	var result map[string]any
 	if json.Unmarshal(answer.Result, &result) != nil || result == nil {
 		return reply, blame(surface.ErrNeverRan, "the result is not valid MCP: it is not an object")
@@ -176,7 +179,7 @@ func readReply(reply surface.Reply, answer Answer) (surface.Reply, error) {
 	if _, isList := result["content"].([]any); !isList {
 		return reply, blame(surface.ErrNeverRan, "the result is not valid MCP: content is not a list")
 	}
-	reply.Result, reply.Raw = result, answer.Result
+	reply.Result = result
 	return reply, nil
 }
 

@@ -50,14 +50,6 @@ type Options struct {
 	Timeout time.Duration
 }
 
-// Tokens gives access tokens. Its errors are passed on as they are.
-type Tokens interface {
-	// Token returns the token to send, which is empty before the first sign-in.
-	Token(ctx context.Context) (secret.String, error)
-	// Renew replaces a token that got a 401 with these WWW-Authenticate headers.
-	Renew(ctx context.Context, refused secret.String, challenge []string) (secret.String, error)
-}
-
 // Info is what a server said of itself.
 type Info struct {
 	// Server is its name and version.
@@ -90,6 +82,9 @@ var _ surface.Surface = (*Client)(nil)
 func Connect(ctx context.Context, options Options) (*Client, error) {
 	if options.Strikes == nil {
 		options.Strikes = &Strikes{}
+	}
+	if options.Tokens != nil {
+		options.Tokens = &watchedTokens{Tokens: options.Tokens}
 	}
 	s, err := open(ctx, options)
 	if err != nil {
@@ -142,6 +137,9 @@ func (c *Client) inSessionOnce(ctx context.Context, timeout time.Duration, use f
 	defer cancel()
 	c.session.nudgeAfter = timeout / 2
 	err := use(ctx, c.session)
+	if tokens, ok := c.options.Tokens.(*watchedTokens); ok && tokens.pending.Swap(false) && errors.Is(err, surface.ErrHung) {
+		err = errors.New("the sign-in server did not answer in time")
+	}
 	if c.session.toolsChanged {
 		c.stale, c.session.toolsChanged = true, false
 	}

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 )
 
@@ -67,25 +69,36 @@ func (o object) text(name string) (text string, ok bool) {
 	return text, ok
 }
 
-var errNotJSONRPC = errors.New("not a JSON-RPC 2.0 message")
+var errNotJSON = errors.New("not a JSON object")
 
+// decodeMessage takes no more than the official clients do, which drop any other message unanswered.
 func decodeMessage(data []byte) (incoming, error) {
 	members := objectIn(data)
+	if members == nil {
+		return incoming{}, errNotJSON
+	}
 	if version, _ := members.text("jsonrpc"); version != "2.0" {
-		return incoming{}, errNotJSONRPC
+		return incoming{}, errors.New(`a message whose jsonrpc is not "2.0"`)
 	}
 	m := incoming{id: members["id"], params: members["params"], Answer: Answer{Result: members["result"]}}
-	m.method, _ = members.text("method")
+	if m.method, _ = members.text("method"); m.method != "" {
+		return m, nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		if !slices.Contains([]string{"jsonrpc", "id", "result", "error"}, name) {
+			return incoming{}, fmt.Errorf("a reply with the unknown member %.40q", name)
+		}
+	}
 	hasError := members["error"] != nil
-	if m.method == "" && hasError == (m.Result != nil) {
-		return incoming{}, errNotJSONRPC
+	if hasError == (m.Result != nil) {
+		return incoming{}, errors.New("a reply with both or neither of result and error")
 	}
 	if hasError {
 		parts := objectIn(members["error"])
 		message, hasMessage := parts.text("message")
 		code, err := strconv.ParseInt(string(parts["code"]), 10, 64)
 		if err != nil || !hasMessage {
-			return incoming{}, errNotJSONRPC
+			return incoming{}, errors.New("a reply whose error lacks an integer code or a message")
 		}
 		m.Error = &RPCError{code, message, parts["data"]}
 	}

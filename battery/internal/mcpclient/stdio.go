@@ -68,9 +68,12 @@ func (c *command) read() error {
 			return c.exit()
 		case len(bytes.TrimSpace(line)) > 0:
 			m, err := decodeMessage(line)
-			if err != nil {
-				// The line is not quoted: it is often a log line, which may hold a time or a secret.
-				return blame(surface.ErrDead, "the MCP server wrote something other than MCP to its standard output")
+			// The line is not quoted: it is often a log line, which may hold a time or a secret.
+			const stray = "the MCP server wrote something other than MCP to its standard output"
+			if errors.Is(err, errNotJSON) {
+				return blame(surface.ErrDead, stray)
+			} else if err != nil {
+				return blame(surface.ErrDead, stray+": %v", err)
 			}
 			c.inbox.put(c.inbox.life, m)
 		}

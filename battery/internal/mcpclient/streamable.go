@@ -95,7 +95,7 @@ func (s *streamable) readRefusal(ctx context.Context, resp *http.Response, reque
 	}
 	m, err := readMessage(resp.Body)
 	switch {
-	case err != nil || m.Error == nil:
+	case err != nil, m.Error == nil:
 		return status
 	case !m.answers(request) && request.Method != methodDiscover && request.Method != methodInitialize:
 		// An error with no id is the transport's, and must not pass for one that a case expects of its tool.

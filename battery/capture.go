@@ -93,7 +93,7 @@ func (c *Contract) capture(offer Offer) (Contract, error) {
 	if c.Lifecycle != nil {
 		next.Lifecycle = maps.Clone(c.Lifecycle)
 		for mode, seen := range offer.Lifecycle {
-			next.Lifecycle[mode] = seen.explicit()
+			next.Lifecycle[mode] = seen.frozenLike(c.Lifecycle[mode])
 		}
 	}
 	return next, nil
@@ -109,9 +109,17 @@ func hasKey[V any](m map[string]V, key string) bool {
 	return ok
 }
 
-// explicit spells out what did not happen, which would otherwise be read as the spec's default.
-func (l Lifecycle) explicit() Lifecycle {
-	return Lifecycle{Duplicate: cmp.Or(l.Duplicate, NoError), Abort: cmp.Or(l.Abort, NoError), Events: append([]string{}, l.Events...)}
+// frozenLike spells out what did not happen, which would otherwise be read as the spec's default.
+// It keeps every event only where the contract already does, since engines gain and lose those that nobody hears.
+func (l Lifecycle) frozenLike(was Lifecycle) Lifecycle {
+	frozen := Lifecycle{Duplicate: cmp.Or(l.Duplicate, NoError), Abort: cmp.Or(l.Abort, NoError)}
+	if was.Events != nil || l.Fires == nil {
+		frozen.Events = append([]string{}, l.Events...)
+	}
+	if was.Events == nil || was.Fires != nil {
+		frozen.Fires = l.Fires
+	}
+	return frozen
 }
 
 func freezeTools(surface Surface, tools []Tool, old map[string]FrozenTool) (map[string]FrozenTool, error) {
@@ -265,7 +273,7 @@ func (c *Contract) compareOffer(offer Offer) []Difference {
 	}
 	for _, mode := range sortedKeys(offer.Lifecycle) {
 		want, frozen := c.LifecycleFor(mode)
-		if got := offer.Lifecycle[mode].explicit(); frozen && digest(want) != digest(got) {
+		if got := offer.Lifecycle[mode].frozenLike(want); frozen && digest(want) != digest(got) {
 			all = append(all, Difference{
 				Field: "lifecycle." + string(mode), Fault: FaultLifecycle, Want: match.JSON(want), Got: match.JSON(got),
 				Text: fmt.Sprintf("the lifecycle in %s %s", mode, became(want, got)),

@@ -31,6 +31,8 @@ type Contract struct {
 	// and TeardownFor, which fill in the defaults.
 	Lifecycle map[Mode]Lifecycle `json:"lifecycle,omitzero"`
 	Teardown  map[Mode]Teardown  `json:"teardown,omitzero"`
+	// BFCache is nil where the check does not apply.
+	BFCache *BFCache `json:"bfcache,omitempty"`
 
 	kit bool
 }
@@ -69,6 +71,8 @@ type Lifecycle struct {
 	Abort string `json:"abort,omitempty"`
 	// Events are the events fired, in order.
 	Events []string `json:"events,omitzero"`
+	// Fires are the events that must be among those fired. With it, Events has no default.
+	Fires []string `json:"fires,omitzero"`
 }
 
 // NoError stands in a Lifecycle where the engine raises no error.
@@ -80,6 +84,9 @@ type Teardown struct {
 	Pagehide *bool `json:"pagehide,omitempty"`
 }
 
+// BFCache asks for the page's tools after the visitor has left and come Back. It has no settings.
+type BFCache struct{}
+
 // LifecycleFor returns the mode's lifecycle, with the spec's behaviour for what is left out,
 // and whether the check applies.
 func (c *Contract) LifecycleFor(mode Mode) (Lifecycle, bool) {
@@ -90,7 +97,7 @@ func (c *Contract) LifecycleFor(mode Mode) (Lifecycle, bool) {
 	if l.Abort == "" {
 		l.Abort = "AbortError"
 	}
-	if l.Events == nil {
+	if l.Events == nil && l.Fires == nil {
 		l.Events = []string{"toolchange", "toolactivated", "toolcancel", "toolchange"}
 	}
 	return l, c.Lifecycle != nil && mode.hasPageAPI()

@@ -69,6 +69,9 @@ func contractInventory(c *Contract) inventory {
 	if c.Teardown != nil {
 		all[item{"check", CheckTeardown, PageSurface}.key()] = digest(c.Teardown)
 	}
+	if c.BFCache != nil {
+		all[item{"check", CheckBFCache, PageSurface}.key()] = digest(c.BFCache)
+	}
 	return all
 }
 

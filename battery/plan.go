@@ -41,6 +41,9 @@ func (b *Battery) Checks(mode Mode) []string {
 	if _, ok := b.Contract.TeardownFor(mode); ok {
 		ids = append(ids, CheckTeardown)
 	}
+	if b.Contract.BFCache != nil {
+		ids = append(ids, CheckBFCache)
+	}
 	return ids
 }
 

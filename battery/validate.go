@@ -97,12 +97,13 @@ func (c *Contract) validate(v *validator) {
 	}
 	v.require(c.MCPProtocol == "" || isDate(c.MCPProtocol) || strings.HasPrefix(c.MCPProtocol, "DRAFT"), protocolKey, "want an MCP version, such as 2026-07-28")
 	c.validateServerExtras(v)
-	for _, section := range []string{"routes", CheckLifecycle, CheckTeardown} {
+	for _, section := range []string{"routes", CheckLifecycle, CheckTeardown, CheckBFCache} {
 		v.require(c.Page != nil || !v.doc.Has(section), section, "is about the page, but the contract has no webmcp")
 	}
 	const isNull = "is null, which would turn the check off: write {} for its defaults, or leave the key out"
 	v.require(c.Lifecycle != nil || !v.doc.Has(CheckLifecycle), CheckLifecycle, isNull)
 	v.require(c.Teardown != nil || !v.doc.Has(CheckTeardown), CheckTeardown, isNull)
+	v.require(c.BFCache != nil || !v.doc.Has(CheckBFCache), CheckBFCache, isNull)
 	for _, name := range c.RouteNames() {
 		route, at := c.Routes[name], "routes."+name
 		v.require(name != "", "routes", "a route needs a name")

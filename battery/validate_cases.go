@@ -24,6 +24,10 @@ func builtInExpectations() []string { return []string{"result", "error", "tools"
 func (b *Battery) validateCases(v *validator, keys caseKeys) {
 	v.require(len(b.Cases) > 0, "", "has no cases: add one, or remove the file to check the contract alone")
 	reserved := []string{CheckContract, CheckErrors, CheckFallback, CheckLifecycle, CheckTeardown, CheckOriginTrial}
+	// A battery from before this check may have a case of its name.
+	if b.Contract.BFCache != nil {
+		reserved = append(reserved, CheckBFCache)
+	}
 	tools := map[Surface]map[string][]FrozenTool{}
 	saved := map[Surface][]string{}
 	for _, surface := range b.Contract.Surfaces() {

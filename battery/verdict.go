@@ -12,6 +12,7 @@ const (
 	CheckFallback    = "fallback"
 	CheckLifecycle   = "lifecycle"
 	CheckTeardown    = "teardown"
+	CheckBFCache     = "bfcache"
 	CheckOriginTrial = "origin_trial"
 )
 

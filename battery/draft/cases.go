@@ -122,7 +122,7 @@ func mergeAndName(cases []draftCase, offer battery.Offer) []draftCase {
 	at := map[string]int{}
 	taken := map[string]bool{
 		battery.CheckContract: true, battery.CheckErrors: true, battery.CheckFallback: true,
-		battery.CheckLifecycle: true, battery.CheckTeardown: true, battery.CheckOriginTrial: true,
+		battery.CheckLifecycle: true, battery.CheckTeardown: true, battery.CheckBFCache: true, battery.CheckOriginTrial: true,
 	}
 	for _, c := range cases {
 		key := match.JSON([]any{c.tool, c.input, c.result, c.held})

@@ -47,6 +47,9 @@ func contractText(offer battery.Offer, spec string, unfit *regexp.Regexp) (strin
 	if err := json.Unmarshal(text, &contract); err != nil {
 		return "", err
 	}
+	if len(contract.Page) > 0 {
+		contract.BFCache = &battery.BFCache{}
+	}
 	loosened := func(text string) any {
 		parts := unfit.Split(text, -1)
 		if len(parts) == 1 {

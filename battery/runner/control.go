@@ -3,67 +3,63 @@ package runner
 import (
 	"context"
 	"embed"
-	"errors"
-	"fmt"
+	"slices"
 	"strconv"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
 )
 
-// prove shows on the control page that the mode is what it claims to be, and learns how its engine is called.
-// Nothing that goes wrong there is the site's fault.
+// claimOf says what a mode's engine must be.
+func (r *run) claimOf(mode battery.Mode) claim {
+	c := claim{engine: browser.Absent, site: r.start}
+	c.tryCache = r.Battery != nil && slices.Contains(r.Battery.Checks(mode), battery.CheckBFCache)
+	switch {
+	case mode == battery.Native:
+		c.engine = browser.Native
+		for _, reshape := range r.Environment.Reshape {
+			c.reshapes = append(c.reshapes, browser.Reshape(reshape))
+		}
+	case mode == battery.Polyfill && !r.Environment.Polyfill.Own:
+		c.engine, c.polyfill = browser.Polyfilled, r.Environment.Polyfill.Script
+	}
+	return c
+}
+
+// prove waits for the proof that the mode is what it claims to be, and takes from it how its engine is called.
 func (s *session) prove(ctx context.Context) error {
-	if err := s.tab.LoadControl(ctx); err != nil {
-		return untestable("the control page did not load", err)
-	}
-	engine, err := s.tab.Engine(ctx)
-	if err != nil {
-		return untestable("the control page did not answer", err)
-	}
-	want := browser.Absent
-	switch {
-	case s.mode == battery.Native:
-		want = browser.Native
-	case s.mode == battery.Polyfill && !s.ownPolyfill():
-		want = browser.Polyfilled
-	}
-	switch {
-	case engine.Kind == want:
-	case engine.Kind == browser.Native:
-		return errAPIOn
-	case engine.Kind == browser.Polyfilled:
-		return errors.New("something in this browser adds a polyfill to every page")
-	case !engine.Secure:
-		return errors.New("WebMCP needs a secure context: use https, or localhost")
-	case want == browser.Native:
-		return errors.New("this browser has no WebMCP, or has it switched off")
-	default:
-		return fmt.Errorf("the polyfill did not install on the control page%s", firstProblem(s.tab))
-	}
-	if want == browser.Absent {
-		return nil
-	}
-	if err := s.calibrate(ctx); err != nil {
+	proven := s.process.prove(s.claimOf(s.mode))
+	if err := proven.wait(ctx); err != nil {
 		return err
 	}
-	return s.sortReshapes(ctx)
-}
-
-var errAPIOn = errors.New("this browser has WebMCP on, and the mode needs it off: start it with --disable-features=WebMCP")
-
-func firstProblem(tab *browser.Tab) string {
-	if problems := tab.Problems(); len(problems) > 0 {
-		return ": " + problems[0].Text
+	s.hasCache = proven.hasCache
+	if proven.abilities != nil {
+		s.learn(*proven.abilities)
 	}
-	return ""
+	s.record(func(result *Result) {
+		for i, outcome := range proven.reshaped {
+			switch outcome {
+			case browser.CaughtUp:
+				result.CaughtUp = append(result.CaughtUp, s.Environment.Reshape[i])
+			case browser.Impossible:
+				result.Unrehearsed = append(result.Unrehearsed, s.Environment.Reshape[i])
+			}
+		}
+	})
+	return nil
 }
 
+// calibrate tries the engine of the session's own page.
 func (s *session) calibrate(ctx context.Context) error {
 	abilities, err := s.tab.Calibrate(ctx)
 	if err != nil {
 		return untestable(s.engineName()+" could not run a probe tool", err)
 	}
+	s.learn(abilities)
+	return nil
+}
+
+func (s *session) learn(abilities browser.Abilities) {
 	s.abilities = &abilities
 	s.record(func(result *Result) {
 		if result.Abilities == nil {
@@ -71,7 +67,6 @@ func (s *session) calibrate(ctx context.Context) error {
 		}
 		result.Abilities[s.mode] = describeAbilities(abilities)
 	})
-	return nil
 }
 
 // describeAbilities gives each fact a key of its own, so that a change can be told alone.
@@ -91,29 +86,6 @@ func describeAbilities(abilities browser.Abilities) map[string]string {
 		facts[name] = "dropped"
 	}
 	return facts
-}
-
-// sortReshapes records the reshapes that this run does not rehearse after all.
-func (s *session) sortReshapes(ctx context.Context) error {
-	reshapes := s.reshapes()
-	if len(reshapes) == 0 {
-		return nil
-	}
-	outcomes, err := s.tab.Reshaped(ctx)
-	if err != nil {
-		return untestable("the API could not be reshaped", err)
-	}
-	s.record(func(result *Result) {
-		for i, outcome := range outcomes {
-			switch outcome {
-			case browser.CaughtUp:
-				result.CaughtUp = append(result.CaughtUp, reshapes[i])
-			case browser.Impossible:
-				result.Unrehearsed = append(result.Unrehearsed, reshapes[i])
-			}
-		}
-	})
-	return nil
 }
 
 // CheckBrowser proves a browser on the control page, with WebMCP off and on. The version is

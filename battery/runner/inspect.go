@@ -62,7 +62,7 @@ func (r *run) inspectPage(ctx context.Context, mode battery.Mode, offer *battery
 		if err != nil {
 			return fmt.Errorf("probe the lifecycle: %w", err)
 		}
-		offer.Lifecycle[mode] = battery.Lifecycle{Duplicate: got.Duplicate, Abort: got.Abort, Events: got.Events}
+		offer.Lifecycle[mode] = battery.Lifecycle{Duplicate: got.Duplicate, Abort: got.Abort, Events: got.Events, Fires: s.dependedOn(got.Events)}
 	}
 	if mode != battery.Native {
 		return nil

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,19 @@ func (s *session) probeLifecycle(ctx context.Context) (browser.Lifecycle, error)
 	return s.tab.Lifecycle(ctx, *s.abilities)
 }
 
+// dependedOn returns those of an engine's events that someone would miss: the one by which agents
+// learn of new tools, and those that the site listens for.
+func (s *session) dependedOn(events []string) []string {
+	needed := []string{}
+	for _, event := range events {
+		heard := slices.ContainsFunc(s.seen().uses, func(use browser.Use) bool { return use.Name == "ModelContext.on"+event })
+		if (heard || event == "toolchange") && !slices.Contains(needed, event) {
+			needed = append(needed, event)
+		}
+	}
+	return needed
+}
+
 func (p *pageChecks) checkLifecycle(ctx context.Context) (battery.Verdict, error) {
 	got, err := p.probeLifecycle(ctx)
 	if refusal, ok := errors.AsType[*browser.ScriptError](err); ok {
@@ -41,11 +55,16 @@ func (p *pageChecks) checkLifecycle(ctx context.Context) (battery.Verdict, error
 		{"the probe ran", true, got.Started},
 		{"the caller's abort", want.Abort, got.Abort},
 		{"tools after its registration was aborted", tools, got.Counts[2]},
-		{"events", list(want.Events), list(got.Events)},
 	} {
 		if step.want != step.got {
 			findings = append(findings, fmt.Sprintf("%s: want %v, got %v", step.what, step.want, step.got))
 		}
+	}
+	if want.Events != nil && !slices.Equal(want.Events, got.Events) {
+		findings = append(findings, fmt.Sprintf("events: want %s, got %s", list(want.Events), list(got.Events)))
+	}
+	if silent := without(want.Fires, got.Events); len(silent) > 0 {
+		findings = append(findings, fmt.Sprintf("%s does not fire %s", p.engineName(), list(silent)))
 	}
 	if len(findings) > 0 {
 		return failed(battery.FaultLifecycle, "%s", summarize(findings)), nil
@@ -53,7 +72,8 @@ func (p *pageChecks) checkLifecycle(ctx context.Context) (battery.Verdict, error
 	return passed("%d → %d → %d tools; %s; %s; %s", tools, tools+1, tools, got.Duplicate, got.Abort, list(got.Events)), nil
 }
 
-func (p *pageChecks) checkTeardown(ctx context.Context) (battery.Verdict, error) {
+// checkJourney judges the tools and errors along a journey from the start page as it opens. The journey words its own pass.
+func (p *pageChecks) checkJourney(ctx context.Context, journey func() (string, error)) (battery.Verdict, error) {
 	if err := p.visit(ctx); err != nil {
 		return battery.Verdict{}, err
 	}
@@ -64,15 +84,11 @@ func (p *pageChecks) checkTeardown(ctx context.Context) (battery.Verdict, error)
 	for _, problem := range p.tab.Problems() {
 		earlier = problem.Serial
 	}
-	teardown, _ := p.Battery.Contract.TeardownFor(p.mode)
-	err := p.tour(ctx)
-	if err == nil && *teardown.Pagehide {
-		var left []string
-		if left, err = p.tab.Pagehide(ctx); len(left) > 0 {
-			err = wrongError("after pagehide: want no tools, got " + list(left))
-		}
-	}
-	if err == nil {
+	p.untouched = false
+	detail, err := journey()
+	if errors.Is(err, errLoadedAgain) {
+		return battery.Verdict{}, err
+	} else if err == nil {
 		err = p.tab.Linger(ctx)
 	}
 	findings := p.scriptErrors(slices.DeleteFunc(p.tab.Problems(), func(problem browser.Problem) bool { return problem.Serial <= earlier }))
@@ -82,15 +98,56 @@ func (p *pageChecks) checkTeardown(ctx context.Context) (battery.Verdict, error)
 	case len(findings) > 0:
 		return failed(battery.FaultScript, "%s", summarize(findings)), nil
 	}
-	v := passed("the right tools on the start page")
-	if routes := len(p.Battery.Contract.Routes); routes > 0 {
-		v = passed("the right tools through %s and back", words.Count(routes, "route"))
-	}
-	if *teardown.Pagehide {
-		v.Detail += ", and none after pagehide"
-	}
-	return v, err
+	return passed("%s", detail), err
 }
+
+func (p *pageChecks) checkTeardown(ctx context.Context) (battery.Verdict, error) {
+	return p.checkJourney(ctx, func() (string, error) {
+		detail := "the right tools on the start page"
+		if routes := len(p.Battery.Contract.Routes); routes > 0 {
+			detail = fmt.Sprintf("the right tools through %s and back", words.Count(routes, "route"))
+		}
+		teardown, _ := p.Battery.Contract.TeardownFor(p.mode)
+		if err := p.tour(ctx); err != nil || !*teardown.Pagehide {
+			return detail, err
+		}
+		left, err := p.tab.Pagehide(ctx)
+		if len(left) > 0 {
+			err = wrongError("after pagehide: want no tools, got " + list(left))
+		}
+		return detail + ", and none after pagehide", err
+	})
+}
+
+func (p *pageChecks) checkBFCache(ctx context.Context) (battery.Verdict, error) {
+	arrive := func(journey error) error {
+		if err := p.arrive(ctx, "", journey); err != nil {
+			return fmt.Errorf("after leaving and coming Back: %w", err)
+		}
+		return nil
+	}
+	how := browser.NotKept
+	if p.hasCache {
+		v, err := p.checkJourney(ctx, func() (detail string, err error) {
+			if how, err = p.tab.LeaveAndReturn(ctx); err != nil || how != browser.Restored {
+				return "", cmp.Or(err, errLoadedAgain)
+			}
+			return "the tools are there after Back", arrive(nil)
+		})
+		if !errors.Is(err, errLoadedAgain) {
+			return v, err
+		}
+	}
+	if how == browser.NeverKept {
+		return passed("the browser never keeps this page, so Back loads it again"), nil
+	}
+	return p.checkJourney(ctx, func() (string, error) {
+		return "the tools are there after pagehide and pageshow, sent in place of a back/forward cache", arrive(p.tab.ImitateCache(ctx))
+	})
+}
+
+// errLoadedAgain ends a journey whose page is a new one, which other checks have judged.
+var errLoadedAgain = errors.New("the page was loaded again")
 
 // rightSet is the names that belong on a route. A new tool that is there from the first is the contract's business.
 func (s *session) rightSet(route string) []string {

@@ -5,12 +5,10 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"time"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/battery/internal/match"
-	"webmcp-watcher/battery/origintrial"
 	"webmcp-watcher/internal/words"
 )
 
@@ -39,7 +37,6 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 		sheet.finish(ctx, err)
 		return
 	}
-	sheet.check(ctx, battery.CheckOriginTrial, p.checkOriginTrial)
 	sheet.check(ctx, battery.CheckFallback, p.checkFallback)
 	sheet.check(ctx, battery.CheckContract, p.checkContract)
 	if len(sheet.cases) > 0 {
@@ -50,6 +47,8 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 	sheet.check(ctx, battery.CheckErrors, p.checkErrors)
 	sheet.check(ctx, battery.CheckLifecycle, p.checkLifecycle)
 	sheet.check(ctx, battery.CheckTeardown, p.checkTeardown)
+	sheet.check(ctx, battery.CheckBFCache, p.checkBFCache)
+	sheet.check(ctx, battery.CheckOriginTrial, p.checkOriginTrial)
 }
 
 // explainFailure takes the screenshot at the first failure, and returns the diagnoses that are new.
@@ -117,20 +116,4 @@ func (s *session) scriptErrors(problems []browser.Problem) []string {
 
 func (s *session) ignores(text string) bool {
 	return slices.ContainsFunc(s.Battery.Driver.Ignore, func(pattern *regexp.Regexp) bool { return pattern.MatchString(text) })
-}
-
-func (p *pageChecks) checkOriginTrial(ctx context.Context) (battery.Verdict, error) {
-	if p.Site.Files != nil {
-		return skipped("a token is for one origin, and a folder is not served from the visitors'"), nil
-	}
-	tokens, injected, err := p.tab.TrialTokens(ctx)
-	if err != nil {
-		return battery.Verdict{}, err
-	}
-	expiry, problem := origintrial.Verify(origintrial.Page{URL: p.tab.Place().URL, Tokens: tokens, Injected: injected}, p.Site.TrialKey, time.Now())
-	p.record(func(result *Result) { result.TokenExpiry = expiry })
-	if problem != nil {
-		return failed(battery.FaultToken, "%v", problem), nil
-	}
-	return passed("the token is valid until %s", expiry.UTC().Format(time.DateOnly)), nil
 }

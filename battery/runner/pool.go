@@ -11,11 +11,11 @@ import (
 	"webmcp-watcher/internal/secret"
 )
 
-// launch names a browser process. WebMCP is a switch of the whole process, so a binary has two.
+// launch names a browser process. WebMCP is a switch of the whole process, so a binary has one for each state of it.
 type launch struct {
 	path     string
 	endpoint secret.String
-	webMCP   bool
+	switches browser.Switches
 }
 
 func (b Browser) remote() bool { return b.NativeURL != "" || b.PlainURL != "" }
@@ -29,8 +29,10 @@ func (b Browser) launchFor(mode battery.Mode) (launch, error) {
 		return launch{endpoint: b.NativeURL}, nil
 	case !native && b.PlainURL != "":
 		return launch{endpoint: b.PlainURL}, nil
+	case native && b.Path != "":
+		return launch{path: b.Path, switches: browser.Switches{WebMCP: browser.On}}, nil
 	case b.Path != "":
-		return launch{path: b.Path, webMCP: native}, nil
+		return launch{path: b.Path, switches: browser.Switches{WebMCP: browser.Off}}, nil
 	case b.remote():
 		return launch{}, errors.New("no remote browser is set for this mode")
 	}
@@ -43,6 +45,7 @@ type process struct {
 	started chan struct{}
 	browser *browser.Browser
 	err     error
+	proofs  proofs
 }
 
 func (p *process) wait(ctx context.Context) (*browser.Browser, error) {
@@ -100,11 +103,11 @@ func (p *pool) get(l launch) *process {
 		if last != nil {
 			last.close()
 		}
-		p.log.Debug("starting a browser", "path", l.path, "webmcp", l.webMCP, "again", last != nil)
+		p.log.Debug("starting a browser", "path", l.path, "webmcp", l.switches.WebMCP, "again", last != nil)
 		if l.endpoint != "" {
 			next.browser, next.err = browser.Connect(ctx, l.endpoint)
 		} else {
-			next.browser, next.err = browser.Launch(ctx, l.path, l.webMCP, p.tempDir)
+			next.browser, next.err = browser.Launch(ctx, l.path, l.switches, p.tempDir)
 		}
 	}()
 	return next
@@ -122,37 +125,46 @@ func (p *pool) close() {
 	closing.Wait()
 }
 
-// warm starts a mode's browser. Call it before the modes run.
+// warm starts a mode's browser, and the proof of its engine. Call it before the modes run.
 func (r *run) warm(mode battery.Mode) {
-	if l, err := r.Environment.Browser.launchFor(mode); err == nil && mode != battery.MCP {
-		r.warmed[l] = r.pool.get(l)
+	l, err := r.Environment.Browser.launchFor(mode)
+	if err != nil || mode == battery.MCP {
+		return
+	}
+	r.warmed[l] = r.pool.get(l)
+	if r.noStart == nil {
+		r.warmed[l].prove(r.claimOf(mode))
 	}
 }
 
-// openTab opens a tab in a mode's browser, which is replaced if it has died or frozen since its last use.
-func (r *run) openTab(ctx context.Context, mode battery.Mode, options browser.Options) (*browser.Tab, error) {
-	l, err := r.Environment.Browser.launchFor(mode)
+// openTab opens a tab in the session's browser, which is replaced if it has died or frozen since its last use.
+func (s *session) openTab(ctx context.Context, options browser.Options) (*browser.Tab, error) {
+	l, err := s.Environment.Browser.launchFor(s.mode)
 	if err != nil {
 		return nil, err
+	}
+	if s.byToken {
+		l, options.WatchAPI, options.NativeOnly, options.Reshape = s.visitorsBrowser(), false, true, nil
 	}
 	open := func(p *process) (*browser.Tab, error) {
 		b, err := p.wait(ctx)
 		if err != nil {
 			return nil, err
 		}
-		r.record(func(result *Result) {
+		s.process = p
+		s.record(func(result *Result) {
 			// Two remote endpoints need not be of one version.
-			if mode == battery.Native || result.Used.Browser == "" {
+			if s.mode == battery.Native && !s.byToken || result.Used.Browser == "" {
 				result.Used.Browser = b.Version
 			}
 		})
 		return b.Open(ctx, options)
 	}
 	// By way of warmed, a browser that does not start costs a run one wait, not one for each mode.
-	if p := r.warmed[l]; p != nil {
+	if p := s.warmed[l]; p != nil {
 		if tab, err := open(p); !errors.Is(err, browser.ErrGone) {
 			return tab, err
 		}
 	}
-	return open(r.pool.get(l))
+	return open(s.pool.get(l))
 }

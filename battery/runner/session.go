@@ -21,7 +21,14 @@ type session struct {
 	abilities *browser.Abilities
 	release   func()
 
-	tab *browser.Tab
+	// byToken says that the browser has no flag, so that only an origin-trial token gives a page the API.
+	byToken bool
+
+	// hasCache says that the browser has a back/forward cache.
+	hasCache bool
+
+	process *process
+	tab     *browser.Tab
 	// opened is when the visit's page had loaded and the person was logged in.
 	opened time.Time
 	// untouched says that nothing has been done on the start page since.
@@ -76,7 +83,7 @@ func (s *session) engineName() string {
 	return "this browser"
 }
 
-// begin waits for its turn, opens a tab and proves the mode there. Call close whatever it returns.
+// begin waits for its turn, opens a tab and has the mode proven. Call close whatever it returns.
 func (s *session) begin(ctx context.Context) error {
 	if s.noStart != nil {
 		return s.noStart
@@ -139,7 +146,7 @@ func (s *session) newTab(ctx context.Context) (err error) {
 	for _, reshape := range s.reshapes() {
 		options.Reshape = append(options.Reshape, browser.Reshape(reshape))
 	}
-	s.tab, err = s.openTab(ctx, s.mode, options)
+	s.tab, err = s.openTab(ctx, options)
 	return err
 }
 

@@ -109,13 +109,15 @@ function start() {
   enterRoute();
 }
 
-function stop() {
+/** @param {PageTransitionEvent} event */
+function stop(event) {
+  // The browser is keeping the page for the back button, and no script will run again to offer the tools.
+  if (event.persisted) return;
   siteTools?.abort();
   routeTools?.abort();
 }
 
 addEventListener("hashchange", enterRoute);
 addEventListener("pagehide", stop);
-addEventListener("pageshow", (event) => event.persisted && start());
 start();
 document.documentElement.dataset.ready = "";

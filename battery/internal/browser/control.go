@@ -27,9 +27,14 @@ func controlResponse(id proto.FetchRequestID) proto.FetchFulfillRequest {
 }
 
 // LoadControl opens the control page: an empty document that is as secure a context as the site.
+// The site must never be loaded in the same tab, since an origin's first document decides how its
+// later ones are treated, as for Origin-Agent-Cluster.
 func (t *Tab) LoadControl(ctx context.Context) error {
-	ctx, cancel := t.within(ctx, max(t.options.Timeout, StartTimeout))
+	ctx, cancel := t.within(ctx, t.options.Timeout)
 	defer cancel()
+	if err := (proto.FetchEnable{Patterns: t.intercepted()}).Call(t.page.Context(ctx)); err != nil {
+		return t.explain(ctx, err)
+	}
 	return t.load(ctx, t.controlURL())
 }
 
@@ -98,7 +103,7 @@ func (t *Tab) Lifecycle(ctx context.Context, abilities Abilities) (Lifecycle, er
 	return lifecycle, err
 }
 
-// Pagehide tells the page that it is being left, and returns the script tools that it keeps.
+// Pagehide tells the page that it is being left for good, and returns the script tools that it keeps.
 func (t *Tab) Pagehide(ctx context.Context) ([]string, error) {
 	var left []string
 	err := t.askPatiently(ctx, t.options.Settle, &left, "pagehide", t.options.Settle.Milliseconds())

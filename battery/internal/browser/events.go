@@ -35,6 +35,8 @@ func (t *Tab) handle(event *cdp.Event) {
 		decode(event, t.onNavigated)
 	case "Page.navigatedWithinDocument":
 		decode(event, t.onNavigatedWithin)
+	case "Page.backForwardCacheNotUsed":
+		decode(event, t.onNotRestored)
 	case "Page.domContentEventFired":
 		t.loading.parsed = true
 	case "Page.javascriptDialogOpening":

@@ -16,7 +16,24 @@ import (
 // Sandboxed reports whether a launched browser keeps its sandbox, which Chromium refuses to do as root.
 func Sandboxed() bool { return os.Geteuid() != 0 }
 
-func flags(profileDir string, webMCP bool) []string {
+// Switches say how a launched browser treats WebMCP.
+type Switches struct {
+	WebMCP Feature
+	// TrialKey, in base64, takes the place of Chrome's key for origin-trial tokens.
+	TrialKey string
+}
+
+// Feature is the state of a browser's feature.
+type Feature string
+
+// ByToken is how visitors have it: off, but for a document with an origin-trial token.
+const (
+	Off     Feature = "off"
+	On      Feature = "on"
+	ByToken Feature = "by token"
+)
+
+func flags(profileDir string, switches Switches) []string {
 	disabled := []string{
 		// Work that no page needs, and calls home.
 		"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess", "Translate", "MediaRouter",
@@ -25,8 +42,6 @@ func flags(profileDir string, webMCP bool) []string {
 		"PaintHolding",
 		// It holds a tool's answer back until the click has been painted.
 		"DeferRendererTasksAfterInput",
-		// A page brought back from it would not run the page scripts again.
-		"BackForwardCache",
 	}
 	args := []string{
 		"--headless", "--remote-debugging-pipe", "--user-data-dir=" + profileDir, "--no-startup-window",
@@ -39,11 +54,18 @@ func flags(profileDir string, webMCP bool) []string {
 		// Frames of other sites stay in their page's process, where the page scripts reach them.
 		"--disable-site-isolation-trials",
 	}
-	// Leaving the flag out is not enough, since an origin-trial token turns the API on.
-	if webMCP {
+	switch switches.WebMCP {
+	case On:
 		args = append(args, "--enable-features=WebMCP")
-	} else {
+	case Off:
+		// Leaving the flag out is not enough, since an origin-trial token turns the API on.
 		disabled = append(disabled, "WebMCP")
+	case ByToken:
+		// A build for testing may turn features on that visitors do not have.
+		args = append(args, "--disable-field-trial-config")
+	}
+	if switches.TrialKey != "" {
+		args = append(args, "--origin-trial-public-key="+switches.TrialKey)
 	}
 	if !Sandboxed() {
 		args = append(args, "--no-sandbox")
@@ -53,7 +75,7 @@ func flags(profileDir string, webMCP bool) []string {
 }
 
 // Launch starts a browser with a new profile in tempDir. The context bounds only the start.
-func Launch(ctx context.Context, path string, webMCP bool, tempDir string) (*Browser, error) {
+func Launch(ctx context.Context, path string, switches Switches, tempDir string) (*Browser, error) {
 	path, err := exec.LookPath(path)
 	if err == nil {
 		path, err = filepath.Abs(path)
@@ -66,7 +88,7 @@ func Launch(ctx context.Context, path string, webMCP bool, tempDir string) (*Bro
 		return nil, fmt.Errorf("make the browser's profile: %w", err)
 	}
 	var output child.Tail
-	process, link, err := start(path, profile.dir, webMCP, &output)
+	process, link, err := start(path, profile.dir, switches, &output)
 	if err != nil {
 		profile.remove()
 		return nil, fmt.Errorf("the browser did not start: %w", err)
@@ -81,7 +103,7 @@ func Launch(ctx context.Context, path string, webMCP bool, tempDir string) (*Bro
 	return b, nil
 }
 
-func start(path, profileDir string, webMCP bool, output *child.Tail) (*child.Process, transport, error) {
+func start(path, profileDir string, switches Switches, output *child.Tail) (*child.Process, transport, error) {
 	commandsIn, commandsOut, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
@@ -98,7 +120,7 @@ func start(path, profileDir string, webMCP bool, output *child.Tail) (*child.Pro
 	// All that the browser writes goes with its profile. TMPDIR is relative because it holds
 	// a socket, whose path may not pass 108 bytes.
 	env := map[string]secret.String{"TMPDIR": ".", "XDG_CONFIG_HOME": secret.String(profileDir)}
-	cmd := child.Command(context.Background(), append([]string{path}, flags(profileDir, webMCP)...), env)
+	cmd := child.Command(context.Background(), append([]string{path}, flags(profileDir, switches)...), env)
 	cmd.Dir = profileDir
 	cmd.Stderr = output
 	cmd.ExtraFiles = []*os.File{commandsIn, repliesOut}

@@ -26,6 +26,8 @@ type loadState struct {
 	parsed    bool
 	// documents counts the documents shown, and moves those plus the changes of URL within one.
 	documents, moves int
+	// restored says that the document came out of the back/forward cache, and neverKept that the last one asked for cannot.
+	restored, neverKept bool
 	// unreachable is set while the browser shows its own error page.
 	unreachable bool
 	// frameOrigins are those of the document's cross-origin frames.
@@ -63,7 +65,8 @@ func (t *Tab) onNavigated(e *proto.PageFrameNavigated) {
 		return
 	}
 	l.url, l.unreachable, l.frameOrigins = e.Frame.URL+e.Frame.URLFragment, e.Frame.UnreachableURL != "", nil
-	l.requested, l.committed, l.parsed = false, true, false
+	l.restored = e.Type == proto.PageNavigationTypeBackForwardCacheRestore
+	l.requested, l.committed, l.parsed = false, true, l.restored
 	l.documents++
 	l.moves++
 	t.api.changes++
@@ -205,7 +208,7 @@ func (t *Tab) back(ctx context.Context) error {
 		return obstacle("there is no page to go back to")
 	}
 	previous := history.Entries[history.CurrentIndex-1]
-	if previous.URL == t.controlURL().String() || previous.URL == "about:blank" {
+	if previous.URL == "about:blank" {
 		return obstacle("there is no page to go back to")
 	}
 	if err := (proto.PageNavigateToHistoryEntry{EntryID: previous.ID}).Call(page); err != nil {

@@ -35,6 +35,7 @@ type agentConfig struct {
 	Watch       bool      `json:"watch"`
 	WatchTokens bool      `json:"watchTokens"`
 	OwnPolyfill bool      `json:"ownPolyfill"`
+	NativeOnly  bool      `json:"nativeOnly"`
 	Reshape     []Reshape `json:"reshape"`
 }
 
@@ -42,7 +43,8 @@ type agentConfig struct {
 func agentSource(o Options) (string, error) {
 	config, err := json.Marshal(agentConfig{
 		Binding: bindingName, AgentURL: agentURL, PolyfillURL: polyfillURL,
-		Watch: o.WatchAPI, WatchTokens: o.WatchTokens, OwnPolyfill: o.OwnPolyfill, Reshape: append([]Reshape{}, o.Reshape...),
+		Watch: o.WatchAPI, WatchTokens: o.WatchTokens, OwnPolyfill: o.OwnPolyfill, NativeOnly: o.NativeOnly,
+		Reshape: append([]Reshape{}, o.Reshape...),
 	})
 	if err != nil {
 		return "", err

@@ -34,7 +34,9 @@ type Options struct {
 	WatchAPI bool
 	// WatchTokens notes which script writes an origin-trial token.
 	WatchTokens bool
-	Reshape     []Reshape
+	// NativeOnly sees the browser's own API alone, as its built-in agent does, and no polyfill of the page's.
+	NativeOnly bool
+	Reshape    []Reshape
 	// Timeout bounds one wait or call. Settle is how long a page must be quiet to count as done.
 	Timeout, Settle time.Duration
 }
@@ -116,9 +118,11 @@ func (t *Tab) prepare() error {
 		proto.EmulationSetFocusEmulationEnabled{Enabled: true},
 		// A service worker's requests would get no headers.
 		proto.NetworkSetBypassServiceWorker{Bypass: len(t.options.Headers) > 0},
-		proto.FetchEnable{Patterns: t.intercepted()},
 	} {
 		group.Go(func() error { return command.Call(t.page) })
+	}
+	if len(t.options.Headers) > 0 {
+		group.Go(func() error { return proto.FetchEnable{Patterns: t.intercepted()}.Call(t.page) })
 	}
 	for name, value := range t.options.Cookies {
 		group.Go(func() error {

@@ -13,6 +13,8 @@ interface AgentConfig {
   ownPolyfill: boolean;
   /** Whether to note which script writes an origin-trial token. */
   watchTokens: boolean;
+  /** Whether to pass over a polyfill of the page's. */
+  nativeOnly: boolean;
   reshape: { name: string; to?: string }[];
 }
 
@@ -33,6 +35,8 @@ interface Agent {
   invoke(command: string, args: string): unknown;
   report(kind: string, fields?: { name?: string; text?: string; at?: string; missing?: boolean }): void;
   describe(error: any): string;
+  /** A Proxy over a function that prints as the function does. */
+  proxy<F extends Function>(original: F, handler: ProxyHandler<F>): F;
   wrap(owner: any, name: string, apply: (target: Function, self: any, args: any[]) => any): void;
 
   sleep(ms: number): Promise<void>;

@@ -21,12 +21,23 @@ agent.describe = (error) => {
   }
 };
 
-// A Proxy keeps the function's name, length and "[native code]".
+// A Proxy keeps the function's name and length, but always prints as nameless native code.
+/** @type {WeakMap<Function, Function>} */
+const originals = new WeakMap();
+
+agent.proxy = (original, handler) => {
+  const proxy = new Proxy(original, handler);
+  originals.set(proxy, originals.get(original) ?? original);
+  return proxy;
+};
+
 agent.wrap = (owner, name, apply) => {
   const descriptor = Object.getOwnPropertyDescriptor(owner, name);
   if (typeof descriptor?.value !== "function") return;
-  Reflect.defineProperty(owner, name, { ...descriptor, value: new Proxy(descriptor.value, { apply }) });
+  Reflect.defineProperty(owner, name, { ...descriptor, value: agent.proxy(descriptor.value, { apply }) });
 };
+
+agent.wrap(Function.prototype, "toString", (target, self, args) => Reflect.apply(target, originals.get(self) ?? self, args));
 
 agent.sleep = (ms) => new Promise((resolve) => setTimer(resolve, ms));
 

@@ -72,7 +72,7 @@ function follow(name, execute) {
     agent.report("returned", { name, missing: value === undefined });
     return value;
   };
-  return new Proxy(execute, {
+  return agent.proxy(execute, {
     apply(target, self, args) {
       agent.report("started", { name });
       args[1]?.signal?.addEventListener("abort", () => agent.report("aborted", { name }));
@@ -195,9 +195,16 @@ function formStarted(event) {
   else if (event.agentInvoked) agent.report("started", { name: event.target.getAttribute("toolname") });
 }
 
+/** @returns {any} */
+function findContext() {
+  if (!agent.config.nativeOnly) return /** @type {any} */ (document).modelContext ?? /** @type {any} */ (navigator).modelContext;
+  const getter = Object.getOwnPropertyDescriptor(Document.prototype, "modelContext")?.get;
+  return /^function get modelContext\(\) \{\s+\[native code\]/.test(String(getter)) ? getter?.call(document) : undefined;
+}
+
 agent.adopt = () => {
   if (agent.engine) return agent.engine;
-  const context = /** @type {any} */ (document).modelContext ?? /** @type {any} */ (navigator).modelContext;
+  const context = findContext();
   if (typeof context?.registerTool !== "function") return undefined;
   agent.engine = hold(context);
   if (agent.config.watch) watch(context);
@@ -232,7 +239,7 @@ function adoptAtFirstUse() {
     return self.modelContext;
   };
   for (const { owner, descriptor } of entries) {
-    Object.defineProperty(owner, "modelContext", { ...descriptor, get: new Proxy(descriptor.get, { apply }) });
+    Object.defineProperty(owner, "modelContext", { ...descriptor, get: agent.proxy(descriptor.get, { apply }) });
   }
 }
 

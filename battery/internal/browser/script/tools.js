@@ -71,10 +71,10 @@ agent.commands.call = async (name, input, origins, convention, limit) => {
 
 agent.commands.abort = () => caller.abort();
 
-/** Returns the script tools that are still there after pagehide. @param {number} ms */
+/** Returns the script tools that are still there after a pagehide that is for good. @param {number} ms */
 agent.commands.pagehide = async (ms) => {
   const own = [...agent.registered];
-  window.dispatchEvent(new PageTransitionEvent("pagehide", { persisted: true }));
+  window.dispatchEvent(new PageTransitionEvent("pagehide", { persisted: false }));
   /** @type {string[]} */
   let left = [];
   await agent.until(async () => {
@@ -87,4 +87,11 @@ agent.commands.pagehide = async (ms) => {
     return left.length === 0;
   }, ms);
   return left.sort();
+};
+
+/** Sends what a page gets when it goes into the back/forward cache and comes out again. */
+agent.commands.imitateCache = async () => {
+  window.dispatchEvent(new PageTransitionEvent("pagehide", { persisted: true }));
+  await agent.sleep(0);
+  window.dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }));
 };

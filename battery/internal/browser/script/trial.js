@@ -11,7 +11,7 @@ function noteWriter(target, self, args) {
 
 if (agent.config.watchTokens) {
   const content = /** @type {any} */ (Object.getOwnPropertyDescriptor(HTMLMetaElement.prototype, "content"));
-  Object.defineProperty(HTMLMetaElement.prototype, "content", { ...content, set: new Proxy(content.set, { apply: noteWriter }) });
+  Object.defineProperty(HTMLMetaElement.prototype, "content", { ...content, set: agent.proxy(content.set, { apply: noteWriter }) });
   agent.wrap(Element.prototype, "setAttribute", noteWriter);
 }
 

@@ -37,7 +37,7 @@ agent.watchMembers = (prototype, definition, names = Object.getOwnPropertyNames(
     if (!descriptor || name === "constructor") continue;
     for (const part of ["value", "get", "set"]) {
       if (typeof descriptor[part] !== "function") continue;
-      descriptor[part] = new Proxy(descriptor[part], {
+      descriptor[part] = agent.proxy(descriptor[part], {
         apply(target, self, args) {
           agent.use(`${definition}.${name}`);
           return Reflect.apply(target, self, args);

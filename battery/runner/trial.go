@@ -1,0 +1,94 @@
+package runner
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/browser"
+	"webmcp-watcher/battery/origintrial"
+)
+
+// checkOriginTrial first reads the token, which tells best what is wrong with one. Only a browser
+// with no flag shows whether it comes in time, and in each document that has tools.
+func (p *pageChecks) checkOriginTrial(ctx context.Context) (battery.Verdict, error) {
+	if p.Site.Files != nil {
+		return skipped("a token is for one origin, and a folder is not served from the visitors'"), nil
+	}
+	if err := p.visit(ctx); err != nil {
+		return battery.Verdict{}, err
+	}
+	tokens, injected, err := p.tab.TrialTokens(ctx)
+	if err != nil {
+		return battery.Verdict{}, err
+	}
+	expiry, problem := origintrial.Verify(origintrial.Page{URL: p.tab.Place().URL, Tokens: tokens, Injected: injected}, p.Site.TrialKey, time.Now())
+	p.record(func(result *Result) { result.TokenExpiry = expiry })
+	if problem != nil {
+		return failed(battery.FaultToken, "%v", problem), nil
+	}
+	until := expiry.UTC().Format(time.DateOnly)
+	if p.Environment.Browser.Path == "" {
+		return skipped("the token is valid until %s, but a remote browser cannot show that it works without the flag", until), nil
+	}
+
+	missing, err := p.missingByToken(ctx)
+	if err != nil || missing == "" {
+		return passed("the token is valid until %s, and gives a browser with no flag the tools", until), err
+	}
+	v := failed(battery.FaultToken, "the token is valid, but in a browser with no flag, %s", missing)
+	v.Notes = []string{"each page and frame with tools needs the token before its first script: send it as an Origin-Trial header"}
+	return v, nil
+}
+
+// visitorsBrowser has WebMCP only where a token turns it on.
+func (r *run) visitorsBrowser() launch {
+	l := launch{path: r.Environment.Browser.Path, switches: browser.Switches{WebMCP: browser.ByToken}}
+	if !r.Site.TrialKey.Equal(origintrial.ChromeKey()) {
+		l.switches.TrialKey = base64.StdEncoding.EncodeToString(r.Site.TrialKey)
+	}
+	return l
+}
+
+// missingByToken words the first place where the visitors' browser lacks tools of the contract, or is empty.
+func (p *pageChecks) missingByToken(ctx context.Context) (string, error) {
+	// It runs in this session's turn, and the engine is the same.
+	visitor := &session{run: p.run, mode: p.mode, runID: p.runID, byToken: true, abilities: p.abilities, offered: map[string][]string{}}
+	defer visitor.close()
+	if err := visitor.newTab(ctx); err != nil {
+		return "", err
+	}
+	if err := visitor.process.prove(claim{engine: browser.Absent, site: p.start}).wait(ctx); errors.Is(err, errAPIOn) {
+		return "", errors.New("this browser has WebMCP on a page with no token, so it cannot show that the token works")
+	} else if err != nil {
+		return "", err
+	}
+
+	contract := &p.Battery.Contract
+	for _, route := range slices.Concat([]string{""}, contract.RouteNames()) {
+		place := "the start page"
+		if route != "" {
+			place = "route " + route
+		}
+		if err := visitor.reach(ctx, route); err != nil {
+			return "", fmt.Errorf("%s, in a browser with no flag: %w", place, err)
+		}
+		missing := without(contract.ToolNames(battery.PageSurface, route), visitor.listing.Names())
+		if len(missing) == 0 {
+			continue
+		}
+		// A tool that is missing with the flag too says nothing about the token.
+		if err := p.reach(ctx, route); err != nil {
+			return "", fmt.Errorf("%s: %w", place, err)
+		}
+		if byToken := without(missing, without(missing, p.listing.Names())); len(byToken) > 0 {
+			return place + " lacks " + list(byToken), nil
+		}
+		return "", fmt.Errorf("%s lacks %s even with the flag, so the token could not be tried", place, list(missing))
+	}
+	return "", nil
+}

@@ -160,7 +160,10 @@ func holdFailing(cases []draftCase, verdicts []battery.Verdict) (held bool) {
 		}
 		i := slices.IndexFunc(cases, func(c draftCase) bool { return c.id == v.ID })
 		broken[v.Mode] = v.Fault == battery.FaultHang || v.Fault == battery.FaultServer || i < 0 && v.Fault == battery.FaultMissingTool
-		if i >= 0 && cases[i].held == "" {
+		if i < 0 || cases[i].broken || v.Fault == battery.FaultWire {
+			continue // no other input would mend it, so it stays in the battery and fails
+		}
+		if cases[i].held == "" {
 			cases[i].held, held = "was called, and failed in "+string(v.Mode)+": "+v.Detail, true
 		}
 	}

@@ -29,6 +29,7 @@ func sample(ctx context.Context, r *runner.Runner, job runner.Job, cases []draft
 				c.held = "was called, and gave no answer in time"
 			}
 			c.learn(ctx, samples[i].Answer)
+			c.content, c.broken = contentShape(samples[i].Parts), samples[i].Broken
 		}
 	}
 	return ctx.Err()

@@ -112,3 +112,16 @@ func sharedFields(objects []any, depth int) map[string]any {
 	}
 	return fields
 }
+
+// contentShape returns what to expect of a result's parts, or nil if they are all text.
+// Where a kind repeats, as links to what was found do, their number is data and is left open.
+func contentShape(kinds []string) any {
+	other := slices.IndexFunc(kinds, func(kind string) bool { return kind != "text" })
+	switch distinct := slices.Compact(slices.Sorted(slices.Values(kinds))); {
+	case other < 0:
+		return nil
+	case len(distinct) < len(kinds):
+		return map[string]any{"$contains": kinds[other]}
+	}
+	return match.Normalize(kinds)
+}

@@ -28,6 +28,8 @@ type cases struct {
 	stopped error
 	// hung lists the cases that got no answer, but for those that known.yaml expects to.
 	hung []string
+	// asOlderClient holds, by case, what was wrong with its call over the older handshake.
+	asOlderClient map[string]error
 }
 
 // mostHangs is how many timeouts a mode spends on tools that do not answer. One may be a tool's own
@@ -109,6 +111,7 @@ func (j *cases) try(ctx context.Context, c battery.Case, saved map[string]any) (
 	f.judgeQuestion(c, reply.Asked)
 	j.judgeError(&f, c, got)
 	j.judgeResult(&f, c, got)
+	j.judgeContent(&f, c, got)
 	j.judgeTools(ctx, &f, c)
 	if j.page != nil && len(c.Expect.Observed) > 0 {
 		f.troubled(j.page.tab.AwaitWrites(ctx, j.page.ignores))
@@ -117,15 +120,8 @@ func (j *cases) try(ctx context.Context, c battery.Case, saved map[string]any) (
 		j.judgeObservation(ctx, &f, expected, got, before[expected.Name])
 	}
 	j.save(ctx, &f, c, got, saved)
-	switch {
-	case errors.Is(f.trouble, surface.ErrDead), f.trouble != nil && len(f.wrong) == 0:
-		return battery.Verdict{}, f.trouble
-	case len(f.wrong) > 0:
-		return failed(battery.FaultEffect, "%s", summarize(f.wrong)), nil
-	case len(f.right) == 0:
-		return passed("it ran"), nil
-	}
-	return passed("%s", strings.Join(f.right, "; ")), nil
+	f.troubled(j.asOlderClient[c.ID])
+	return f.verdict()
 }
 
 // prepare fills in the call and, on a page, goes to where its tool is.
@@ -164,13 +160,15 @@ type answer struct {
 	match.Result
 	// threw says that there is no value, only an error's text.
 	threw bool
+	// crashed says that the error is a server's internal one.
+	crashed bool
 	// unsure is set if the driver's error expression failed on the value.
 	unsure error
 }
 
 func (r *run) decode(ctx context.Context, reply surface.Reply) answer {
 	if reply.Threw {
-		return answer{Result: match.Result{IsError: true, Text: reply.Message}, threw: true}
+		return answer{Result: match.Result{IsError: true, Text: reply.Message}, threw: true, crashed: crashed(reply)}
 	}
 	a := answer{Result: match.Decode(reply.Result)}
 	if _, isObject := a.Value.(map[string]any); isObject && !a.IsError && r.Battery.Driver.Error != nil {

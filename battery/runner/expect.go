@@ -3,19 +3,23 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/battery/internal/surface"
 	"webmcp-watcher/internal/words"
 )
 
 // findings is how a call measured up to each thing that its case expects.
 type findings struct {
 	right, wrong []string
+	notes        []string
 	// trouble is the first reason why something could not be judged.
 	trouble error
 }
@@ -32,6 +36,21 @@ func (f *findings) miss(format string, args ...any) {
 func (f *findings) troubled(err error) bool {
 	f.trouble = cmp.Or(f.trouble, err)
 	return err != nil
+}
+
+func (f *findings) verdict() (v battery.Verdict, err error) {
+	switch {
+	case errors.Is(f.trouble, surface.ErrDead), f.trouble != nil && len(f.wrong) == 0:
+		return v, f.trouble
+	case len(f.wrong) > 0:
+		v = failed(battery.FaultEffect, "%s", summarize(f.wrong))
+	case len(f.right) == 0:
+		v = passed("it ran")
+	default:
+		v = passed("%s", strings.Join(f.right, "; "))
+	}
+	v.Notes = f.notes
+	return v, nil
 }
 
 func (f *findings) judgeQuestion(c battery.Case, asked bool) {
@@ -63,11 +82,17 @@ func (j *cases) judgeError(f *findings, c battery.Case, got answer) {
 		f.miss("the driver's error expression fails on %s: %v", j.show(got), got.unsure)
 	case got.IsError && !want.Occurs:
 		f.miss("error: want none, got %s", j.show(got))
+		if got.crashed {
+			f.notes = append(f.notes, "the tool's handler crashed (-32603); a bad input should get an isError result, or -32602")
+		}
 	case !want.Occurs:
 	case !got.IsError:
 		f.miss("error: want one, got the result %s", j.show(got))
 	case !got.Contains(words):
 		f.miss("error: want %s in it, got %s", match.Show(want.Contains), j.show(got))
+	case words == "" && got.crashed:
+		f.miss("error: want a refusal, but the tool crashed (-32603) with %s", j.show(got))
+		f.notes = append(f.notes, "if that is how this server refuses, give the case its words in place of true")
 	case words == "":
 		f.hold("an error")
 	default:
@@ -91,6 +116,50 @@ func (j *cases) judgeResult(f *findings, c battery.Case, got answer) {
 		f.hold("result as expected")
 	}
 }
+
+func (j *cases) judgeContent(f *findings, c battery.Case, got answer) {
+	kinds := got.Kinds()
+	if c.Expect.Content == nil {
+		// With no text and no structuredContent, the parts are the result.
+		_, partsAreResult := got.Value.([]any)
+		unjudged := slices.Compact(slices.Sorted(slices.Values(without(kinds, []string{"text"}))))
+		if judged := partsAreResult && c.Expect.HasResult && !slices.Contains(kinds, "text"); len(unjudged) > 0 && !judged {
+			f.notes = append(f.notes, "not checked, because the case has no expect.content: "+list(unjudged))
+		}
+		return
+	}
+	want, err := match.Substitute(match.SpellOutParts(c.Expect.Content), j.values)
+	if f.troubled(err) {
+		return
+	}
+	if wrong := compareKinds(want, kinds); wrong != "" {
+		f.miss("content: %s", wrong)
+	} else if wrong := j.mismatch("content", want, nil, append([]any{}, got.Parts...)); wrong != "" {
+		f.miss("%s", wrong)
+	} else {
+		f.hold("content as expected")
+	}
+}
+
+// compareKinds words a difference in the kinds of parts, so that no image's data has to be shown. It may be empty.
+func compareKinds(want any, got []string) string {
+	parts, _ := match.WantedParts(want)
+	kinds := make([]string, len(parts))
+	for i, part := range parts {
+		kinds[i] = cmp.Or(match.KindOf(part), anyKind)
+	}
+	fits := func(want, got string) bool { return want == anyKind || want == got }
+	shown := match.Clip(list(got), longestName)
+	if !match.IsOperator(want) && !slices.EqualFunc(kinds, got, fits) {
+		return fmt.Sprintf("want %s, got %s", list(kinds), shown)
+	}
+	if match.IsOperator(want) && !slices.ContainsFunc(got, func(kind string) bool { return fits(kinds[0], kind) }) {
+		return fmt.Sprintf("want %s among the parts, got %s", kinds[0], shown)
+	}
+	return ""
+}
+
+const anyKind = "any part"
 
 func (j *cases) judgeTools(ctx context.Context, f *findings, c battery.Case) {
 	want := c.Expect.Tools

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/match"
 	"webmcp-watcher/battery/internal/surface"
@@ -16,6 +18,10 @@ type Sample struct {
 
 	// Answer is the result, decoded as for a case. It is nil if the call failed, and may hold the site's secrets.
 	Answer any
+	// Parts are the kinds of the parts of its content, such as text and image.
+	Parts []string
+	// Broken says that the server crashed, or has no way to call tools, which no input excuses.
+	Broken bool
 	// Hung says that the tool gave no answer in time.
 	Hung bool
 	// WentBack says that an earlier call had left the page with this tool, and the back button led to it again.
@@ -76,7 +82,8 @@ func (s *Sample) take(ctx context.Context, on surface.Surface) {
 	}
 	reply, err := on.Call(ctx, call)
 	s.Hung = errors.Is(err, surface.ErrHung)
+	s.Broken = crashed(reply) || reply.Code == jsonrpc.CodeMethodNotFound
 	if result := match.Decode(reply.Result); err == nil && !reply.Threw && !result.IsError {
-		s.Answer = result.Value
+		s.Answer, s.Parts = result.Value, result.Kinds()
 	}
 }

@@ -65,7 +65,7 @@ func (r *run) checkServer(ctx context.Context, sheet *sheet) {
 		result.Used.Server, result.Used.Protocol, result.Used.Protocols = info.Server, info.Protocol, info.Protocols
 	})
 	sheet.check(ctx, battery.CheckContract, func(ctx context.Context) (battery.Verdict, error) { return r.checkServerContract(ctx, server) })
-	newCases(sheet, server, nil).check(ctx)
+	r.checkServerCases(ctx, sheet, server)
 }
 
 // ServerTools lists an MCP server's tools.

@@ -3,22 +3,129 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"webmcp-watcher/battery"
-	"webmcp-watcher/battery/internal/browser"
+	"webmcp-watcher/battery/internal/mcpclient"
 	"webmcp-watcher/battery/internal/surface"
+	"webmcp-watcher/internal/words"
 )
 
+// checkServerContract judges the server by the protocol, and then by the contract.
 func (r *run) checkServerContract(ctx context.Context, server connection) (battery.Verdict, error) {
-	tools, err := server.Tools(ctx)
-	if errors.Is(err, surface.ErrNeverRan) {
+	contract := &r.Battery.Contract
+	s, err := r.surveyServer(ctx, server, contract.MCPProtocols)
+	switch {
+	case err != nil && len(s.faults) > 0:
+		return wireVerdict(s.faults), nil
+	case errors.Is(err, surface.ErrNeverRan):
 		return failed(battery.FaultServer, "%v", err), nil
-	} else if err != nil {
+	case err != nil:
 		return battery.Verdict{}, err
 	}
+	s.requireVersions(contract.MCPProtocols)
+	if contract.MCPSignIn {
+		s.requireSignIn(ctx, server)
+	}
+	differences := contract.Compare(battery.Listing{
+		Surface: battery.ServerSurface, Tools: s.tools, Prompts: s.prompts, Resources: s.resources, Protocol: server.Info().Protocol,
+	})
+	var v battery.Verdict
+	switch {
+	case len(s.faults) > 0:
+		v = wireVerdict(append(s.faults, differences...))
+	case len(differences) == 0 && s.trouble != nil:
+		return battery.Verdict{}, s.trouble
+	default:
+		v = contractVerdict(differences, contract.ToolNames(battery.ServerSurface, ""), toolNames(s.tools))
+	}
+	v.Notes = s.notes(contract)
+	return v, nil
+}
+
+func wireVerdict(differences []battery.Difference) battery.Verdict {
+	v := failed(battery.FaultWire, "%s", battery.Summarize(differences))
+	v.Differences = differences
+	return v
+}
+
+// notes warn of clients that are locked out, and say what a pass does not cover.
+func (s *survey) notes(contract *battery.Contract) []string {
+	var notes []string
+	if err := s.refused[olderHandshake]; err != nil && !slices.Contains(contract.MCPProtocols, olderHandshake) {
+		if isRefusal(err) {
+			notes = append(notes, fmt.Sprintf("warning: the server refuses the handshake of %s, which locks out %s", olderHandshake, clientsOf(olderHandshake)))
+		} else {
+			notes = append(notes, fmt.Sprintf("not checked: the handshake of %s: %s", olderHandshake, clipCause(err)))
+		}
+	}
+	if s.stuck {
+		notes = append(notes, "not checked until that is fixed: the server's other lists and protocol versions")
+	}
+	var offered, unfrozen []string
+	if n := len(s.prompts); n > 0 {
+		offered = append(offered, words.Count(n, "prompt"))
+		if contract.Prompts == nil {
+			unfrozen = append(unfrozen, "mcp_prompts")
+		}
+	}
+	if n := len(s.resources); n > 0 {
+		offered = append(offered, words.Count(n, "resource"))
+		if contract.Resources == nil {
+			unfrozen = append(unfrozen, "mcp_resources")
+		}
+	}
+	if len(offered) > 0 {
+		notes = append(notes, "listed, but not fetched: "+strings.Join(offered, " and "))
+	}
+	if len(unfrozen) > 0 {
+		notes = append(notes, "not compared, because the contract has no "+strings.Join(unfrozen, " or "))
+	}
+	return notes
+}
+
+// UnsoundError says that an MCP server breaks the protocol so badly that it has no tools to freeze.
+type UnsoundError struct {
+	Faults []battery.Difference
+}
+
+func (e *UnsoundError) Error() string {
+	return "the MCP server's tools cannot be read: " + battery.Summarize(e.Faults)
+}
+
+// inspectServer fills in the server's part of an offer.
+func (r *run) inspectServer(ctx context.Context, offer *battery.Offer) error {
+	server, err := r.connect(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	s, err := r.surveyServer(ctx, server, mcpclient.Versions)
+	faults := wireVerdict(s.faults)
+	r.tidy(&faults)
+	nameless := len(s.tools) == 0 || slices.Contains(toolNames(s.tools), "")
+	if len(s.faults) > 0 && nameless {
+		return &UnsoundError{faults.Differences}
+	}
+	if err != nil {
+		return err
+	}
+	offer.Server, offer.Protocol, offer.Faults = s.tools, server.Info().Protocol, faults.Differences
+	if s.stuck {
+		return nil
+	}
+	// An outage must not read as something that the server has given up.
 	contract := &r.Battery.Contract
-	differences := contract.Compare(battery.Listing{Surface: battery.ServerSurface, Tools: tools, Protocol: server.Info().Protocol})
-	return contractVerdict(differences, contract.ToolNames(battery.ServerSurface, ""), browser.Listing{Tools: tools}.Names()), nil
+	s.requireVersions(contract.MCPProtocols)
+	signIn := r.trySignIn(ctx, server)
+	if contract.MCPSignIn && signIn != nil && !isRefusal(signIn) {
+		return signIn
+	}
+	offer.Prompts, offer.Resources, offer.SignIn = s.prompts, s.resources, signIn == nil
+	offer.Protocols = slices.DeleteFunc(slices.Clone(mcpclient.Versions), func(version string) bool { return !slices.Contains(s.accepted, version) })
+	return s.trouble
 }
 
 // listServer returns a server's tools and the protocol agreed.

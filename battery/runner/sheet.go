@@ -134,6 +134,8 @@ func faultOf(mode battery.Mode, err error) battery.Fault {
 	var gone *browser.PageError
 	var wrong wrongError
 	switch {
+	case errors.As(err, new(wireError)):
+		return battery.FaultWire
 	case errors.Is(err, surface.ErrDead) && mode == battery.MCP:
 		return battery.FaultServer
 	case errors.Is(err, surface.ErrDead), errors.Is(err, surface.ErrHung):

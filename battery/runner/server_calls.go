@@ -1,0 +1,99 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/battery/internal/mcprules"
+	"webmcp-watcher/battery/internal/surface"
+)
+
+// wireError says that a real client would not get a call's result, whatever the case expects of it.
+type wireError string
+
+func (e wireError) Error() string { return string(e) }
+
+// strictServer is a server whose results must keep the protocol's rules.
+type strictServer struct{ connection }
+
+func (s strictServer) Call(ctx context.Context, call surface.Call) (surface.Reply, error) {
+	reply, err := s.connection.Call(ctx, call)
+	if reply.Raw == nil || err != nil && !errors.Is(err, surface.ErrNeverRan) {
+		return reply, err
+	}
+	tool, _ := s.Listed(call.Tool)
+	var faults []string
+	for _, fault := range mcprules.Version(s.Info().Protocol).CheckCall(call.Tool, tool.OutputSchema, reply.Raw) {
+		faults = append(faults, fault.String())
+	}
+	if len(faults) > 0 {
+		return reply, wireError(summarize(faults))
+	}
+	return reply, err
+}
+
+// crashed reports whether a server's handler threw, which is not the same as refusing an input.
+func crashed(reply surface.Reply) bool { return reply.Code == jsonrpc.CodeInternalError }
+
+// checkServerCases judges the cases on the version agreed, and what the safe ones give to an older client.
+func (r *run) checkServerCases(ctx context.Context, sheet *sheet, server connection) {
+	cases := newCases(sheet, strictServer{server}, nil)
+	servesOlder := slices.ContainsFunc(r.Battery.Contract.MCPProtocols, func(v string) bool { return !mcprules.Version(v).Modern() })
+	if servesOlder && mcprules.Version(server.Info().Protocol).Modern() {
+		cases.asOlderClient = cases.callAsOlderClient(ctx, server)
+	}
+	cases.check(ctx)
+}
+
+// repeatable reports whether a case's call may be made once more, in a session of its own.
+func (j *cases) repeatable(c battery.Case) bool {
+	asks := c.Person != "" || c.Cancel
+	return j.Battery.Safe(c, battery.ServerSurface) && !asks && len(j.Battery.Needs(c, battery.ServerSurface)) == 0
+}
+
+// callAsOlderClient calls each tool that has a repeatable case once, over the older handshake, and
+// returns what was wrong by case. It judges no values, since those depend on the cases before.
+func (j *cases) callAsOlderClient(ctx context.Context, first connection) map[string]error {
+	if !slices.ContainsFunc(j.sheet.cases, j.repeatable) {
+		return nil
+	}
+	first.Close()
+	server, err := j.connectAt(ctx, olderHandshake, false)
+	if err != nil {
+		return nil // which is for the contract's check to judge
+	}
+	defer server.Close()
+	wrong, called, untouched := map[string]error{}, map[string]bool{}, true
+	for _, c := range j.sheet.cases {
+		untouched = untouched && j.Battery.Safe(c, battery.ServerSurface)
+		call, err := j.prepare(ctx, c)
+		if err != nil || !j.repeatable(c) || called[c.Tool] {
+			continue
+		}
+		called[c.Tool] = true
+		reply, err := strictServer{server}.Call(ctx, call)
+		wantError, _ := c.WantError()
+		// After a case with effects, a call may count on what that case made, and this session lacks it.
+		mustWork := untouched && !wantError.Occurs
+		switch version := server.Info().Protocol; {
+		case errors.As(err, new(wireError)):
+			wrong[c.ID] = err
+		case errors.Is(err, surface.ErrHung), errors.Is(err, surface.ErrDead):
+			if mustWork {
+				wrong[c.ID] = wireError(fmt.Sprintf("%s on %s: %v", mcprules.CallTool, version, err))
+			}
+			return wrong
+		case mustWork && errors.Is(err, surface.ErrNeverRan):
+			wrong[c.ID] = wireError(fmt.Sprintf("%s on %s: %v", mcprules.CallTool, version, err))
+		case mustWork && crashed(reply):
+			wrong[c.ID] = wireError(fmt.Sprintf("%s on %s: the tool crashed with %s", mcprules.CallTool, version, match.Show(j.sheet.steady(reply.Message))))
+		}
+	}
+	return wrong
+}

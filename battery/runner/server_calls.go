@@ -9,7 +9,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"webmcp-watcher/battery"
-	"webmcp-watcher/battery/internal/match"
 	"webmcp-watcher/battery/internal/mcprules"
 	"webmcp-watcher/battery/internal/surface"
 )
@@ -81,18 +80,17 @@ func (j *cases) callAsOlderClient(ctx context.Context, first connection) map[str
 		wantError, _ := c.WantError()
 		// After a case with effects, a call may count on what that case made, and this session lacks it.
 		mustWork := untouched && !wantError.Occurs
-		switch version := server.Info().Protocol; {
+		failure := fmt.Sprintf("%s on %s fails, though it works on %s", mcprules.CallTool, server.Info().Protocol, first.Info().Protocol)
+		switch got := j.decode(ctx, reply); {
 		case errors.As(err, new(wireError)):
 			wrong[c.ID] = err
-		case errors.Is(err, surface.ErrHung), errors.Is(err, surface.ErrDead):
-			if mustWork {
-				wrong[c.ID] = wireError(fmt.Sprintf("%s on %s: %v", mcprules.CallTool, version, err))
-			}
-			return wrong
-		case mustWork && errors.Is(err, surface.ErrNeverRan):
-			wrong[c.ID] = wireError(fmt.Sprintf("%s on %s: %v", mcprules.CallTool, version, err))
-		case mustWork && crashed(reply):
-			wrong[c.ID] = wireError(fmt.Sprintf("%s on %s: the tool crashed with %s", mcprules.CallTool, version, match.Show(j.sheet.steady(reply.Message))))
+		case mustWork && faultOf(battery.MCP, err) != "":
+			wrong[c.ID] = wireError(failure + ": " + err.Error())
+		case mustWork && err == nil && got.IsError:
+			wrong[c.ID] = wireError(failure + ": " + j.show(got))
+		}
+		if errors.Is(err, surface.ErrHung) || errors.Is(err, surface.ErrDead) {
+			break
 		}
 	}
 	return wrong

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/internal/visible"
 	"webmcp-watcher/internal/yamlfile"
@@ -68,6 +69,8 @@ func exitCode(err error) int {
 		return exitBug
 	case errors.As(err, new(*yamlfile.Error)), errors.As(err, new(*battery.DropError)), errors.Is(err, battery.ErrNoReason):
 		return exitUsage
+	case errors.As(err, new(*runner.UnsoundError)):
+		return exitFailed
 	case errors.As(err, new(*battery.SealError)):
 		return exitRefused
 	}

@@ -118,6 +118,9 @@ func (a *app) capture(ctx context.Context, c *config.Config, site watcher.Site) 
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, fmt.Errorf("capture %s: %w", site.Name, err)
 	}
+	for _, fault := range offer.Faults {
+		a.complain(fmt.Errorf("no freeze can take this in, so the battery will go on failing: %s", fault.Text))
+	}
 	return &offer, nil
 }
 

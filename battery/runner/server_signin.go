@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"webmcp-watcher/battery/internal/mcpclient"
-	"webmcp-watcher/battery/internal/signin"
 	"webmcp-watcher/internal/awake"
 	"webmcp-watcher/internal/secret"
+	"webmcp-watcher/internal/signin"
 )
 
 // trySignIn comes to the server as a new user's client does, with no token, and follows the 401.

@@ -16,7 +16,10 @@ type caseKeys struct {
 	builtIn                             []string
 }
 
-var ownKeys = caseKeys{"tool", "person", "surfaces", "expect", "error", builtInExpectations()}
+var ownKeys = caseKeys{"tool", "person", "surfaces", "expect", "error", append(builtInExpectations(), contentKey)}
+
+// contentKey is built in too, but gives way to an observation of that name, which older batteries may have.
+const contentKey = "content"
 
 func builtInExpectations() []string { return []string{"result", "error", "tools"} }
 
@@ -126,6 +129,10 @@ func (b *Battery) validateExpect(v *validator, at string, keys caseKeys, c *Case
 		v.uncut(path)
 		v.require(!readsAsBoolean(text), path, "%q could be a boolean, or text that the error contains: write true or false without quotes, or more of the text", text)
 	}
+	if slices.Contains(keys.builtIn, contentKey) && !hasKey(b.Driver.Observe, contentKey) {
+		takeContent(v, at+"."+contentKey, &c.Expect)
+		v.require(!match.UsesDelta(c.Expect.Content), at+"."+contentKey, noDelta)
+	}
 	for _, expected := range c.Expect.Observed {
 		path := at + "." + expected.Name
 		observation, defined := b.Driver.Observe[expected.Name]
@@ -138,6 +145,27 @@ func (b *Battery) validateExpect(v *validator, at string, keys caseKeys, c *Case
 			probe := observation.For(surface)
 			v.require(probe != nil, path, "%s has no way to observe this on %s: add one, or narrow the case's %s", driverFile, surface, keys.surfaces)
 			v.require(probe == nil || !probe.onResult() || !match.UsesDelta(expected.Want), path, noDelta)
+		}
+	}
+}
+
+// takeContent moves what is expected of the content out of the observations, where it was read.
+func takeContent(v *validator, path string, e *Expect) {
+	i := slices.IndexFunc(e.Observed, func(o ExpectObserved) bool { return o.Name == contentKey })
+	if i < 0 {
+		return
+	}
+	e.Content = e.Observed[i].Want
+	e.Observed = slices.Delete(e.Observed, i, i+1)
+	v.expected(path, e.Content)
+	parts, ok := match.WantedParts(e.Content)
+	v.require(ok, path, "want a list with a kind or a match for each part, such as [text, image], or {$contains: image}")
+	for _, part := range parts {
+		_, isMatch := part.(map[string]any)
+		if kind := match.KindOf(part); kind != "" {
+			v.oneOf(path, "kind of content", kind, match.PartKinds)
+		} else {
+			v.require(isMatch, path, "want a kind, such as image, or a match, such as {mimeType: image/png}, for each part")
 		}
 	}
 }

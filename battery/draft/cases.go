@@ -21,6 +21,10 @@ type draftCase struct {
 	input    map[string]any
 	// result is what is expected; nil for nothing but the absence of an error.
 	result any
+	// content is what is expected of the result's parts; nil for nothing.
+	content any
+	// broken says that its call showed a fault of the server's, so it is never made a template.
+	broken bool
 	// errorRule is how its answer said that it was an error, as jq; empty if it did not.
 	errorRule string
 	// about says what the tool does, or which eval the call is from.
@@ -125,7 +129,7 @@ func mergeAndName(cases []draftCase, offer battery.Offer) []draftCase {
 		battery.CheckLifecycle: true, battery.CheckTeardown: true, battery.CheckBFCache: true, battery.CheckOriginTrial: true,
 	}
 	for _, c := range cases {
-		key := match.JSON([]any{c.tool, c.input, c.result, c.held})
+		key := match.JSON([]any{c.tool, c.input, c.result, c.content, c.held, c.broken})
 		if i, ok := at[key]; ok {
 			if !slices.Contains(merged[i].surfaces, c.surfaces[0]) {
 				merged[i].surfaces, merged[i].narrowed = slices.Concat(merged[i].surfaces, c.surfaces), false
@@ -208,6 +212,9 @@ func (c draftCase) lines() []string {
 	expect := map[string]any{"error": false}
 	if c.result != nil {
 		expect = map[string]any{"result": literal(c.result)}
+	}
+	if c.content != nil {
+		expect["content"] = c.content
 	}
 	return append(lines, block("  ", "expect", expect)...)
 }

@@ -68,6 +68,14 @@ func contractText(offer battery.Offer, spec string, unfit *regexp.Regexp) (strin
 			tools[name] = tool
 		}
 	}
+	for name, prompt := range contract.Prompts {
+		prompt.Description = match.MapTexts(prompt.Description, loosened)
+		contract.Prompts[name] = prompt
+	}
+	// An address cannot be a pattern, and one with a date or a secret in it shows the list to be data.
+	if unfit.MatchString(match.JSON(contract.Resources)) {
+		contract.Resources = nil
+	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

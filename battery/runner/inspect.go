@@ -32,7 +32,7 @@ func (r *Runner) Inspect(ctx context.Context, job Job) (offer battery.Offer, err
 		run.warm(battery.Native)
 	}
 	if slices.Contains(modes, battery.MCP) {
-		if offer.Server, offer.Protocol, err = run.listServer(ctx); err != nil {
+		if err = run.inspectServer(ctx, &offer); err != nil {
 			return offer, run.redacted(err)
 		}
 	}

@@ -63,7 +63,8 @@ type Verdict struct {
 	Fault       Fault        `json:"fault,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
 	// Clues are what the page did that may explain a failure, the likeliest cause first. Each is also
-	// a note, on the mode's first verdict that has it. Like notes, they are no part of the result.
+	// a note, on the mode's first verdict that has it, unless the detail says as much.
+	// Like notes, they are no part of the result.
 	Clues []Clue `json:"clues,omitempty"`
 	// Excused names the frozen tools that the engine cannot offer, and that the contract was judged without.
 	Excused []string `json:"excused,omitempty"`

@@ -78,22 +78,22 @@ func (r *run) inspectPage(ctx context.Context, mode battery.Mode, offer *battery
 		tools += len(s.listing.Tools)
 	}
 	if tools == 0 {
-		return &NoToolsError{s.whyNoTools()}
+		return &NoToolsError{s.whyNoTools(ctx)}
 	}
 	return nil
 }
 
-func (s *session) whyNoTools() []string {
-	seen := s.diagnose()
+func (s *session) whyNoTools(ctx context.Context) []string {
+	seen := s.diagnose(ctx)
 	for _, name := range s.listing.Forms {
 		seen = append(seen, s.line("the form "+match.Show(name)+" has a toolname but is not listed as a tool"))
 	}
-	errors := s.scriptErrors(s.seen().problems)
-	seen = append(seen, errors[:min(len(errors), 3)]...)
 	if len(seen) == 0 && len(s.seen().uses) == 0 {
 		seen = append(seen, "no script looked for document.modelContext, and no form has a toolname")
 	} else if len(seen) == 0 {
-		seen = append(seen, s.line(s.seen().uses[0].At+" uses the API, but no tool was left registered"))
+		l, done := s.locator(ctx)
+		defer done()
+		seen = append(seen, l.usage()[0].place.String()+" uses the API, but no tool was left registered")
 	}
 	if place, err := s.start.Parse(s.tab.Place().URL); err == nil && (place.Host != s.start.Host || strings.Trim(place.Path, "/") != strings.Trim(s.start.Path, "/")) {
 		seen = append(seen, s.line("the page led to "+place.Host+place.Path+", so it may need a login"))

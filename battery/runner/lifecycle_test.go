@@ -47,7 +47,7 @@ func TestRoutes(t *testing.T) {
 		"the way there is gone": noLink,
 		"a batch that fails half way": {fixture: fixture{
 			page: `<script type="module">try { for (const name of ["a", "a", "b"]) await tool(name) } catch {}</script>`, tools: "a b",
-		}, want: []string{"contract fail/missing-tool: partly registered, 1 of 2: b: tool missing · (page):1 could not register a: InvalidStateError"}},
+		}, want: []string{"contract fail/missing-tool: partly registered, 1 of 2: b: tool missing · (page):1:* could not register a: InvalidStateError"}},
 	})
 }
 

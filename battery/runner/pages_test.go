@@ -205,7 +205,7 @@ func TestErrors(t *testing.T) {
 	ignoring := fails(`<script src="ads.js"></script><script>console.error("quota"); console.error("real")</script>`, "console.error: real")
 	ignoring.driver, ignoring.files = `ignore: [quota, "/ads\\.js"]`, map[string]string{"ads.js": "show()"}
 	play(t, map[string]scenario{
-		"an exception":        fails("<script>\nboom()</script>", "uncaught ReferenceError: boom is not defined ((page):2)"),
+		"an exception":        fails("<script>\nboom()</script>", "uncaught ReferenceError: boom is not defined · (page):2:1 threw"),
 		"a late one":          fails(`<script>setTimeout(() => boom(), 600)</script>`, "uncaught ReferenceError"),
 		"a rejection":         fails(`<script>Promise.reject(new Error("no\nquota"))</script>`, "unhandled rejection: Error: no quota"),
 		"console.error":       fails(`<script>console.error("at", location.href)</script>`, "console.error: at http://127.0.0.1/ "),

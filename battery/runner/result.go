@@ -39,7 +39,7 @@ type Used struct {
 type Use struct {
 	// Name is "Definition.member", such as "ModelContext.registerTool" or "ModelContextTool.title".
 	Name string `json:"name"`
-	// At is the script and line, such as "app.js:61".
+	// At is a battery.Place in words, such as "src/tools.ts:3".
 	At string `json:"at"`
 	// Missing says that the engine has no such name.
 	Missing bool `json:"missing,omitempty"`

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/source"
 )
 
 // What a Site's zero durations mean.
@@ -28,6 +29,7 @@ type run struct {
 	end     func()
 	secrets *strings.Replacer
 	warmed  map[launch]*process
+	maps    source.Maps
 	// capturing says that the site is being read, not judged.
 	capturing bool
 

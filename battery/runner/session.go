@@ -52,6 +52,8 @@ type seen struct {
 	uses     []browser.Use
 	refusals []browser.Refusal
 	console  []string
+	symptoms []browser.Symptom
+	scripts  []string
 }
 
 // seen covers every visit so far.
@@ -64,6 +66,8 @@ func (s *session) seen() seen {
 		uses:     slices.Concat(s.past.uses, s.tab.Uses()),
 		refusals: slices.Concat(s.past.refusals, s.tab.Refusals()),
 		console:  slices.Concat(s.past.console, s.tab.Console()),
+		symptoms: slices.Concat(s.past.symptoms, s.tab.Symptoms()),
+		scripts:  slices.Concat(s.past.scripts, s.tab.Scripts()),
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
@@ -25,8 +26,8 @@ type sheet struct {
 	// failed says that a check failed, and no known difference explains it.
 	failed   bool
 	evidence Evidence
-	// onFailure, if set, is called at each such failure, and returns notes for it.
-	onFailure func() []string
+	// onFailure, if set, is called at each such failure, with when its check began, and adds what explains it.
+	onFailure func(v *battery.Verdict, began time.Time)
 }
 
 func (s *sheet) blank(id string) int {
@@ -39,6 +40,7 @@ func (s *sheet) check(ctx context.Context, id string, judge func(context.Context
 	if i < 0 {
 		return
 	}
+	began := time.Now()
 	v := skipped("it may change the site's data, and %s", s.run.whyNoEffects())
 	if !s.withheld(id) {
 		var err error
@@ -55,7 +57,7 @@ func (s *sheet) check(ctx context.Context, id string, judge func(context.Context
 	s.run.tidy(&v)
 	if s.withKnown(v).Status == battery.Fail {
 		if s.onFailure != nil {
-			v.Notes = append(v.Notes, s.onFailure()...)
+			s.onFailure(&v, began)
 		}
 		s.failed = true
 	}

@@ -106,12 +106,12 @@ func (r *run) configuredCookies(target *url.URL) []*http.Cookie {
 	return cookies
 }
 
-// request returns the body of a successful answer. The site's headers are added on its own origin,
+// send makes a request. The site's headers are added on its own origin,
 // and a redirect to another is refused, since it would take them along.
-func (r *run) request(ctx context.Context, method string, target *url.URL, headers map[string]secret.String, cookies []*http.Cookie) (string, error) {
+func (r *run) send(ctx context.Context, method string, target *url.URL, headers map[string]secret.String, cookies []*http.Cookie) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, target.String(), nil)
 	if err != nil {
-		return "", errors.Unwrap(err)
+		return nil, errors.Unwrap(err)
 	}
 	request.Close = true
 	if r.onSite(target) {
@@ -134,7 +134,16 @@ func (r *run) request(ctx context.Context, method string, target *url.URL, heade
 	}}
 	response, err := client.Do(request)
 	if err != nil {
-		return "", unanswered(err)
+		return nil, unanswered(err)
+	}
+	return response, nil
+}
+
+// request is send, and returns the body of a successful answer.
+func (r *run) request(ctx context.Context, method string, target *url.URL, headers map[string]secret.String, cookies []*http.Cookie) (string, error) {
+	response, err := r.send(ctx, method, target, headers, cookies)
+	if err != nil {
+		return "", err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, browser.MaxResult+1))

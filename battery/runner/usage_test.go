@@ -11,7 +11,7 @@ import (
 	"webmcp-watcher/internal/testenv"
 )
 
-func TestUsageGivesScriptAndLine(t *testing.T) {
+func TestUsageGivesEachPlace(t *testing.T) {
 	t.Parallel()
 	job := fixture{page: `<script src="js/app.js?v=3"></script>`, files: map[string]string{"js/app.js": `
 const context = navigator.modelContext ?? document.modelContext;
@@ -26,16 +26,16 @@ context.registerTool({name: "a", description: "A", annotations: {readOnlyHint: t
 		got = append(got, fmt.Sprint(use.Name, " ", use.At, " ", use.Missing))
 	}
 	if diff := cmp.Diff([]string{
-		"Document.modelContext js/app.js:2 false",
-		"ModelContext.ontoolchange js/app.js:3 false",
-		"ModelContext.registerTool js/app.js:4 false",
-		"ModelContextTool.annotations js/app.js:4 false",
-		"ModelContextTool.description js/app.js:4 false",
-		"ModelContextTool.execute js/app.js:4 false",
-		"ModelContextTool.name js/app.js:4 false",
-		"Navigator.modelContext js/app.js:2 true",
-		"ToolAnnotations.readOnlyHint js/app.js:4 false",
-		"ToolExecuteCallbackOptions.signal js/app.js:5 false",
+		"Document.modelContext js/app.js:2:52 false",
+		"ModelContext.ontoolchange js/app.js:3:9 false",
+		"ModelContext.registerTool js/app.js:4:9 false",
+		"ModelContextTool.annotations js/app.js:4:9 false",
+		"ModelContextTool.description js/app.js:4:9 false",
+		"ModelContextTool.execute js/app.js:4:9 false",
+		"ModelContextTool.name js/app.js:4:9 false",
+		"Navigator.modelContext js/app.js:2:27 true",
+		"ToolAnnotations.readOnlyHint js/app.js:4:9 false",
+		"ToolExecuteCallbackOptions.signal js/app.js:5:18 false",
 	}, got); diff != "" {
 		t.Error(diff)
 	}
@@ -74,7 +74,7 @@ func TestRehearsal(t *testing.T) {
 	}{
 		"a removed member that is used": {
 			runner.Reshape{Name: "ModelContext.getTools"}, `<script>document.modelContext.getTools().then(() => tool("a"))</script>`,
-			[]string{broken[0] + "*(page):1 reads modelContext.getTools, which the spec's draft does not have", broken[1], "errors fail/script"},
+			[]string{broken[0] + "*(page):1:* reads modelContext.getTools, which the spec's draft does not have", broken[1], "errors fail/script"},
 		},
 		"one that only the runner uses": {runner.Reshape{Name: "ModelContext.getTools"}, plain, nil},
 		"a move": {

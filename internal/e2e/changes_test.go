@@ -46,7 +46,7 @@ func TestBreakThenRepair(t *testing.T) {
 
 	r.deployOldName()
 	alert := r.checkNow(1).flipped(map[string]int{"installed polyfill broke site": 7, "installed native broke site": 7}).
-		says("A deploy broke workshops: 10/24 pass", "0 registered", "tool missing", "fix", "app.js:18 reads navigator.modelContext")
+		says("A deploy broke workshops: 10/24 pass", "0 registered", "tool missing", "fix", "app.js:18:32 reads navigator.modelContext")
 	if len(r.slack.Files()) == 0 {
 		t.Error("the thread has no screenshot")
 	}

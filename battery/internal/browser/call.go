@@ -24,6 +24,8 @@ type Call struct {
 // callState is what is known of the call under way.
 type callState struct {
 	tool string
+	// underWay lasts until the page has finished what the call began.
+	underWay bool
 	// afterRequest is the serial of the last request before the call.
 	afterRequest int
 	// activated is the engine's word, which it also gives for a form that it then fails to fill in.
@@ -88,8 +90,9 @@ func (t *Tab) Call(ctx context.Context, call Call) (surface.Reply, error) {
 		// Without a way to see it start, a tool is known to have run only if it answers.
 		_, followed := t.api.followed[call.Tool]
 		observable = call.Form || followed
-		t.api.call = callState{tool: call.Tool, afterRequest: requests}
+		t.api.call = callState{tool: call.Tool, underWay: true, afterRequest: requests}
 	})
+	defer t.locked(func() { t.api.call.underWay = false })
 
 	pending, stop := t.within(ctx, t.options.Timeout)
 	defer stop()
@@ -165,9 +168,13 @@ func (c callState) reply(asked, observable bool) (surface.Reply, error) {
 
 // abandon aborts a call that did not end, so that its question does not cover the next one, and says why it did not.
 func (t *Tab) abandon(ctx, pending context.Context, call Call, asked bool, err error) error {
+	_, neverShown := errors.AsType[absence](err)
 	var step *StepError
 	if !errors.As(err, &step) {
 		err = t.explain(pending, err)
+	}
+	if neverShown && errors.Is(err, surface.ErrHung) {
+		t.noteAbsence(ctx, call.Steps[0])
 	}
 	ctx, cancel := t.within(ctx, pingTimeout)
 	defer cancel()

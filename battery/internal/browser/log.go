@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/go-rod/rod/lib/proto"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/source"
 )
 
 // Limits on what is kept of a page that never stops talking.
@@ -19,9 +22,11 @@ const (
 
 // Problem is a JavaScript error, or a script of the site that did not load.
 type Problem struct {
+	Symptom
+	// Text is the message with how it came, such as "uncaught TypeError: price is undefined".
 	Text string
-	// At is the script and line, such as "app.js:12", and URL the script's whole address. Either may be empty.
-	At, URL string
+	// At is the script and line that reported it, such as "app.js:12", with no source map applied. It may be empty.
+	At string
 	// Serial grows with each problem.
 	Serial int
 
@@ -33,6 +38,8 @@ type pageLog struct {
 	problems []Problem
 	serial   int
 	console  []string
+	symptoms []Symptom
+	scripts  []string
 	// foreign holds the contexts of other sites' frames, whose errors are not this site's.
 	foreign map[proto.RuntimeExecutionContextID]bool
 }
@@ -86,11 +93,16 @@ func (t *Tab) onException(e *proto.RuntimeExceptionThrown) {
 	if strings.Contains(details.Text, "(in promise)") {
 		kind = "unhandled rejection: "
 	}
-	p := Problem{Text: kind + t.clip(exceptionText(details)), exception: details.ExceptionID}
-	if p.URL, p.At = t.source(details.StackTrace); p.At == "" && originOf(details.URL) != "" {
+	message := t.clip(exceptionText(details))
+	p := Problem{Text: kind + message, exception: details.ExceptionID}
+	p.Symptom = t.stamped(Symptom{Kind: battery.ClueException, Message: message, Stack: stackOf(details.Exception, details.StackTrace)})
+	if p.URL, p.At = t.reporter(details.StackTrace); p.At == "" && originOf(details.URL) != "" {
+		// A syntax error has no stack.
 		p.URL, p.At = details.URL, t.shorten(details.URL, details.LineNumber+1)
+		p.Stack += source.Frame{URL: details.URL, Line: details.LineNumber + 1, Column: details.ColumnNumber + 1}.Stack()
 	}
-	t.log.print(strings.TrimSpace(p.Text + " " + p.At))
+	innermost, _, _ := strings.Cut(string(p.Stack), "\n")
+	t.log.print(strings.TrimSpace(p.Text + " " + t.clip(strings.TrimSpace(innermost))))
 	if !t.log.foreign[details.ExecutionContextID] {
 		t.log.add(p)
 	}
@@ -108,8 +120,13 @@ func (t *Tab) onConsole(e *proto.RuntimeConsoleAPICalled) {
 	text := t.clip(strings.Join(words, " "))
 	t.log.print(string(e.Type) + ": " + text)
 	if e.Type == proto.RuntimeConsoleAPICalledTypeError && !t.log.foreign[e.ExecutionContextID] {
-		p := Problem{Text: "console.error: " + text}
-		p.URL, p.At = t.source(e.StackTrace)
+		symptom := Symptom{Kind: battery.ClueConsoleError, Message: text, Stack: stackOf(nil, e.StackTrace)}
+		// A framework that catches an error logs it among words of its own.
+		if i := slices.IndexFunc(e.Args, isError); i >= 0 {
+			symptom = Symptom{Kind: battery.ClueException, Message: t.clip(words[i]), Stack: stackOf(e.Args[i], e.StackTrace)}
+		}
+		p := Problem{Symptom: t.stamped(symptom), Text: "console.error: " + text}
+		p.URL, p.At = t.reporter(e.StackTrace)
 		t.log.add(p)
 	}
 }
@@ -126,11 +143,12 @@ func (t *Tab) scriptFailed(address, why string) {
 	if !t.own(address) || slices.ContainsFunc(t.log.problems, func(p Problem) bool { return p.script && p.URL == address }) {
 		return
 	}
-	t.log.add(Problem{Text: fmt.Sprintf("script %s did not load: %s", t.scriptName(address), why), URL: address, script: true})
+	text := fmt.Sprintf("script %s did not load: %s", t.scriptName(address), why)
+	t.log.add(Problem{Symptom: t.stamped(Symptom{Kind: battery.ClueFailedRequest, Message: text, URL: address}), Text: text, script: true})
 }
 
-// source returns the innermost place in a stack that is the site's.
-func (t *Tab) source(stack *proto.RuntimeStackTrace) (address, at string) {
+// reporter returns the innermost place in a stack that is the site's.
+func (t *Tab) reporter(stack *proto.RuntimeStackTrace) (address, at string) {
 	if stack != nil {
 		for _, frame := range stack.CallFrames {
 			if originOf(frame.URL) != "" {

@@ -58,10 +58,10 @@ func fromGateway(status int) bool {
 }
 
 type request struct {
-	url    string
-	kind   proto.NetworkResourceType
-	loader proto.NetworkLoaderID
-	serial int
+	url, method string
+	kind        proto.NetworkResourceType
+	loader      proto.NetworkLoaderID
+	serial      int
 	// write says that its method may change something.
 	write bool
 }
@@ -110,6 +110,7 @@ type requestEvent struct {
 }
 
 func (t *Tab) onRequest(e *requestEvent) {
+	t.noteRequest(e)
 	switch e.Type {
 	case proto.NetworkResourceTypeDocument, proto.NetworkResourceTypeScript, proto.NetworkResourceTypeFetch, proto.NetworkResourceTypeXHR:
 	default:
@@ -125,13 +126,14 @@ func (t *Tab) onRequest(e *requestEvent) {
 	}
 	n.serial++
 	n.pending[e.RequestID] = request{
-		url: e.Request.URL, kind: e.Type, loader: e.LoaderID, serial: n.serial,
+		url: e.Request.URL, method: e.Request.Method, kind: e.Type, loader: e.LoaderID, serial: n.serial,
 		write: !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, e.Request.Method),
 	}
 }
 
 func (t *Tab) onResponse(e *requestEvent) {
 	r, response := t.network.pending[e.RequestID], e.Response
+	t.noteOutcome(r, e)
 	isPage := e.Type == proto.NetworkResourceTypeDocument && e.FrameID == t.page.FrameID
 	if fromGateway(response.Status) && (isPage || r.write && t.own(r.url)) {
 		t.network.unserved = unservedRequest{serial: r.serial, status: response.Status, url: r.url}
@@ -158,6 +160,9 @@ func (t *Tab) onRequestEnded(e *requestEvent) {
 	r, known := t.network.pending[e.RequestID]
 	if !known {
 		return
+	}
+	if e.ErrorText != "" {
+		t.noteOutcome(r, e)
 	}
 	if r.kind == proto.NetworkResourceTypeScript && e.ErrorText != "" && !e.Canceled {
 		t.scriptFailed(r.url, e.ErrorText)

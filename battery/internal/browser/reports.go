@@ -3,24 +3,32 @@ package browser
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-rod/rod/lib/proto"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/source"
 )
 
 // maxReports bounds each list of what the page scripts report.
 const maxReports = 1000
 
+// maxStack bounds the text of a stack.
+const maxStack = 8000
+
 // Use is one place where the site's code touches the API.
 type Use struct {
-	Name, At string
-	Missing  bool
+	Name    string
+	At      source.Stack
+	Missing bool
 }
 
 // Refusal is a registration that the engine turned down.
-type Refusal struct{ Tool, Error, At string }
+type Refusal struct {
+	Tool, Error string
+	Stack       source.Stack
+}
 
 // apiState is what the page scripts have reported.
 type apiState struct {
@@ -38,8 +46,9 @@ type apiState struct {
 
 // report is an argument of agent.report.
 type report struct {
-	Kind, Name, Text, At string
-	Missing              bool
+	Kind, Name, Text string
+	At               source.Stack
+	Missing          bool
 }
 
 func (t *Tab) onReport(e *proto.RuntimeBindingCalled) {
@@ -48,10 +57,7 @@ func (t *Tab) onReport(e *proto.RuntimeBindingCalled) {
 		return
 	}
 	r.Text = t.clip(r.Text)
-	if colon := strings.LastIndexByte(r.At, ':'); colon >= 0 {
-		line, _ := strconv.Atoi(r.At[colon+1:])
-		r.At = t.shorten(r.At[:colon], line)
-	}
+	r.At = r.At[:min(len(r.At), maxStack)]
 	api := &t.api
 	switch r.Kind {
 	case "script":
@@ -60,6 +66,13 @@ func (t *Tab) onReport(e *proto.RuntimeBindingCalled) {
 		if !t.log.foreign[e.ExecutionContextID] {
 			api.uses = appendNew(api.uses, Use{Name: r.Name, At: r.At, Missing: r.Missing})
 		}
+	case "blocked":
+		if !t.log.foreign[e.ExecutionContextID] {
+			t.noteBlock(r)
+		}
+	case "threw":
+		t.note(Symptom{Kind: battery.ClueException, Message: r.Text, Stack: r.At})
+		api.onCallReport(r)
 	case "toolchange":
 		api.changes++
 	case "registered":
@@ -71,7 +84,7 @@ func (t *Tab) onReport(e *proto.RuntimeBindingCalled) {
 		}
 		api.changes++
 	case "refused":
-		api.refusals = appendNew(api.refusals, Refusal{Tool: r.Name, Error: r.Text, At: r.At})
+		api.refusals = appendNew(api.refusals, Refusal{Tool: r.Name, Error: r.Text, Stack: r.At})
 	case "withdrawn":
 		api.withdrawals = appendNew(api.withdrawals, r.Text)
 	case "withdrawal-unhandled":

@@ -28,6 +28,11 @@ type obstacle string
 
 func (o obstacle) Error() string { return string(o) }
 
+// absence is the obstacle that nothing on the page fits a step.
+type absence struct{ obstacle }
+
+func (a absence) Unwrap() error { return a.obstacle }
+
 // Do takes steps as a person, with real input events. Each has the timeout to itself.
 func (t *Tab) Do(ctx context.Context, steps []battery.Step) error {
 	t.planDialogs(steps, dialogState{})
@@ -50,6 +55,9 @@ func (t *Tab) take(ctx context.Context, steps []battery.Step) error {
 		switch {
 		case errors.As(err, &why) && unserved.serial > requests:
 			return fmt.Errorf("%s: the site answered HTTP %d for %s", step, unserved.status, t.scriptName(unserved.url))
+		case errors.As(err, new(absence)):
+			t.noteAbsence(ctx, step)
+			return &StepError{step, err.Error()}
 		case errors.As(err, &why), errors.As(err, &gone):
 			return &StepError{step, err.Error()}
 		case errors.Is(err, surface.ErrHung) && step.Dialog != "":
@@ -102,7 +110,7 @@ func (t *Tab) blame(ctx context.Context, err error) error {
 	reason := t.explain(ctx, err)
 	var why obstacle
 	if errors.Is(reason, surface.ErrHung) && errors.As(err, &why) {
-		return why
+		return err
 	}
 	return reason
 }
@@ -121,9 +129,9 @@ func (t *Tab) AwaitElement(ctx context.Context, selector string) (bool, error) {
 
 // found is Found in script/dom.js.
 type found struct {
-	Why     string
-	X, Y    *float64
-	Checked bool
+	Why             string
+	X, Y            *float64
+	Checked, Absent bool
 }
 
 // look tries an action of script/dom.js for some time.
@@ -148,8 +156,11 @@ func (t *Tab) find(ctx context.Context, action, selector, text string) (found, e
 			return f, last
 		case err != nil || f.Why == "":
 			return f, err
+		case f.Absent:
+			last = absence{obstacle(f.Why)}
+		default:
+			last = obstacle(f.Why)
 		}
-		last = obstacle(f.Why)
 	}
 }
 

@@ -45,8 +45,10 @@ interface Agent {
   until<T>(test: () => T | Promise<T>, ms: number): Promise<T>;
   queryAll(selector: string): Element[];
 
-  /** The place in the site's code that is running now, or "" if it is not the site's. */
+  /** The stack of the site's code that is running now, or "" if it is not the site's. */
   caller(): string;
+  /** The stack at which an error was made, or "" for another kind of value. */
+  stackOf(error: any): string;
   use(name: string, at?: string, missing?: boolean): void;
   watchMembers(prototype: object, definition: string, names?: string[]): void;
   watchAbsent(prototype: object, definition: string, matters: (name: string) => boolean): void;

@@ -64,7 +64,7 @@ function follow(name, execute) {
   if (typeof execute !== "function") return execute;
   /** @param {unknown} error */
   const threw = (error) => {
-    agent.report("threw", { name, text: agent.describe(error) });
+    agent.report("threw", { name, at: agent.stackOf(error), text: agent.describe(error) });
     throw error;
   };
   /** @param {unknown} value */

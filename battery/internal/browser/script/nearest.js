@@ -6,8 +6,8 @@ const { stringify } = JSON;
 const fields = /^(textbox|searchbox|combobox|listbox|spinbutton|slider)$/;
 const controls = /^(button|link|checkbox|radio|switch|tab|option|menuitem\w*|treeitem|combobox)$/;
 
-/** The roles that each action is likely to be meant for. Anything may be seen. @type {Record<string, RegExp | undefined>} */
-const suitable = { fill: fields, select: fields, focus: fields, point: controls };
+/** The roles that each step is likely to be meant for. Anything may be seen. @type {Record<string, RegExp | undefined>} */
+const suitable = { fill: fields, select: fields, press: fields, click: controls, check: controls };
 
 /** The ways to select an element. @param {Element} element @returns {string[]} */
 function spellings(element) {

@@ -1,4 +1,4 @@
-// Records which parts of the API the site's code touches, and where, without changing what it sees.
+// Records which parts of the API the site's code touches, what its CSP blocks, and where, without changing what it sees.
 
 const NativeError = /** @type {any} */ (Error);
 const seen = new Set();
@@ -15,16 +15,29 @@ function stack() {
   return Array.isArray(sites) ? sites : [];
 }
 
+/** A line of a Stack in package source. @param {string} url @param {number} line @param {number} column */
+const frame = (url, line, column) => `    at ${url}:${line}:${column}\n`;
+
 agent.caller = () => {
+  let calls = "";
   for (const site of stack()) {
     const url = site.getScriptNameOrSourceURL();
     if (url === agent.config.polyfillURL) break;
-    if (url && url !== agent.config.agentURL) return `${url}:${site.getLineNumber()}`;
+    if (url && url !== agent.config.agentURL) calls += frame(url, site.getLineNumber(), site.getColumnNumber());
   }
-  return "";
+  return calls;
 };
 
-agent.use = (name, at = agent.caller(), missing = false) => {
+agent.stackOf = (error) => {
+  try {
+    return String(error.stack ?? "").replace(/^[^]*?(?=^    at )/m, "");
+  } catch {
+    return "";
+  }
+};
+
+agent.use = (name, calls = agent.caller(), missing = false) => {
+  const [at] = calls.split("\n");
   const key = `${name} ${at}`;
   if (!at || seen.has(key)) return;
   seen.add(key);
@@ -67,6 +80,19 @@ agent.watchAbsent = (prototype, definition, matters) => {
   });
   Reflect.setPrototypeOf(prototype, link);
 };
+
+// A blocked image, font or style breaks no tool.
+const breaksCode = /^(script|connect|worker|frame|child)-src|^form-action|trusted-types/;
+
+window.addEventListener(
+  "securitypolicyviolation",
+  ({ disposition, effectiveDirective, blockedURI, sourceFile, lineNumber, columnNumber }) => {
+    if (disposition !== "enforce" || !breaksCode.test(effectiveDirective)) return;
+    const at = lineNumber ? frame(sourceFile, lineNumber, columnNumber || 1) : "";
+    agent.report("blocked", { name: effectiveDirective.replace(/-(elem|attr)$/, ""), text: blockedURI, at });
+  },
+  true,
+);
 
 if (agent.config.watch) {
   const global = /** @type {any} */ (window);

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/mcpclient"
+	"webmcp-watcher/internal/oauth"
 	"webmcp-watcher/internal/secret"
 )
 
@@ -87,7 +89,8 @@ type Polyfill struct {
 	Err error
 }
 
-// Server is an MCP server: a command that speaks on stdio, or a URL.
+// Server is an MCP server: a command that speaks on stdio, a URL, or a command that serves a URL.
+// In the last, {{port}} stands for a free port.
 type Server struct {
 	Command []string
 	Dir     string
@@ -95,8 +98,18 @@ type Server struct {
 	Env     map[string]secret.String
 	URL     string
 	Headers map[string]secret.String
+	// OAuth, if set, signs in to the URL.
+	OAuth *oauth.Client
+	// History, if set, lets a run know what earlier runs with the same History met.
+	History *ServerHistory
 	// Err says why there is no server; mcp mode then ends in error.
 	Err error
+}
+
+// ServerHistory remembers which requests got a 5xx, since one that repeats is the server's failure.
+// The zero value is ready.
+type ServerHistory struct {
+	strikes mcpclient.Strikes
 }
 
 // Reshape removes a part of the API, or moves it if To is set.

@@ -24,6 +24,9 @@ func (j Job) Secrets() []secret.String {
 	}
 	if server := j.Environment.Server; server != nil {
 		settings = append(settings, server.Headers, server.Env)
+		if server.OAuth != nil {
+			settings = append(settings, map[string]secret.String{"client_secret": server.OAuth.Secret})
+		}
 		addresses = append(append(addresses, server.URL), server.Command...)
 	}
 	// What a step types is a secret however short it is.

@@ -12,6 +12,7 @@ var commands = []func(*app) *cobra.Command{
 	runCommand,
 	batteryCommand,
 	freezeCommand,
+	loginCommand,
 	checkNowCommand,
 	statusCommand,
 	historyCommand,

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
@@ -132,8 +133,12 @@ func (s *service) adopt(ctx context.Context, c *config.Config) error {
 
 // obey reloads at each hangup. It does not wait for the cycle in hand, which may outlast systemd's patience.
 func (s *service) obey(ctx context.Context, hangups <-chan os.Signal) {
+	secretsDue, secretsSeen := time.Tick(secretPoll), s.latest.Load().config.SecretFilesStamp()
 	for {
 		select {
+		case <-secretsDue:
+			secretsSeen = s.takeUpSecrets(ctx, secretsSeen)
+			continue
 		case <-ctx.Done():
 			s.tellSystemd(daemon.SdNotifyStopping)
 			return
@@ -145,6 +150,7 @@ func (s *service) obey(ctx context.Context, hangups <-chan os.Signal) {
 			s.tellSystemd(daemon.SdNotifyReady, "STATUS=On the old config: the log says why the new one was refused")
 			continue
 		}
+		secretsSeen = s.latest.Load().config.SecretFilesStamp()
 		s.log.Info("reloaded")
 		s.tellSystemd(daemon.SdNotifyReady, watching(s.latest.Load().config))
 	}

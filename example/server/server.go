@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -15,7 +17,17 @@ import (
 
 // Serve speaks MCP on standard input and output until the client leaves or ctx ends.
 func Serve(ctx context.Context) error {
-	return newServer().Run(ctx, &mcp.StdioTransport{})
+	return newServer().Run(ctx, &mcp.IOTransport{Reader: pollableStdin(), Writer: os.Stdout})
+}
+
+// pollableStdin has Go's poller wait for a client's pipe. With a thread blocked in read instead,
+// Go 1.26 now and then stalls the whole program at a garbage collection, until more input comes.
+func pollableStdin() *os.File {
+	info, err := os.Stdin.Stat()
+	if err != nil || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0 || syscall.SetNonblock(syscall.Stdin, true) != nil {
+		return os.Stdin // a terminal is shared with the shell, which would not expect the change
+	}
+	return os.NewFile(uintptr(syscall.Stdin), "stdin")
 }
 
 // Handler speaks streamable HTTP. All its clients share one set of bookings.

@@ -88,7 +88,10 @@ func (l *Lab) upgrade(ctx context.Context, site Site, version string) (server *r
 	if err := l.runUpgrade(ctx, upgrade, dir); err != nil {
 		return nil, scratch, err
 	}
-	return &runner.Server{Command: prepare(site.Server.Command), Dir: dir, Env: moveEnv(site.Server.Env)}, scratch, nil
+	upgraded := *site.Server
+	upgraded.Command, upgraded.Dir, upgraded.Env = prepare(site.Server.Command), dir, moveEnv(site.Server.Env)
+	upgraded.History = nil // what the installed server answered says nothing of this one
+	return &upgraded, scratch, nil
 }
 
 func (l *Lab) runUpgrade(ctx context.Context, upgrade Upgrade, dir string) error {

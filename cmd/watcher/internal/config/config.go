@@ -55,6 +55,7 @@ type Config struct {
 
 	// settings are what each site's digest is made from.
 	settings map[string]secret.String
+	origin   origin
 }
 
 // Listen says where the pages are served. Address is empty where they are not.
@@ -129,6 +130,7 @@ func Parse(name string, text []byte, env LookupEnv) (*Config, error) {
 		return nil, l.err
 	}
 	c := l.config
+	c.origin = origin{name, text, env, l.private}
 	c.Lab.Self = self
 	c.Lab.Private = append([]string{c.File, c.StateDir, c.CacheDir}, l.private...)
 	if dir := l.env("CREDENTIALS_DIRECTORY"); dir != "" {

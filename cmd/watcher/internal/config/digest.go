@@ -61,6 +61,9 @@ func verdictSettings(dir string, site watcher.Site) settings {
 		s["mcp.command"], s["mcp.dir"], s["mcp.url"] = server.Command, server.Dir, server.URL
 		s.addSecrets("mcp.headers", server.Headers)
 		s.addSecrets("mcp.env", server.Env)
+		if oauth := server.OAuth; oauth != nil {
+			s["mcp.oauth"], s["mcp.oauth.client_id"], s["mcp.oauth.scopes"] = true, oauth.ID, oauth.Scopes
+		}
 	}
 	if upgrade := site.Upgrade; upgrade != nil {
 		s["mcp.upgrade.sdk"], s["mcp.upgrade.command"] = upgrade.SDK.Name, upgrade.Command

@@ -173,10 +173,18 @@ type endpointSection struct {
 }
 
 type serverSection struct {
-	Endpoint endpointSection     `yaml:",inline"`
-	Env      map[string]deferred `yaml:"env"`
-	EnvFile  map[string]deferred `yaml:"env_file"`
-	Upgrade  *upgradeSection     `yaml:"upgrade"`
+	Endpoint endpointSection          `yaml:",inline"`
+	Env      map[string]deferred      `yaml:"env"`
+	EnvFile  map[string]deferred      `yaml:"env_file"`
+	Upgrade  *upgradeSection          `yaml:"upgrade"`
+	OAuth    switchable[oauthSection] `yaml:"oauth"`
+}
+
+type oauthSection struct {
+	ClientID         string   `yaml:"client_id"`
+	ClientSecret     deferred `yaml:"client_secret"`
+	ClientSecretFile deferred `yaml:"client_secret_file"`
+	Scopes           []string `yaml:"scopes"`
 }
 
 type upgradeSection struct {

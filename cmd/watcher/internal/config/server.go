@@ -2,30 +2,44 @@ package config
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/internal/localserver"
+	"webmcp-watcher/internal/oauth"
 	"webmcp-watcher/internal/secret"
+	"webmcp-watcher/internal/shell"
 	"webmcp-watcher/watcher/lab"
 )
 
-// endpoint resolves a reset, and what an MCP server has in common with one.
+// endpoint resolves a reset.
 func (l *loader) endpoint(path string, section endpointSection) runner.Reset {
+	if len(section.Command) > 0 && section.URL != "" {
+		l.fail(path, "give either command or url")
+	}
+	return l.commandOrURL(path, section)
+}
+
+// commandOrURL resolves what a reset and an MCP server have in common.
+func (l *loader) commandOrURL(path string, section endpointSection) runner.Reset {
 	endpoint := runner.Reset{
 		Command: section.Command, URL: section.URL,
 		Headers: l.headers(path+".headers", section.Headers, section.HeadersFile),
 	}
-	l.openAddress(path+".url", section.URL)
-	switch isCommand := len(section.Command) > 0; {
-	case isCommand == (section.URL != ""):
+	l.openAddress(path+".url", localserver.WithAnyPort(section.URL))
+	switch hasCommand := len(section.Command) > 0; {
+	case !hasCommand && section.URL == "":
 		l.fail(path, "give either command or url")
-	case isCommand && len(endpoint.Headers) > 0:
+	case section.URL == "" && len(endpoint.Headers) > 0:
 		l.fail(path, "headers go with a url, not with a command")
-	case isCommand:
+	case hasCommand:
 		endpoint.Dir = l.folder(path+".dir", cmp.Or(section.Dir, "."))
 	case section.Dir != "":
 		l.fail(path+".dir", "goes with a command, not with a url")
@@ -33,13 +47,59 @@ func (l *loader) endpoint(path string, section endpointSection) runner.Reset {
 	return endpoint
 }
 
-func (l *loader) server(path string, section serverSection) *runner.Server {
-	endpoint := l.endpoint(path, section.Endpoint)
-	env := l.secrets(path+".env", section.Env, section.EnvFile)
-	if endpoint.URL != "" && len(env) > 0 {
-		l.fail(path, "env goes with a command, not with a url")
+func (l *loader) server(path, site string, section serverSection) *runner.Server {
+	endpoint := l.commandOrURL(path, section.Endpoint)
+	server := &runner.Server{
+		Command: endpoint.Command, Dir: endpoint.Dir, Env: l.secrets(path+".env", section.Env, section.EnvFile),
+		URL: endpoint.URL, Headers: endpoint.Headers, History: &runner.ServerHistory{},
 	}
-	return &runner.Server{Command: endpoint.Command, Dir: endpoint.Dir, Env: env, URL: endpoint.URL, Headers: endpoint.Headers}
+	hasCommand, choosesPort := len(server.Command) > 0, strings.Contains(server.URL, localserver.PortPlaceholder)
+	switch {
+	case !hasCommand && len(server.Env) > 0:
+		l.fail(path, "env goes with a command, not with a url")
+	case !hasCommand && choosesPort:
+		l.fail(path+".url", "has %s, so it needs a command that serves it", localserver.PortPlaceholder)
+	case hasCommand && server.URL != "" && !IsLoopback(localserver.WithAnyPort(server.URL)):
+		l.fail(path, "give either command or url, unless the command serves the url on this machine")
+	case choosesPort && !isToldPort(server):
+		l.fail(path+".command", "must be told the port: put %s into an argument, or into env", localserver.PortPlaceholder)
+	}
+	if section.OAuth.on {
+		server.OAuth = l.oauth(path+".oauth", site, server, section.OAuth.value)
+	}
+	return server
+}
+
+func isToldPort(server *runner.Server) bool {
+	told := slices.Clone(server.Command)
+	for _, value := range server.Env {
+		told = append(told, value.Reveal())
+	}
+	return strings.Contains(strings.Join(told, " "), localserver.PortPlaceholder)
+}
+
+func (l *loader) oauth(path, site string, server *runner.Server, section oauthSection) *oauth.Client {
+	clientSecret, err := l.secret(path+".client_secret", section.ClientSecret, section.ClientSecretFile)
+	l.neededToTest(err)
+	isAuthorization := func(name string) bool { return strings.EqualFold(name, "Authorization") }
+	switch {
+	case server.URL == "":
+		l.fail(path, "goes with a url; a command on stdio gets its secrets from env")
+	case section.ClientID == "" && (section.ClientSecret.given || section.ClientSecretFile.given):
+		l.fail(path, "has a client_secret, so it needs a client_id")
+	case slices.ContainsFunc(slices.Collect(maps.Keys(server.Headers)), isAuthorization):
+		l.fail(path, "sets the Authorization header, so take that out of headers")
+	}
+	login := shell.Join("watcher", "login", "--site", site, "--config", l.config.File)
+	if l.config.File == SystemFile {
+		login = "sudo " + login
+	}
+	// Named for its server, so that a token is never sent to another when the config changes.
+	name := fmt.Sprintf("%.8x.json", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", site, server.URL, section.ClientID)))
+	return &oauth.Client{
+		ID: section.ClientID, Secret: clientSecret, Scopes: section.Scopes,
+		File: filepath.Join(l.config.StateDir, "tokens", name), LoginCommand: login,
+	}
 }
 
 // upgrade resolves how a server takes a new SDK, which is then watched without being listed.

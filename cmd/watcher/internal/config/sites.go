@@ -73,7 +73,7 @@ func (l *loader) site(path string, section siteSection) watcher.Site {
 		l.fail(path, "needs a url, a dir or an mcp server")
 	}
 	if section.MCP != nil {
-		site.Server = l.server(path+".mcp", *section.MCP)
+		site.Server = l.server(path+".mcp", section.Name, *section.MCP)
 		site.Upgrade = l.upgrade(path+".mcp.upgrade", *section.MCP)
 	}
 

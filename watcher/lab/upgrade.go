@@ -90,7 +90,6 @@ func (l *Lab) upgrade(ctx context.Context, site Site, version string) (server *r
 	}
 	upgraded := *site.Server
 	upgraded.Command, upgraded.Dir, upgraded.Env = prepare(site.Server.Command), dir, moveEnv(site.Server.Env)
-	upgraded.History = nil // what the installed server answered says nothing of this one
 	return &upgraded, scratch, nil
 }
 

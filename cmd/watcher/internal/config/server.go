@@ -51,7 +51,7 @@ func (l *loader) server(path, site string, section serverSection) *runner.Server
 	endpoint := l.commandOrURL(path, section.Endpoint)
 	server := &runner.Server{
 		Command: endpoint.Command, Dir: endpoint.Dir, Env: l.secrets(path+".env", section.Env, section.EnvFile),
-		URL: endpoint.URL, Headers: endpoint.Headers, History: &runner.ServerHistory{},
+		URL: endpoint.URL, Headers: endpoint.Headers,
 	}
 	hasCommand, choosesPort := len(server.Command) > 0, strings.Contains(server.URL, localserver.PortPlaceholder)
 	switch {

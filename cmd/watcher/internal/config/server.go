@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,8 +60,8 @@ func (l *loader) server(path, site string, section serverSection) *runner.Server
 		l.fail(path, "env goes with a command, not with a url")
 	case !hasCommand && choosesPort:
 		l.fail(path+".url", "has %s, so it needs a command that serves it", localserver.PortPlaceholder)
-	case hasCommand && server.URL != "" && !IsLoopback(localserver.WithAnyPort(server.URL)):
-		l.fail(path, "give either command or url, unless the command serves the url on this machine")
+	case hasCommand && server.URL != "" && !isLocalPort(server.URL):
+		l.fail(path, "give either command or url, or a url that the command serves, such as http://127.0.0.1:%s/mcp", localserver.PortPlaceholder)
 	case choosesPort && !isToldPort(server):
 		l.fail(path+".command", "must be told the port: put %s into an argument, or into env", localserver.PortPlaceholder)
 	}
@@ -68,6 +69,11 @@ func (l *loader) server(path, site string, section serverSection) *runner.Server
 		server.OAuth = l.oauth(path+".oauth", site, server, section.OAuth.value)
 	}
 	return server
+}
+
+func isLocalPort(address string) bool {
+	u, err := url.Parse(localserver.WithAnyPort(address))
+	return err == nil && u.Port() != "" && IsLoopback(u.String())
 }
 
 func isToldPort(server *runner.Server) bool {

@@ -125,7 +125,7 @@ func (j *cases) observeURL(ctx context.Context, probe *battery.Probe) (any, erro
 		if cookies, err = j.page.tab.Cookies(ctx, target.String()); err != nil {
 			return nil, err
 		}
-	} else if server, err := url.Parse(j.Environment.Server.URL); err == nil && browser.Origin(server) == browser.Origin(target) {
+	} else if server, err := url.Parse(j.serverURL()); err == nil && browser.Origin(server) == browser.Origin(target) {
 		headers = j.Environment.Server.Headers
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.Site.Timeout)

@@ -24,12 +24,13 @@ type run struct {
 	*Runner
 	Job
 	// start is the start page. If there is none, noStart says why.
-	start   *url.URL
-	noStart error
-	end     func()
-	secrets *strings.Replacer
-	warmed  map[launch]*process
-	maps    source.Maps
+	start      *url.URL
+	noStart    error
+	end        func()
+	secrets    *strings.Replacer
+	warmed     map[launch]*process
+	maps       source.Maps
+	mcpProcess mcpProcess
 	// capturing says that the site is being read, not judged.
 	capturing bool
 
@@ -46,7 +47,12 @@ func (r *Runner) begin(job Job) *run {
 	job.Site.Settle = cmp.Or(job.Site.Settle, defaultSettle)
 	job.Site.Effects = job.Site.Effects && !job.Safe
 	run := &run{Runner: r, Job: job, secrets: job.redactor(), warmed: map[launch]*process{}}
-	run.start, run.end, run.noStart = job.Site.open()
+	var closeSite func()
+	run.start, closeSite, run.noStart = job.Site.open()
+	run.end = func() {
+		run.mcpProcess.stop()
+		closeSite()
+	}
 	return run
 }
 

@@ -34,11 +34,26 @@ func (r *run) connectWith(ctx context.Context, adjust func(*mcpclient.Options)) 
 		return connection{}, err
 	}
 	server := r.Environment.Server
-	options := mcpclient.Options{Command: server.Command, Dir: server.Dir, Env: server.Env, URL: server.URL, Headers: server.Headers}
+	options := mcpclient.Options{URL: server.URL, Headers: server.Headers, Timeout: r.Site.Timeout}
+	switch {
+	case server.URL == "":
+		options.Command, options.Dir, options.Env = server.Command, server.Dir, server.Env
+	case len(server.Command) > 0:
+		process, err := r.serveMCP(ctx)
+		if err != nil {
+			return connection{}, err
+		}
+		options.URL, options.Stopped = process.URL, process.Err
+	}
+	if server.OAuth != nil {
+		options.Tokens = server.OAuth.For(options.URL)
+	}
+	if server.History != nil {
+		options.Strikes = &server.History.strikes
+	}
 	if r.Battery != nil {
 		options.Elicitation = r.Battery.Driver.Person.Elicitation
 	}
-	options.Timeout = r.Site.Timeout
 	adjust(&options)
 	client, err := mcpclient.Connect(ctx, options)
 	return connection{client}, err
@@ -46,7 +61,7 @@ func (r *run) connectWith(ctx context.Context, adjust func(*mcpclient.Options)) 
 
 func (r *run) checkServer(ctx context.Context, sheet *sheet) {
 	var stderr child.Tail
-	defer func() { sheet.evidence.Console = stderr.Lines() }()
+	defer func() { sheet.evidence.Console = append(stderr.Lines(), r.mcpProcess.output.Lines()...) }()
 	var server connection
 	err := r.noServer()
 	if err == nil {

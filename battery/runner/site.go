@@ -81,8 +81,8 @@ func (r *run) resetNow(ctx context.Context) error {
 // resolve reads an address that may be relative to the site, or to the MCP server where there is no page.
 func (r *run) resolve(address string) (*url.URL, error) {
 	base := r.start
-	if server := r.Environment.Server; base == nil && server != nil {
-		base, _ = url.Parse(server.URL)
+	if base == nil && r.Environment.Server != nil {
+		base, _ = url.Parse(r.serverURL())
 	}
 	target, err := cmp.Or(base, &url.URL{}).Parse(address)
 	if err != nil || browser.Origin(target) == "" {

@@ -37,6 +37,8 @@ type Options struct {
 	// Headers, and the token that Tokens gives, go to the URL's origin alone.
 	Headers map[string]secret.String
 	Tokens  Tokens
+	// Stopped, if set, says why the process behind the URL has ended, and is nil while it runs.
+	Stopped func() error
 	// Strikes, if set, carries over from earlier clients of this server which requests got a 5xx.
 	Strikes *Strikes
 
@@ -113,6 +115,10 @@ func (c *Client) inSession(ctx context.Context, timeout time.Duration, use func(
 	err := c.inSessionOnce(ctx, timeout, use)
 	if errors.Is(err, errSessionExpired) {
 		err = c.inSessionOnce(ctx, timeout, use)
+	}
+	if err != nil && c.options.Stopped != nil && c.options.Stopped() != nil {
+		c.dead = errStopped
+		return c.dead
 	}
 	if errors.Is(err, errSessionExpired) {
 		return blame(surface.ErrNeverRan, "the MCP server answered HTTP 404 Not Found for a session that it had just opened")

@@ -18,6 +18,7 @@ var (
 	errTooLarge       = fmt.Errorf("the MCP server's answer is over the limit of %d MB", MaxMessage>>20)
 	errSessionExpired = errors.New("the MCP server ended the session")
 	errDropped        = blame(surface.ErrNeverRan, "the MCP server dropped the connection")
+	errStopped        = blame(surface.ErrDead, "the MCP server stopped")
 	errUnresponsive   = blame(surface.ErrDead, "the MCP server stopped answering")
 )
 

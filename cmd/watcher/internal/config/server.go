@@ -60,7 +60,9 @@ func (l *loader) server(path, site string, section serverSection) *runner.Server
 		l.fail(path, "env goes with a command, not with a url")
 	case !hasCommand && choosesPort:
 		l.fail(path+".url", "has %s, so it needs a command that serves it", localserver.PortPlaceholder)
-	case hasCommand && server.URL != "" && !isLocalPort(server.URL):
+	case hasCommand && server.URL != "" && !IsLoopback(localserver.WithAnyPort(server.URL)):
+		l.fail(path, "give either command or url")
+	case hasCommand && server.URL != "" && !hasPort(server.URL):
 		l.fail(path, "give either command or url, or a url that the command serves, such as http://127.0.0.1:%s/mcp", localserver.PortPlaceholder)
 	case choosesPort && !isToldPort(server):
 		l.fail(path+".command", "must be told the port: put %s into an argument, or into env", localserver.PortPlaceholder)
@@ -71,9 +73,9 @@ func (l *loader) server(path, site string, section serverSection) *runner.Server
 	return server
 }
 
-func isLocalPort(address string) bool {
+func hasPort(address string) bool {
 	u, err := url.Parse(localserver.WithAnyPort(address))
-	return err == nil && u.Port() != "" && IsLoopback(u.String())
+	return err == nil && u.Port() != ""
 }
 
 func isToldPort(server *runner.Server) bool {

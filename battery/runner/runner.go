@@ -3,10 +3,8 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"os/exec"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -85,18 +83,6 @@ func (r *run) mode(ctx context.Context, s *sheet) {
 
 // Close ends every browser and removes its profile. A later run starts new ones.
 func (r *Runner) Close() { r.pool.close() }
-
-// FindBrowser returns the first Chromium or Chrome on PATH.
-func FindBrowser() (string, error) {
-	for _, name := range []string{
-		"chromium", "chromium-browser", "google-chrome-stable", "google-chrome", "chrome", "chromium-headless-shell", "chrome-headless-shell",
-	} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, nil
-		}
-	}
-	return "", errors.New("no Chromium or Chrome on PATH: install one, or set browser.path")
-}
 
 // SweepProfiles removes the browser profiles that a killed process left in tempDir.
 func SweepProfiles(tempDir string) { browser.Sweep(tempDir) }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/sources/chrome"
@@ -53,14 +55,72 @@ func (l *Lab) installedBrowser(ctx context.Context) runner.Browser {
 		return l.Browser
 	}
 	path, err := runner.FindBrowser()
-	if err == nil || !l.Download {
-		return runner.Browser{Path: path, Err: err}
+	switch {
+	case err == nil:
+		return runner.Browser{Path: l.firstThatWorks(ctx, path)}
+	case !l.Download:
+		return runner.Browser{Err: err}
 	}
 	build, fetchErr := l.fetch(ctx, Browser{Channel: "stable"})
 	if fetchErr != nil {
 		return runner.Browser{Err: fmt.Errorf("%w, and Stable could not be fetched: %w", err, fetchErr)}
 	}
 	return runner.Browser{Path: build.Path}
+}
+
+// choice is the browser that was chosen among those installed.
+type choice struct {
+	sync.Mutex
+	among, path string
+}
+
+// firstThatWorks passes over a browser that cannot start or has no WebMCP, as Ubuntu's chromium often
+// cannot. If none works it returns the preferred one, whose error then explains the run.
+func (l *Lab) firstThatWorks(ctx context.Context, preferred string) string {
+	found := runner.FindBrowsers()
+	if len(found) < 2 {
+		return preferred
+	}
+	l.chosen.Lock()
+	defer l.chosen.Unlock()
+	among := stampAll(found)
+	if l.chosen.among == among {
+		return l.chosen.path
+	}
+	for _, path := range found {
+		// The run that follows uses the processes that this starts.
+		began := time.Now()
+		_, _, err := l.Runner().CheckBrowser(ctx, runner.Browser{Path: path})
+		switch {
+		case err == nil:
+			l.chosen.among, l.chosen.path = among, path
+			return path
+		case ctx.Err() != nil, time.Since(began) > promptFailure:
+			return path
+		}
+		l.Log.Info("passing over a browser", "path", path, "error", err)
+	}
+	return preferred
+}
+
+// promptFailure is how soon a broken browser fails. A slower failure may be a busy machine's, and
+// must not change the browser under a site's baselines.
+const promptFailure = 8 * time.Second
+
+func stampAll(paths []string) string {
+	var parts []string
+	for _, path := range paths {
+		parts = append(parts, path, Stamp(path))
+	}
+	return strings.Join(parts, " ")
+}
+
+// identifyInstalled changes when any browser that may be taken for the installed one does.
+func (l *Lab) identifyInstalled() string {
+	if l.Browser.Path != "" || l.Browser.NativeURL != "" {
+		return stampAll([]string{l.Browser.Path})
+	}
+	return stampAll(runner.FindBrowsers())
 }
 
 func (l *Lab) fetch(ctx context.Context, want Browser) (chrome.Build, error) {

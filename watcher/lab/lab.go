@@ -25,7 +25,7 @@ import (
 
 // Options says what a Lab has to work with.
 type Options struct {
-	// Browser is the installed one. If zero, it is looked for on PATH, and failing that Stable is fetched.
+	// Browser is the installed one. If zero, it is the first on PATH that works, and with none there Stable is fetched.
 	Browser runner.Browser
 	// Download allows fetching from Builds.
 	Download bool
@@ -86,6 +86,8 @@ func (b Bench) Close() error {
 type Lab struct {
 	Options
 
+	chosen choice
+
 	mu     sync.Mutex
 	runner *runner.Runner
 	// fetched lets a hundred sites share one look at each download.
@@ -126,11 +128,7 @@ func (l *Lab) Build(ctx context.Context, site Site, recipe Recipe, modes []batte
 // Identify returns text that changes when the installed browser or the site's polyfill file does.
 // It starts no process.
 func (l *Lab) Identify(site Site) string {
-	path := l.Browser.Path
-	if path == "" && l.Browser.NativeURL == "" {
-		path, _ = runner.FindBrowser()
-	}
-	return fmt.Sprint(path, " ", Stamp(path), " ", site.Polyfill, " ", Stamp(site.Polyfill))
+	return fmt.Sprint(l.identifyInstalled(), " ", site.Polyfill, " ", Stamp(site.Polyfill))
 }
 
 // Runner returns the runner, whose browsers last until Rest.

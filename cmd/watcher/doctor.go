@@ -64,8 +64,8 @@ func doctorCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the set-up, and say how to mend what is wrong",
-		Long: `Checks the config, each battery's seal, the browser and its sandbox, each polyfill, site, MCP
-server and source, the state, and Slack. It calls no tool, and posts only with --send-test.`,
+		Long: `Checks the config, the proxy, each battery's seal, the browser and its sandbox, each polyfill,
+site, MCP server and source, the state, and Slack. It calls no tool, and posts only with --send-test.`,
 		Example: "  watcher doctor\n  watcher doctor --send-test",
 		Args:    cobra.NoArgs,
 	}
@@ -132,10 +132,11 @@ func (a *app) examine(ctx context.Context, sendTest bool, found func(finding)) {
 		found(part{check: "config"}.fail(exitCode(err), err.Error(), "mend that, and run this again: nothing else could be checked"))
 		return
 	}
-	d := &doctor{config: c, lab: a.newLab(c), program: a.program(c.File), found: found}
+	d := &doctor{config: c, lab: a.newLab(c), program: a.program(c.File), found: func(f finding) { found(withNetworkAdvice(f)) }}
 	defer d.lab.Rest()
 
 	d.checkConfig()
+	d.checkNetwork(ctx)
 	d.checkSites(ctx)
 	d.checkSources(ctx)
 	d.checkState(ctx)

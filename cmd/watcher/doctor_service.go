@@ -42,16 +42,29 @@ func (d *doctor) checkSources(ctx context.Context) {
 
 func sourceFinding(result sources.Result) finding {
 	p := part{"source", result.ID.String()}
+	forbidden, isForbidden := errors.AsType[*sources.ForbiddenError](result.Err)
 	switch {
+	case isForbidden:
+		return p.fail(exitInconclusive, result.Err.Error(), mendForbidden(forbidden))
 	case !result.RetryAt.IsZero():
-		return p.fail(exitInconclusive, result.Err.Error(),
-			"wait until "+result.RetryAt.UTC().Format("15:04 UTC")+"; for GitHub, a token in github.token raises the limit")
+		// GitHub's limit itself says when a token would raise it.
+		return p.fail(exitInconclusive, result.Err.Error(), "wait until "+result.RetryAt.UTC().Format("15:04 UTC"))
 	case result.Err != nil:
 		return p.fail(exitInconclusive, result.Err.Error(), "check the network, any proxy, and "+sourceKeys[result.ID.Kind])
 	case result.ID.Kind == sources.KindSite && sources.DeploysUnseen(result.Reading) != "":
 		return p.warn("deploys cannot be seen: "+sources.DeploysUnseen(result.Reading), "give the site version: {url: ..., jq: ...}")
 	}
 	return p.ok("%s", result.Reading.Version)
+}
+
+func mendForbidden(refusal *sources.ForbiddenError) string {
+	switch {
+	case refusal.Reason == "":
+		return "GitHub always gives a reason, so a proxy or firewall answered: have it allow this host"
+	case refusal.HasToken:
+		return "replace github.token with one that meets that rule, or leave it out: public repos need none"
+	}
+	return "waiting will not help: act on GitHub's reason, or watch another repo"
 }
 
 // sourceKeys are the parts of the config that say how each kind of source is read.

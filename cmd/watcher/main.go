@@ -7,6 +7,8 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+
+	"webmcp-watcher/internal/network"
 )
 
 func main() {
@@ -20,5 +22,9 @@ func main() {
 	context.AfterFunc(ctx, stop)
 
 	a := newApp(os.Stdin, os.Stdout, os.Stderr)
-	os.Exit(a.execute(ctx, a.root(), os.Args[1:]))
+	// The variables hold until a config says more. Only a config's settings can be refused.
+	_ = network.Use(network.Settings{})
+	code := a.execute(ctx, a.root(), os.Args[1:])
+	network.Current().Close()
+	os.Exit(code)
 }

@@ -2,6 +2,7 @@
 package child
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -9,42 +10,49 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
+	"webmcp-watcher/internal/network"
 	"webmcp-watcher/internal/secret"
 )
 
 // pipeGrace bounds the wait for output pipes that a descendant still holds after the child's exit.
 const pipeGrace = 2 * time.Second
 
-// environ is a minimal environment plus extra, which wins where both have a name.
-// Proxy settings are left out, because their URLs often hold a password.
-func environ(extra map[string]secret.String) []string {
+// environ is a minimal environment, then the network's variables, then extra. Of a repeated name the last counts.
+func environ(extra map[string]secret.String) ([]string, error) {
 	inherited := []string{
 		"PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "TZ", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE",
 		"XDG_CACHE_HOME", "XDG_RUNTIME_DIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
 	}
 	env := []string{} // not nil, which exec reads as "inherit everything"
 	for _, name := range inherited {
-		if _, replaced := extra[name]; replaced {
-			continue
-		}
 		if value, set := os.LookupEnv(name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	shared, err := network.Current().Variables()
+	for name, value := range shared {
+		// A program may prefer http_proxy to the HTTP_PROXY that its own settings give it.
+		if _, replaced := extra[strings.ToUpper(name)]; !replaced {
 			env = append(env, name+"="+value)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(extra)) {
 		env = append(env, name+"="+extra[name].Reveal())
 	}
-	return env
+	return env, err
 }
 
 // Command prepares argv, which must not be empty, to run with environ(env) in a process group of
 // its own, all of which is killed when ctx ends. Start it with Start or Run from this package.
 func Command(ctx context.Context, argv []string, env map[string]secret.String) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Env = environ(env)
+	var err error
+	cmd.Env, err = environ(env)
+	cmd.Err = cmp.Or(cmd.Err, err)
 	cmd.SysProcAttr = attributes()
 	cmd.Cancel = func() error { return signalGroup(cmd, syscall.SIGKILL) }
 	cmd.WaitDelay = pipeGrace

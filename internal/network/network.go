@@ -12,6 +12,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/gorilla/websocket"
 	"golang.org/x/net/http/httpproxy"
 
 	"webmcp-watcher/internal/secret"
@@ -66,12 +67,15 @@ func New(s Settings, getenv func(string) string) (*Network, error) {
 	return n, nil
 }
 
+// RefusedByProxy starts the error for a tunnel that the proxy would not open.
+const RefusedByProxy = "refused by the proxy"
+
 // nameRefusal says who refused. Go's own error is the bare status text, which reads as the site's.
 func nameRefusal(_ context.Context, proxy *url.URL, _ *http.Request, reply *http.Response) error {
 	if reply.StatusCode == http.StatusOK {
 		return nil
 	}
-	return fmt.Errorf("the proxy %s answered %d %s", proxy.Host, reply.StatusCode, http.StatusText(reply.StatusCode))
+	return fmt.Errorf("%s %s: %d %s", RefusedByProxy, proxy.Host, reply.StatusCode, http.StatusText(reply.StatusCode))
 }
 
 // Settings returns what the network was made from.
@@ -79,6 +83,12 @@ func (n *Network) Settings() Settings { return n.settings }
 
 // Transport sends requests over this network.
 func (n *Network) Transport() *http.Transport { return n.transport }
+
+// WebSocketDialer opens sockets over this network.
+func (n *Network) WebSocketDialer() *websocket.Dialer {
+	// Not the transport's own TLS config, which offers HTTP/2.
+	return &websocket.Dialer{Proxy: n.transport.Proxy, TLSClientConfig: n.tlsConfig()}
+}
 
 // Close ends what was started, and removes what was written, for browsers and children.
 func (n *Network) Close() {

@@ -64,7 +64,7 @@ func TestOwnRequests(t *testing.T) {
 		"loopback is direct":  {good, nil, "https://127.0.0.1:" + port, "hello"},
 		"no authority":        {Settings{Proxy: good.Proxy}, nil, shop, "unknown authority"},
 		"another name":        {good, nil, "https://other.test:" + port, "not other.test"},
-		"no password":         {Settings{Proxy: secret.String(proxy)}, nil, shop, "the proxy " + proxy + " answered 407"},
+		"no password":         {Settings{Proxy: secret.String(proxy)}, nil, shop, "refused by the proxy " + proxy + ": 407"},
 		"a variable is amiss": {good, map[string]string{"SSL_CERT_FILE": "missing.pem"}, shop, "hello"},
 	} {
 		if got := get(t, open(t, tt.settings, tt.env), tt.address); !strings.Contains(got, tt.want) || strings.Contains(got, testnet.Password) {

@@ -3,6 +3,7 @@ package network
 import (
 	"cmp"
 	"errors"
+	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -49,9 +50,14 @@ func (n *Network) readProxies(getenv func(string) string) error {
 // Proxy is the host and port of the proxy for a scheme, http or https, or "".
 func (n *Network) Proxy(scheme string) string {
 	if proxy := n.proxies[scheme]; proxy != nil {
-		return proxy.Host
+		return hostPort(proxy)
 	}
 	return ""
+}
+
+func hostPort(proxy *url.URL) string {
+	usual := map[string]string{"http": "80", "https": "443", "socks5": "1080", "socks5h": "1080"}
+	return net.JoinHostPort(proxy.Hostname(), cmp.Or(proxy.Port(), usual[proxy.Scheme]))
 }
 
 // Unusable describes each variable that is set, and that had to be passed over.
@@ -64,7 +70,7 @@ func (n *Network) sharedProxy(scheme string) (string, error) {
 	case proxy == nil:
 		return "", nil
 	case proxy.User == nil:
-		return proxy.String(), nil
+		return proxy.Scheme + "://" + hostPort(proxy), nil // curl would assume another port
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()

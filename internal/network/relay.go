@@ -128,11 +128,7 @@ func (r *relay) connect(ctx context.Context, target string) (io.ReadWriteCloser,
 }
 
 func (r *relay) dialProxy(ctx context.Context) (net.Conn, error) {
-	port := r.upstream.Port()
-	if port == "" {
-		port = r.upstream.Scheme // Go knows these two services by name
-	}
-	address := net.JoinHostPort(r.upstream.Hostname(), port)
+	address := hostPort(r.upstream)
 	if r.upstream.Scheme == "http" {
 		return new(net.Dialer).DialContext(ctx, "tcp", address)
 	}

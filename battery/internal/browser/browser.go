@@ -5,7 +5,6 @@ package browser
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"time"
 
@@ -28,6 +27,8 @@ const (
 type Browser struct {
 	// Version is such as "156.0.8078.159".
 	Version string
+	// Product is such as "Edge", and empty for Chrome and Chromium.
+	Product string
 
 	client *cdp.Client
 	remote bool
@@ -55,7 +56,7 @@ func attach(ctx context.Context, link transport, release func()) (*Browser, erro
 		b.Close()
 		return nil, err
 	}
-	_, b.Version, _ = strings.Cut(version.Product, "/")
+	b.Product, b.Version = parseProduct(version.Product)
 	return b, nil
 }
 

@@ -7,9 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"webmcp-watcher/internal/child"
+	"webmcp-watcher/internal/network"
 	"webmcp-watcher/internal/secret"
 )
 
@@ -104,6 +106,10 @@ func Launch(ctx context.Context, path string, switches Switches, tempDir string)
 }
 
 func start(path, profileDir string, switches Switches, output *child.Tail) (*child.Process, transport, error) {
+	networkFlags, err := network.Current().SetUpChromium(profileDir)
+	if err != nil {
+		return nil, nil, err
+	}
 	commandsIn, commandsOut, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
@@ -120,7 +126,7 @@ func start(path, profileDir string, switches Switches, output *child.Tail) (*chi
 	// All that the browser writes goes with its profile. TMPDIR is relative because it holds
 	// a socket, whose path may not pass 108 bytes.
 	env := map[string]secret.String{"TMPDIR": ".", "XDG_CONFIG_HOME": secret.String(profileDir)}
-	cmd := child.Command(context.Background(), append([]string{path}, flags(profileDir, switches)...), env)
+	cmd := child.Command(context.Background(), slices.Concat([]string{path}, flags(profileDir, switches), networkFlags), env)
 	cmd.Dir = profileDir
 	cmd.Stderr = output
 	cmd.ExtraFiles = []*os.File{commandsIn, repliesOut}

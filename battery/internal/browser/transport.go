@@ -16,6 +16,8 @@ import (
 
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/gorilla/websocket"
+
+	"webmcp-watcher/internal/network"
 )
 
 const (
@@ -99,7 +101,7 @@ func dial(ctx context.Context, endpoint string) (*socket, error) {
 		request.SetBasicAuth(user.Username(), password)
 		address.User = nil
 	}
-	conn, response, err := new(websocket.Dialer).DialContext(ctx, address.String(), request.Header)
+	conn, response, err := network.Current().WebSocketDialer().DialContext(ctx, address.String(), request.Header)
 	if response != nil {
 		response.Body.Close()
 		if err != nil {

@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build demo test deps lint typecheck faults soak bench package test-service vulncheck
+.PHONY: build demo test deps lint typecheck faults soak bench package test-service vulncheck apidiff
 
 build:
 	go build -o bin/watcher ./cmd/watcher
@@ -52,3 +52,14 @@ test-service: deps package
 
 vulncheck:
 	go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 ./...
+
+# Exported names against the last release. A shallow clone or a tarball lacks that commit, which is no failure.
+RELEASE ?= a0afbf8
+APIDIFF = go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
+apidiff:
+	@git cat-file -e '$(RELEASE)^{commit}' 2>/dev/null || { echo "apidiff: not run, since this copy has no commit $(RELEASE)"; exit 0; }; \
+	old=$$(mktemp -d) && trap 'rm -rf "$$old"' EXIT && git archive $(RELEASE) | tar -x -C "$$old" && \
+	(cd "$$old" && $(APIDIFF) -m -w api webmcp-watcher) && \
+	breaks=$$($(APIDIFF) -m -incompatible "$$old/api" webmcp-watcher 2>"$$old/log") || { cat "$$old/log"; exit 1; }; \
+	test -z "$$breaks" || { echo "$$breaks"; exit 1; }; \
+	echo "apidiff: nothing incompatible with $(RELEASE)"

@@ -30,7 +30,7 @@ type Store struct {
 	dir string
 	// file is the one that was opened, which its name may cease to stand for.
 	file fs.FileInfo
-	key  []byte
+	key  string
 }
 
 // Open opens the database in dir, creating or migrating it as needed.

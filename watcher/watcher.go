@@ -63,8 +63,6 @@ type Site struct {
 	Deploys sources.Source
 	// Config is a digest of the settings that can change a verdict, the polyfill aside. A run is owed when it changes.
 	Config string
-	// FormerConfig is Config as database format 1 had it. A stored digest that equals it is taken for Config.
-	FormerConfig string
 	// Probe is how long the site may go without a run before a safe one is made. Zero turns that off.
 	Probe time.Duration
 	// EffectRuns bounds the runs with effects in a day, on a remote site with no reset. Default 6.

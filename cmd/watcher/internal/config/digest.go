@@ -16,10 +16,13 @@ import (
 
 // Digest changes when a setting of the site does that can change a verdict. The values of secrets
 // count, so it is keyed: whoever has the digest and not the key cannot check a guess at them.
+//
+// What stands before the colon names the key. Digests that differ there cannot be compared, so
+// neither a lost key nor an upgrade from a release without one is put on the config.
 func (c *Config) Digest(site string, key []byte) string {
 	mac := hmac.New(sha256.New, key)
 	mac.Write([]byte(c.settings[site].Reveal()))
-	return fmt.Sprintf("%.8x", mac.Sum(nil))
+	return fmt.Sprintf("%.3x:%.8x", sha256.Sum256(key), mac.Sum(nil))
 }
 
 // Overdue reports whether cycles have stopped: two were due since the last one ended, and have had ample time.
@@ -28,15 +31,12 @@ func (c *Config) Overdue(lastCycle, now time.Time) bool {
 	return !lastCycle.IsZero() && now.Sub(c.Schedule.Next(c.Schedule.Next(lastCycle))) > longCycle
 }
 
-func (l *loader) digest(path string, section siteSection, site *watcher.Site) {
+func (l *loader) digest(section siteSection, site watcher.Site) {
 	var dir string
 	if section.Dir != "" {
 		dir = l.path(section.Dir)
 	}
-	l.config.settings[site.Name] = verdictSettings(dir, *site).text()
-	var err error
-	site.FormerConfig, err = formerDigest(dir, *site)
-	l.check(path, err)
+	l.config.settings[site.Name] = verdictSettings(dir, site).text()
 }
 
 // settings holds the values that go into a digest, by their key in the config.

@@ -46,8 +46,7 @@ func TestDigestsAreThoseThatReleasesStored(t *testing.T) {
     reset: {url: "https://a.example.org/reset", headers: {G: h}}
     mcp: {command: [node, s.mjs], env: {I: j}, upgrade: {npm: sdk, command: [npm, i, "{{version}}"], env: {K: l}}}
 `)
-	equal(t, []string{c.Watcher.Sites[0].FormerConfig, c.Watcher.Sites[1].FormerConfig}, []string{"29905f8985687373", "03c6c71f6d38e081"})
-	equal(t, []string{c.Digest("a", []byte("key")), c.Digest("b", []byte("key"))}, []string{"9c96c84101cda527", "592ee59d2029677d"})
+	equal(t, []string{c.Digest("a", []byte("key")), c.Digest("b", []byte("key"))}, []string{"2c70e1:9c96c84101cda527", "2c70e1:592ee59d2029677d"})
 }
 
 func TestProbeAndEffectRuns(t *testing.T) {

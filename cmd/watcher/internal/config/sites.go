@@ -84,7 +84,7 @@ func (l *loader) site(path string, section siteSection) watcher.Site {
 
 	site.Probe = section.Probe.interval()
 	site.EffectRuns = cmp.Or(l.count(path+".effect_runs", section.EffectRuns), defaultEffectRuns)
-	l.digest(path, section, &site)
+	l.digest(section, site)
 
 	if l.file.Sources.Site && l.err == nil {
 		site.Deploys = l.deploys(path, section.Version, site.Site)

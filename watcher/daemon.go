@@ -3,7 +3,6 @@ package watcher
 import (
 	"cmp"
 	"context"
-	"errors"
 	"runtime/debug"
 	"time"
 
@@ -14,21 +13,11 @@ import (
 
 // Serve runs a cycle at once, which makes up for any that was missed, and then on the schedule.
 // Between cycles it resends what is waiting. It returns when ctx ends, which abandons the cycle
-// in hand, or when stop is closed, which lets it finish. Only a bug is an error.
+// in hand, or when stop is closed, which lets it finish. A cycle that fails, even by a bug, makes
+// the daemon unhealthy and does not end it: the other sites still need watching.
 func (w *Watcher) Serve(ctx context.Context, schedule cron.Schedule, stop <-chan struct{}) error {
-	// Cron only signals: firings during a cycle collapse into one, and cycles never overlap.
-	due := make(chan struct{}, 1)
-	due <- struct{}{}
-	clock := cron.New(cron.WithLocation(time.UTC))
-	clock.Schedule(schedule, cron.FuncJob(func() {
-		select {
-		case due <- struct{}{}:
-		default:
-		}
-	}))
-	clock.Start()
-	defer clock.Stop()
-
+	// A timer counts real time, so a clock that is set back puts no cycle off.
+	due := time.After(0)
 	var resend <-chan time.Time
 	var cycleErr error
 	for {
@@ -40,17 +29,17 @@ func (w *Watcher) Serve(ctx context.Context, schedule cron.Schedule, stop <-chan
 		case <-stop:
 			return nil
 		case <-due:
+			// Set first, so that firings during the cycle collapse into one.
+			due = time.After(time.Until(schedule.Next(time.Now().UTC())))
 			waiting, err = w.scheduledCycle(ctx)
 			cycleErr = err
 		case <-resend:
 			waiting, err = w.resend(ctx)
 		}
-		switch {
-		case ctx.Err() != nil:
+		if ctx.Err() != nil {
 			return nil
-		case errors.Is(err, ErrBug):
-			return err
-		case err != nil:
+		}
+		if err != nil {
 			w.Log.Error("the cycle failed, and its work will be repeated", "error", err)
 		}
 		w.lastWork.Store(&work{err: cmp.Or(err, cycleErr)})
@@ -83,8 +72,12 @@ func nextResend(waiting []store.Outgoing) <-chan time.Time {
 		return nil
 	}
 	wait := longestPause
-	for _, queue := range groupBy(waiting, func(out store.Outgoing) string { return out.Channel }) {
-		wait = min(wait, resendIn(queue[0].Attempt, true, time.Now()))
+	seen := map[string]bool{}
+	for _, out := range waiting {
+		if !seen[out.Channel] {
+			wait = min(wait, resendIn(out.Attempt, true, time.Now()))
+		}
+		seen[out.Channel] = true
 	}
 	return time.After(max(wait, time.Second))
 }

@@ -85,6 +85,24 @@ func TestTheDaemonRunsAtOnceAndThenOnSchedule(t *testing.T) {
 	})
 }
 
+func TestABugMakesTheDaemonUnhealthyAndDoesNotEndIt(t *testing.T) {
+	inWorld(t, func(w *world) {
+		var mended atomic.Bool
+		w.lab.amend = func(runner.Job, *runner.Result) {
+			if !mended.Load() {
+				panic("oops")
+			}
+		}
+		defer w.serve("@hourly")()
+		if err := w.Health(); !errors.Is(err, watcher.ErrBug) {
+			t.Errorf("Health is %v", err)
+		}
+		mended.Store(true)
+		time.Sleep(61 * time.Minute)
+		must(t, w.Health())
+	})
+}
+
 func TestTheDaemonResendsBetweenCycles(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.slack.fail(errDown)

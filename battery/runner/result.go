@@ -48,7 +48,19 @@ type Use struct {
 // Evidence is what a failing mode left behind.
 type Evidence struct {
 	Mode battery.Mode `json:"mode"`
-	// Console is the end of the page's console, or of the server's standard error.
+	// Mismatches hold whole the values that a verdict's detail can only sketch.
+	Mismatches []Mismatch `json:"mismatches,omitempty"`
+	// Console is the errors and the end of the page's console, or of the server's standard error.
 	Console    []string `json:"console,omitempty"`
 	Screenshot []byte   `json:"screenshot,omitempty"` // PNG, taken at the first failure
+}
+
+// Mismatch is one place where a case's result or observation is not as wanted.
+type Mismatch struct {
+	Check string `json:"check"`
+	// Place is such as "result.seats[0].id".
+	Place string `json:"place"`
+	// Want and Got are JSON, cut short only past 16,000 characters. Got is empty for what is absent.
+	Want string `json:"want"`
+	Got  string `json:"got,omitempty"`
 }

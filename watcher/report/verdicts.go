@@ -6,10 +6,11 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/internal/console"
 	"webmcp-watcher/watcher/record"
 )
 
-// consoleLines is how much of the end of a console is shown.
+// consoleLines is how much of a console is shown.
 const consoleLines = 20
 
 // Begin heads a run, and returns the function that prints each of its verdicts as it comes.
@@ -104,7 +105,7 @@ func consoleOf(run record.Run, mode battery.Mode) []string {
 			lines = append(lines, e.Console...)
 		}
 	}
-	return lines[max(0, len(lines)-consoleLines):]
+	return console.Trim(lines, consoleLines)
 }
 
 func usedText(used runner.Used) string {

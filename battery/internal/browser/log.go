@@ -11,6 +11,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/source"
+	"webmcp-watcher/internal/console"
 )
 
 // Limits on what is kept of a page that never stops talking.
@@ -46,8 +47,9 @@ type pageLog struct {
 
 func (l *pageLog) print(line string) {
 	l.console = append(l.console, line)
-	if len(l.console) > maxConsoleLines {
-		l.console = l.console[1:]
+	// In batches, since a page may print in a tight loop.
+	if len(l.console) > 2*maxConsoleLines {
+		l.console = console.Trim(l.console, maxConsoleLines)
 	}
 }
 
@@ -223,8 +225,8 @@ func (t *Tab) Problems() []Problem {
 	})
 }
 
-// Console returns the end of the page's console.
+// Console returns the errors and the end of the page's console.
 func (t *Tab) Console() (lines []string) {
-	t.locked(func() { lines = slices.Clone(t.log.console) })
+	t.locked(func() { lines = console.Trim(slices.Clone(t.log.console), maxConsoleLines) })
 	return lines
 }

@@ -14,8 +14,9 @@ type Mismatch struct {
 	Path      string
 	Want, Got string
 
-	// value is what Got shows.
-	value any
+	// wanted and value are what Want and Got show.
+	wanted, value any
+	absent        bool
 	// others are the further places.
 	others []*Mismatch
 }
@@ -42,6 +43,22 @@ func (m *Mismatch) Describe(subject string) string {
 	return line
 }
 
+// Place is one place where a value is not as wanted, with both values whole, as JSON. Got is empty for what is absent.
+type Place struct{ Path, Want, Got string }
+
+// Places lists every place that is wrong.
+func (m *Mismatch) Places() []Place {
+	var places []Place
+	for _, wrong := range append([]*Mismatch{m}, m.others...) {
+		place := Place{Path: wrong.Path, Want: JSON(wrong.wanted)}
+		if !wrong.absent {
+			place.Got = JSON(wrong.value)
+		}
+		places = append(places, place)
+	}
+	return places
+}
+
 // Compare returns nil if got is as wanted: objects by subset, arrays by length and order,
 // and operators such as {"$gt": 0} for a value.
 func Compare(want, got any) *Mismatch { return CompareChange(want, nil, got) }
@@ -58,7 +75,7 @@ func CompareChange(want, before, after any) *Mismatch {
 
 func compare(path string, want, before, got any) []*Mismatch {
 	wrong := func(wanted, shown string) []*Mismatch {
-		return []*Mismatch{{Path: path, Want: wanted, Got: shown, value: got}}
+		return []*Mismatch{{Path: path, Want: wanted, Got: shown, wanted: want, value: got}}
 	}
 	if operators, ok := operatorsOf(want); ok {
 		if m := compareOperators(operators, before, got); m != nil {
@@ -103,7 +120,7 @@ func compareObjects(path string, want, before, got map[string]any) (all []*Misma
 		if value, present := got[key]; present {
 			all = append(all, compare(path+"."+key, want[written], before[key], value)...)
 		} else {
-			all = append(all, &Mismatch{Path: path + "." + key, Want: Describe(want[written]), Got: "nothing"})
+			all = append(all, &Mismatch{Path: path + "." + key, Want: Describe(want[written]), Got: "nothing", wanted: want[written], absent: true})
 		}
 	}
 	return all

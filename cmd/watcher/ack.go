@@ -2,12 +2,12 @@ package main
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"webmcp-watcher/cmd/watcher/internal/config"
-	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/report"
 	"webmcp-watcher/watcher/store"
 )
@@ -21,7 +21,7 @@ func ackCommand(a *app) *cobra.Command {
   watcher ack --site workshops --for 3d`,
 		Args: cobra.NoArgs,
 	}
-	site := a.siteFlag(cmd, "the `NAME` of the site (default: each that is failing)")
+	site := a.siteFlag(cmd, "the `NAME` of the site (default: each that has an open incident)")
 	length := cmd.Flags().String("for", "7d", "for this much `TIME`, such as 12h or 3d; 0 ends a snooze")
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -54,7 +54,7 @@ func ackCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// snooze returns the sites that it snoozed: the one named, or else each that fails in installed.
+// snooze returns the sites that it snoozed: the one named, or else each that has an open incident.
 func (a *app) snooze(ctx context.Context, name string, until time.Time) ([]string, error) {
 	c, err := a.loadConfig()
 	if err != nil {
@@ -75,8 +75,7 @@ func (a *app) snooze(ctx context.Context, name string, until time.Time) ([]strin
 	}
 	failing := map[string]bool{}
 	for _, site := range state.Sites {
-		installed := site.Environment(record.Installed)
-		failing[site.Name] = installed != nil && len(installed.Failures()) > 0
+		failing[site.Name] = len(site.Incidents) > 0 || slices.ContainsFunc(site.Environments, site.FailsIn)
 	}
 	snoozed := []string{}
 	for _, site := range sites {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"webmcp-watcher/cmd/watcher/internal/config"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/report"
 	"webmcp-watcher/watcher/store"
@@ -23,7 +24,7 @@ func historyCommand(a *app) *cobra.Command {
 	cmd.Flags().IntVar(&page.Limit, "limit", 20, "list at most `N` cycles")
 	cmd.Flags().Int64Var(&page.Before, "before", 0, "start below this `RUN`")
 	format := formatFlag(cmd)
-	cmd.RunE = a.withStore(func(ctx context.Context, db *store.Store, _ []string) error {
+	cmd.RunE = a.withStore(func(ctx context.Context, _ *config.Config, db *store.Store, _ []string) error {
 		if page.Limit < 1 || page.Before < 0 {
 			return usagef("--limit and --before take a number above zero")
 		}

@@ -42,6 +42,8 @@ type service struct {
 	pages pageServer
 	// latest is the config last accepted. It becomes working once the cycle in hand has ended.
 	latest, working atomic.Pointer[generation]
+	// refusal is why the last reload failed, if it did.
+	refusal atomic.Pointer[error]
 }
 
 // generation is one accepted config, at work.
@@ -122,7 +124,7 @@ func (s *service) adopt(ctx context.Context, c *config.Config) error {
 	}
 	next := &generation{Watcher: w, config: c, replaced: make(chan struct{})}
 	s.working.CompareAndSwap(nil, next)
-	if err := s.servePages(ctx, c.Listen); err != nil {
+	if err := s.servePages(ctx, c); err != nil {
 		return err
 	}
 	if old := s.latest.Swap(next); old != nil {
@@ -145,7 +147,9 @@ func (s *service) obey(ctx context.Context, hangups <-chan os.Signal) {
 		case <-hangups:
 		}
 		s.tellSystemd(daemon.SdNotifyReloading, daemon.SdNotifyMonotonicUsec())
-		if err := s.reload(ctx); err != nil {
+		err := s.reload(ctx)
+		s.refusal.Store(&err)
+		if err != nil {
 			s.log.Error("the new config is refused, and the old one stays in use", "error", err)
 			s.tellSystemd(daemon.SdNotifyReady, "STATUS=On the old config: the log says why the new one was refused")
 			continue
@@ -165,6 +169,13 @@ func (s *service) reload(ctx context.Context) error {
 		return errors.New("a new state_dir needs a restart")
 	}
 	return s.adopt(ctx, c)
+}
+
+func (s *service) lastReload() error {
+	if refusal := s.refusal.Load(); refusal != nil {
+		return *refusal
+	}
+	return nil
 }
 
 func watching(c *config.Config) string {

@@ -32,8 +32,8 @@ func (p *pageServer) close() {
 }
 
 // servePages serves what listen asks for. After an error, what was served before still is.
-func (s *service) servePages(ctx context.Context, listen config.Listen) error {
-	p := &s.pages
+func (s *service) servePages(ctx context.Context, c *config.Config) error {
+	p, listen := &s.pages, c.Listen
 	if listen.Address == "" {
 		p.close()
 		return nil
@@ -41,6 +41,7 @@ func (s *service) servePages(ctx context.Context, listen config.Listen) error {
 	handler, err := web.NewHandler(web.Options{
 		Store: s.db, Address: listen.Address, Token: listen.Token, PublicURL: listen.PublicURL,
 		Health: func() error { return s.working.Load().Health() }, Version: version(), Log: s.log,
+		Overdue: c.Overdue, Reload: s.lastReload, KeepRuns: c.Watcher.Keep.Runs,
 	})
 	if err != nil {
 		return usagef("%w", err)

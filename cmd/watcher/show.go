@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"webmcp-watcher/cmd/watcher/internal/config"
 	"webmcp-watcher/watcher/report"
 	"webmcp-watcher/watcher/store"
 	"webmcp-watcher/watcher/web"
@@ -23,7 +24,7 @@ func showCommand(a *app) *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	format := formatFlag(cmd, formatHTML)
-	cmd.RunE = a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
+	cmd.RunE = a.withStore(func(ctx context.Context, _ *config.Config, db *store.Store, args []string) error {
 		id, err := chooseCycle(ctx, db, args)
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"webmcp-watcher/cmd/watcher/internal/config"
 	"webmcp-watcher/watcher/report"
 	"webmcp-watcher/watcher/store"
 )
@@ -15,16 +16,19 @@ func statusCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show what is known now",
-		Long:  "Show the sources' last readings, the verdicts held, and any message that is waiting. It runs nothing.",
+		Long:  "Show the sources' last readings, the verdicts held, open incidents, and any message that is waiting. It runs nothing.",
 		Example: `  watcher status
   watcher status --format json | jq .outcome`,
 		Args: cobra.NoArgs,
 	}
 	format := formatFlag(cmd)
-	cmd.RunE = a.withStore(func(ctx context.Context, db *store.Store, _ []string) error {
+	cmd.RunE = a.withStore(func(ctx context.Context, c *config.Config, db *store.Store, _ []string) error {
 		status, err := readStatus(ctx, db)
 		if err != nil {
 			return err
+		}
+		if c.Overdue(status.CycledAt, time.Now()) {
+			status.MarkOverdue()
 		}
 		return a.write(*format, status, func(out *report.Text) {
 			if status.CycledAt.IsZero() {

@@ -53,7 +53,7 @@ func (a *app) newWatcher(c *config.Config, db *store.Store, printed io.Writer) (
 }
 
 // withStore makes a command of a function that only reads the state.
-func (a *app) withStore(read func(ctx context.Context, db *store.Store, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) withStore(read func(ctx context.Context, c *config.Config, db *store.Store, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		c, err := a.loadConfig()
 		if err != nil {
@@ -64,7 +64,7 @@ func (a *app) withStore(read func(ctx context.Context, db *store.Store, args []s
 			return err
 		}
 		defer db.Close()
-		return read(cmd.Context(), db, args)
+		return read(cmd.Context(), c, db, args)
 	}
 }
 

@@ -17,8 +17,12 @@ import (
 // Status is what is known now.
 type Status struct {
 	Summary
-	CycledAt     time.Time         `json:"cycled_at,omitzero"`
-	TestedAt     time.Time         `json:"tested_at,omitzero"`
+	CycledAt time.Time `json:"cycled_at,omitzero"`
+	TestedAt time.Time `json:"tested_at,omitzero"`
+	// Overdue says that cycles have stopped, so that all of this may be out of date.
+	Overdue bool `json:"overdue,omitempty"`
+	// Incidents are those that are open, the most urgent first.
+	Incidents    []record.Incident `json:"incidents"`
 	Environments []Environment     `json:"environments"`
 	Sources      []Source          `json:"sources"`
 	Guidance     []record.Guidance `json:"guidance"`
@@ -32,7 +36,7 @@ type Environment struct {
 	Site string `json:"site"`
 	Env  string `json:"env"`
 	record.Tally
-	// Outcome is empty, and Untested says why, where it has no verdicts.
+	// Untested says why it has no verdicts. Outcome is then empty, unless a failure is still open.
 	Outcome  battery.Outcome   `json:"outcome,omitempty"`
 	Untested string            `json:"untested,omitempty"`
 	TestedAt time.Time         `json:"tested_at,omitzero"`
@@ -60,7 +64,7 @@ type Waiting struct {
 // NewStatus gathers a state and its outbox. A message that waits makes a pass inconclusive.
 func NewStatus(state record.State, waiting []store.Outgoing, strict bool) Status {
 	s := Status{
-		Summary: summarizeState(state, strict), CycledAt: state.CycledAt, TestedAt: state.TestedAt(),
+		Summary: summarizeState(state, strict), CycledAt: state.CycledAt, TestedAt: state.TestedAt(), Incidents: state.Incidents(),
 		Environments: []Environment{}, Sources: []Source{}, Guidance: []record.Guidance{}, Waiting: []Waiting{},
 	}
 	for _, site := range state.Sites {
@@ -73,7 +77,10 @@ func NewStatus(state record.State, waiting []store.Outgoing, strict bool) Status
 				Site: site.Name, Env: env.Name, Tally: record.TallyOf(env.Verdicts), Untested: env.Untested,
 				TestedAt: env.TestedAt, Run: env.Cycle, On: env.On, ShipsOn: env.ShipsOn,
 			}
-			if len(env.Verdicts) > 0 {
+			switch {
+			case site.FailsIn(env):
+				e.Outcome = battery.Failed
+			case len(env.Verdicts) > 0:
 				e.Outcome = battery.OutcomeOf(env.Verdicts)
 			}
 			s.Environments = append(s.Environments, e)
@@ -87,6 +94,11 @@ func NewStatus(state record.State, waiting []store.Outgoing, strict bool) Status
 		s.Outcome = record.Worst(s.Outcome, battery.Inconclusive)
 	}
 	return s
+}
+
+// MarkOverdue records that cycles have stopped. What is held is then no pass.
+func (s *Status) MarkOverdue() {
+	s.Overdue, s.Outcome = true, record.Worst(s.Outcome, battery.Inconclusive)
 }
 
 // Status writes all that is known.
@@ -174,17 +186,26 @@ func (t *Text) Standing(s Status) {
 		outcome, detail := cell{"untested", faint}, cell{e.Untested, faint}
 		if e.Outcome != "" {
 			outcome = cell{string(e.Outcome), styleOf(e.Outcome)}
+		}
+		if e.Total > 0 {
 			detail = cell{text: joined(e.Score(), e.version(), "tested "+Moment(e.TestedAt))}
 		}
-		if e.ShipsOn.After(s.CycledAt) {
-			detail.text = joined(detail.text, "ships "+e.ShipsOn.Format(time.DateOnly))
+		if e.Outcome == battery.Failed && e.Failed == 0 {
+			detail.text = joined("an earlier failure is still open", detail.text)
 		}
+		detail.text = joined(detail.text, e.ships(s.CycledAt))
 		rows = append(rows, []cell{{text: e.Site}, {text: e.Env}, outcome, detail})
 	}
 	for _, r := range s.Refused {
 		rows = append(rows, []cell{{text: r.Site}, {}, {string(battery.Refused), red}, {text: r.Text}})
 	}
 	t.table("", rows)
+	for _, i := range s.Incidents {
+		t.Printf("Open since %s: %s", Moment(i.Since), joined(i.Site+" on "+i.Env, cmp.Or(i.Summary, string(i.Kind)), evidenceOf(i)))
+	}
+	if s.Overdue {
+		t.Printf("No cycle has ended since %s, although the schedule has had several. Try: watcher check-now", Moment(s.CycledAt))
+	}
 	for _, source := range s.Sources {
 		if source.Error != "" {
 			t.Printf("Unreadable: %s %s", source.Kind, source.Name)
@@ -195,6 +216,23 @@ func (t *Text) Standing(s Status) {
 	}
 	t.Blank()
 	t.Outcome(s.Summary)
+}
+
+func evidenceOf(incident record.Incident) string {
+	if incident.Run == 0 {
+		return ""
+	}
+	return fmt.Sprint("watcher show ", incident.Run)
+}
+
+func (e Environment) ships(now time.Time) string {
+	switch {
+	case e.ShipsOn.IsZero():
+		return ""
+	case e.ShipsOn.After(now):
+		return "ships " + e.ShipsOn.Format(time.DateOnly)
+	}
+	return "was due to ship " + e.ShipsOn.Format(time.DateOnly)
 }
 
 // version names the thing that the environment is there to test.

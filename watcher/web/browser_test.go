@@ -22,6 +22,7 @@ func TestInBrowser(t *testing.T) {
 		"hostile links are not followed":            testHostileLinks,
 		"the policy refuses injected content":       testPolicy,
 		"the keyboard reaches everything":           testKeyboard,
+		"a screenshot can be enlarged":              testEnlarging,
 		"links hold behind a proxy":                 testProxyPath,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, browser) })
@@ -59,6 +60,7 @@ func testEveryState(t *testing.T, browser *rod.Browser) {
 	var opened []string
 	for name, s := range map[string]scene{
 		"green": greenScene(t), "red": redScene(t), "empty": emptyScene(t), "inconclusive": inconclusiveScene(t), "refused": refusedScene(t),
+		"many troubles": manyTroublesScene(t),
 	} {
 		pages := pagesOf(t, s)
 		// The timeline and the report are made of the other two pages' parts.
@@ -134,6 +136,19 @@ func testKeyboard(t *testing.T, browser *rod.Browser) {
 	tab.tabTo(":target .rest > summary")
 	must(t, tab.pressEnter())
 	wantInOrder(t, evaluate[string](tab, "document.querySelector(':target').innerText"), "6 pass", "c1", "search_workshops")
+}
+
+func testEnlarging(t *testing.T, browser *rod.Browser) {
+	tab := newTab(t, browser)
+	tab.open(saveReport(t, failingCycle(t, 3)))
+	tab.resize(phoneWidth)
+	tab.tabTo(".zoom > summary")
+	for _, enlarged := range []bool{true, false} {
+		must(t, tab.pressEnter())
+		if width := evaluate[int](tab, "document.querySelector('img').offsetWidth"); (width > phoneWidth) != enlarged {
+			t.Errorf("it is %d px wide, and should be enlarged: %t", width, enlarged)
+		}
+	}
 }
 
 func testProxyPath(t *testing.T, browser *rod.Browser) {

@@ -83,7 +83,7 @@ func testHostileText(t *testing.T, browser *rod.Browser) {
 		if diff := cmp.Diff(plain, evaluate[[]string](tab, script(t, "outline.js"))); diff != "" {
 			t.Errorf("the text changed the elements of %s:\n%s", page, diff)
 		}
-		tab.audit(page)
+		tab.audit(page) // which also opens every fold
 		text := evaluate[string](tab, "document.body.innerText")
 		for _, want := range wants[i] {
 			if !strings.Contains(text, want+shown) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -83,7 +84,16 @@ func (g gauges) sites(sites []record.Site) {
 	testedAt := g.gauge("last_test_timestamp_seconds", "When the battery last ran in the environment.", "site", "env")
 	checks := g.gauge("checks", "Checks by their latest verdict. A refused site has none.", "site", "env", "mode", "status")
 	failures := g.gauge("failures", "Checks whose last conclusive verdict is a failure. An outage does not clear it.", "site", "env")
+	outcomes := g.gauge("site_outcome", "1 for the site's outcome, as `watcher status` gives it, and 0 for the others.", "site", "outcome")
+	openSince := g.gauge("incident_since_timestamp_seconds", "When an open incident began.", "site", "env", "kind", "visitors")
 	for _, site := range sites {
+		standing := site.Standing(false)
+		for _, outcome := range []battery.Outcome{battery.Passed, battery.Failed, battery.Inconclusive, battery.Refused} {
+			outcomes(oneIf(standing.Outcome == outcome), site.Name, string(outcome))
+		}
+		for _, i := range standing.Incidents {
+			openSince(seconds(i.Since), site.Name, i.Env, string(i.Kind), strconv.FormatBool(i.VisitorsMeet()))
+		}
 		refused(oneIf(site.Refusal != nil), site.Name)
 		if !site.Token.Expiry.IsZero() {
 			expiry(seconds(site.Token.Expiry), site.Name)

@@ -2,6 +2,7 @@ package web
 
 import (
 	"html/template"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ type modeView struct {
 	// Troubles are shown, failures first. Rest are folded.
 	Troubles, Rest []checkView
 	RestCounts     string
-	Console        []string
+	Console        *consoleView
 	Screenshot     template.URL
 	// ScreenshotLeftOut says that there is one, and that the page was full.
 	ScreenshotLeftOut bool
@@ -32,23 +33,35 @@ type checkView struct {
 	battery.Verdict
 	Tone tone
 	// Also holds the other checks with this same verdict.
-	Also        []battery.Verdict
-	Comparisons []comparison
+	Also []battery.Verdict
+	// ShowDetail is false where Values say all of it.
+	ShowDetail bool
+	Values     []valueDiff
+	Contract   []differenceView
+	// History is the address of the check's timeline.
+	History string
+}
+
+type differenceView struct {
+	battery.Difference
+	Values valueDiff
 }
 
 type comparison struct{ Subject, Want, Got string }
 
 func newModeView(run record.Run, mode battery.Mode, verdicts []battery.Verdict) modeView {
 	view := modeView{summary: summarize(verdicts), Mode: mode}
-	if run.Repeat != "" {
+	if repeatable(run) {
 		view.Command = run.Repeat + " " + string(mode)
 	}
+	var evidence runner.Evidence
 	if i := slices.IndexFunc(run.Evidence, func(e runner.Evidence) bool { return e.Mode == mode }); i >= 0 {
-		view.Console, view.png = run.Evidence[i].Console, run.Evidence[i].Screenshot
+		evidence = run.Evidence[i]
 	}
+	view.Console, view.png = newConsoleView(evidence.Console), evidence.Screenshot
 	var rest record.Tally
 	for _, v := range verdicts {
-		check := checkView{Verdict: v, Tone: statusTone(v.Status), Comparisons: comparisons(v.Detail)}
+		check := newCheckView(v, evidence.Mismatches)
 		// Where skips are what made the mode inconclusive, their reason is the news.
 		troubling := check.Tone.Trouble() || v.Status == battery.Skip && view.Tone == toneUnknown
 		if !troubling {
@@ -67,9 +80,39 @@ func newModeView(run record.Run, mode battery.Mode, verdicts []battery.Verdict) 
 	return view
 }
 
+// repeatable reports whether the run's command would make that run again. It knows of nothing
+// that was held back, and a rehearsal that passed is over.
+func repeatable(run record.Run) bool {
+	rehearsed := len(run.On.Reshape) > 0 && record.TallyOf(run.Verdicts).Failed == 0
+	return run.Repeat != "" && run.Purpose != record.HoldingBack && !rehearsed
+}
+
+func newCheckView(v battery.Verdict, mismatches []runner.Mismatch) checkView {
+	check := checkView{Verdict: v, Tone: statusTone(v.Status)}
+	for _, d := range v.Differences {
+		check.Contract = append(check.Contract, differenceView{d, newValueDiff("", d.Want, d.Got)})
+	}
+	for _, m := range mismatches {
+		if m.Check == v.ID {
+			check.Values = append(check.Values, newValueDiff(m.Place, m.Want, m.Got))
+		}
+	}
+	if len(check.Values) > 0 {
+		// A detail of several parts may tell of more than wrong values.
+		check.ShowDetail = strings.Contains(strings.ReplaceAll(v.Detail, "; also wrong: ", ""), "; ")
+		return check
+	}
+	// An error, or a run that an earlier release stored, has only the detail.
+	for _, c := range comparisons(v.Detail) {
+		check.Values = append(check.Values, newValueDiff(c.Subject, c.Want, c.Got))
+	}
+	check.ShowDetail = len(check.Values) == 0
+	return check
+}
+
 func (c checkView) saysTheSame(other checkView) bool {
 	return c.Status == other.Status && c.Detail == other.Detail &&
-		slices.Equal(c.Notes, other.Notes) && slices.Equal(c.Differences, other.Differences)
+		slices.Equal(c.Notes, other.Notes) && slices.Equal(c.Differences, other.Differences) && reflect.DeepEqual(c.Values, other.Values)
 }
 
 // comparisons splits a detail such as "bookings: want 0, got 1". A result's own text may hold

@@ -3,32 +3,41 @@ package web
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"webmcp-watcher/internal/words"
+	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
 )
 
 const (
 	// maxOpenSites is how many sites start unfolded. Those that pass do so only if that is all of them.
-	maxOpenSites    = 3
-	maxShownWaiting = 10
+	maxOpenSites     = 3
+	maxShownWaiting  = 10
+	maxShownTroubles = 5
 )
 
 // overview is all that is known now. Its mark is green only if nothing at all is in doubt.
 type overview struct {
-	mark
+	trouble
 	clock
 	CycledAt time.Time
-	// Doubts are the troubles of the watcher itself.
-	Doubts  []mark
-	Sites   []siteView
-	Sources []sourceView
+	// Others are the troubles after the headline's, and Folded those beyond the first few.
+	Others, Folded []trouble
+	Sites          []siteView
+	Sources        []sourceView
 	// Waiting holds the oldest of the outbox's messages, and MoreWaiting counts the rest.
 	Waiting     []store.Outgoing
 	MoreWaiting int
 	Recent      []dayView
+}
+
+// trouble is one thing that is wrong, and where on the page it is told in full.
+type trouble struct {
+	mark
+	Link string
 }
 
 type sourceView struct {
@@ -36,7 +45,7 @@ type sourceView struct {
 	State mark
 }
 
-func newOverview(state record.State, waiting []store.Outgoing, health error, now clock) overview {
+func newOverview(state record.State, waiting []store.Outgoing, own []string, now clock) overview {
 	o := overview{clock: now, CycledAt: state.CycledAt}
 	o.Waiting, o.MoreWaiting = firstOf(waiting, maxShownWaiting)
 	for _, source := range state.Sources {
@@ -51,13 +60,23 @@ func newOverview(state record.State, waiting []store.Outgoing, health error, now
 		o.Sites[i].Open = o.Sites[i].Tone.Trouble() || len(o.Sites) <= maxOpenSites
 	}
 
-	o.Doubts = o.doubts(health, len(waiting))
-	o.mark = o.sitesMark()
-	if len(o.Doubts) > 0 && !o.Tone.Trouble() {
-		o.mark, o.Doubts = o.Doubts[0], o.Doubts[1:]
+	troubles := o.troubles(own, len(waiting))
+	switch {
+	case len(troubles) > 0:
+		folded := min(len(troubles), 1+maxShownTroubles)
+		o.trouble, o.Others, o.Folded = troubles[0], troubles[1:folded], troubles[folded:]
+	case len(o.Sites) == 0:
+		o.mark = mark{toneNeutral, "Nothing has been tested yet"}
+	case len(o.Sites) == 1:
+		o.mark = mark{tonePass, o.Sites[0].Name + " passes"}
+	default:
+		o.mark = mark{tonePass, fmt.Sprintf("All %d sites pass", len(o.Sites))}
 	}
 	return o
 }
+
+// OtherCount counts the troubles that the headline does not name.
+func (o overview) OtherCount() int { return len(o.Others) + len(o.Folded) }
 
 func newSourceView(source record.Source, now clock) sourceView {
 	switch {
@@ -69,54 +88,39 @@ func newSourceView(source record.Source, now clock) sourceView {
 	return sourceView{source, mark{toneNeutral, "read"}}
 }
 
-func (o overview) doubts(health error, waiting int) []mark {
-	var doubts []mark
-	if health != nil {
-		doubts = append(doubts, mark{toneUnknown, "The watcher is unhealthy: " + health.Error()})
+// troubles lists those of the sites and of the watcher itself, the most urgent first.
+func (o overview) troubles(own []string, waiting int) []trouble {
+	var all []trouble
+	add := func(t tone, text, link string) { all = append(all, trouble{mark{t, text}, link}) }
+	for _, site := range o.Sites {
+		if site.Tone.Trouble() {
+			add(site.Tone, site.Name+" "+site.Text, "#"+anchor("site", site.Name))
+		}
 	}
-	if !o.CycledAt.IsZero() && o.stale(o.CycledAt) {
-		doubts = append(doubts, mark{toneStale, "No cycle has run since " + date(o.CycledAt)})
+	for _, text := range own {
+		add(toneUnknown, text, "")
 	}
-	unreadable := 0
+	if o.cyclesStopped {
+		add(toneStale, "No cycle has run since "+instant(o.CycledAt), "timeline?all")
+	}
 	for _, source := range o.Sources {
 		if source.Error != "" {
-			unreadable++
+			add(toneUnknown, sourceName(source.ID)+" cannot be read", "#sources")
 		}
-	}
-	if unreadable > 0 {
-		doubts = append(doubts, mark{toneUnknown, words.Count(unreadable, "source") + " cannot be read"})
 	}
 	if waiting > 0 {
-		doubts = append(doubts, mark{toneUnknown, words.Count(waiting, "message") + " waiting to be delivered"})
+		add(toneUnknown, words.Count(waiting, "message")+" waiting to be delivered", "#waiting")
 	}
-	return doubts
+	slices.SortStableFunc(all, func(a, b trouble) int { return byUrgency(a.Tone, b.Tone) })
+	return all
 }
 
-// sitesMark speaks of the sites that are worst off.
-func (o overview) sitesMark() mark {
-	if len(o.Sites) == 0 {
-		return mark{toneNeutral, "Nothing has been tested yet"}
+func sourceName(id sources.ID) string {
+	if id.Kind == sources.KindSite {
+		return id.Name
 	}
-	worst, alike := o.Sites[0], 0
-	for _, site := range o.Sites {
-		if site.Tone == worst.Tone {
-			alike++
-		}
-	}
-	switch {
-	case alike == 1:
-		return mark{worst.Tone, worst.Name + " " + worst.Text}
-	case worst.Tone == tonePass:
-		return mark{tonePass, fmt.Sprintf("All %d sites pass", alike)}
-	}
-	predicate := map[tone]string{
-		toneFail:    "are failing",
-		toneRefused: "have a refused battery",
-		toneWarning: "have trouble ahead",
-		toneUnknown: "could not be fully tested",
-		toneStale:   "have out-of-date verdicts",
-	}[worst.Tone]
-	return mark{worst.Tone, fmt.Sprintf("%d of %d sites %s", alike, len(o.Sites), predicate)}
+	t := sourceTitle(id.Kind, id.Name)
+	return strings.TrimSpace(t.Kind + " " + t.Name)
 }
 
 // firstOf returns at most limit items, and the number left out.

@@ -29,7 +29,7 @@ func TestOverviewIsGreenOnlyWithoutDoubt(t *testing.T) {
 		}, toneFail, "workshops is failing"},
 		"Beta fails": {func(_ *record.State, s *record.Site, _ *record.Environment) {
 			breakIn(s, "chrome-beta", wrongEffect())
-		}, toneWarning, "workshops fails in Chrome Beta"},
+		}, toneWarning, "workshops is fine for visitors until " + time.Now().Add(25*day).UTC().Format("2 Jan") + ", but fails in Chrome Beta"},
 		"an outage follows a failure": {func(_ *record.State, s *record.Site, e *record.Environment) {
 			breakIn(s, record.Installed, wrongEffect())
 			e.Verdicts = allAre(battery.Error, "no browser", battery.Native)
@@ -47,7 +47,7 @@ func TestOverviewIsGreenOnlyWithoutDoubt(t *testing.T) {
 		"refused":         {func(_ *record.State, s *record.Site, _ *record.Environment) { s.Refusal = &record.Refusal{} }, toneRefused, "refused"},
 		"token expired":   {func(_ *record.State, s *record.Site, _ *record.Environment) { s.Token.Expiry = longAgo }, toneFail, "origin-trial token"},
 		"no recent cycle": {func(s *record.State, _ *record.Site, _ *record.Environment) { s.CycledAt = longAgo }, toneStale, "No cycle has run since"},
-		"a blind source":  {func(s *record.State, _ *record.Site, _ *record.Environment) { s.Sources[1].Error = "503" }, toneUnknown, "1 source cannot be read"},
+		"a blind source":  {func(s *record.State, _ *record.Site, _ *record.Environment) { s.Sources[1].Error = "503" }, toneUnknown, "Chrome Stable cannot be read"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			state := stateOf(healthySite("workshops"))
@@ -82,7 +82,7 @@ func TestOverviewSaysWhatSinceWhenAndWhy(t *testing.T) {
 	wantInOrder(t, sites[0].text(),
 		"workshops is failing", "Installed", "Chrome 156.0.8078.159", "@w3c/webmcp-polyfill@0.2.1", "2 pass", "6 pass", "2 fail of 6", "5 pass",
 		"Chrome Beta", "ships in 2", "Chrome 157.0.8120.14", "Newest polyfill", "@0.3.0", "Newest SDK", "mcp.upgrade",
-		"c3", "want 0, got 1", "began 3 hours ago", "cause: deploy 41c07e2 → 9d3b5fa",
+		"want 0, got 1", "native: c3 (book_seat)", "began 3 hours ago", "cause: deploy 41c07e2 → 9d3b5fa",
 		"Re-freezing would hide it", "watcher battery --site workshops native", "token expires in 8", "cancel_booking")
 	wantInOrder(t, page.all(".sources")[0].text(), "Spec", "b81e44d", " min ago", "Chrome Stable", "156.0.8078.170")
 	for i, site := range sites {

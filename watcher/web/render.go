@@ -59,6 +59,7 @@ type renderer struct {
 
 func newRenderer() (*renderer, error) {
 	parsed, err := template.New("").Funcs(template.FuncMap{
+		"anchor":      anchor,
 		"capitalize":  capitalize,
 		"count":       words.Count,
 		"date":        date,

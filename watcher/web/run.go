@@ -29,8 +29,11 @@ type cycleView struct {
 	Sections []runView
 	// Further are the runs made to confirm a failure or find its cause.
 	Further []runView
-	// OnlySite is set where the runs of other sites were left out.
+	// Sites are those of a served run, if it has several. OnlySite is set where the others were left out.
+	Sites    []string
 	OnlySite string
+	// Pruned says that the battery ran, and that its checks are no longer kept.
+	Pruned bool
 }
 
 type runView struct {
@@ -65,9 +68,26 @@ func newCycleView(cycle record.Cycle) cycleView {
 		run.Open = run.Tone.Trouble() && run.SharedWith == "" || i == 0
 	}
 	inlineScreenshots(slices.Concat(view.Sections, view.Further))
-	view.Counts = countsText(total)
+	view.Pruned = len(cycle.Runs) == 0 && len(cycle.Flips) > 0
+	// A stored headline has a tally of its own, where one helps.
+	if cycle.Headline == "" {
+		view.Counts = countsText(total)
+	}
 	view.Title = cmp.Or(cycle.Headline, plainHeadline(view.mark, total))
 	return view
+}
+
+// linkToTimeline is for a served page: a file has no timeline beside it.
+func (v cycleView) linkToTimeline() {
+	for _, run := range slices.Concat(v.Sections, v.Further) {
+		for _, mode := range run.Modes {
+			for _, checks := range [][]checkView{mode.Troubles, mode.Rest} {
+				for i := range checks {
+					checks[i].History = "../" + filter{Site: run.Site, Check: checks[i].ID}.address(0)
+				}
+			}
+		}
+	}
 }
 
 func (v cycleView) page() page { return page{Template: "run", Title: v.Title, Tone: v.Tone, Body: v} }

@@ -17,7 +17,7 @@ func TestRunPage(t *testing.T) {
 	page := fetch(t, handlerOf(t, redScene(t).Options), "/runs/3")
 	wantHeadline(t, page, toneFail, "A deploy broke book_seat")
 	wantInOrder(t, page.text(),
-		"2 fail, 23 pass", "What to do", "Re-freezing would hide it", "2 checks broke", "cause: site", "search takes a date",
+		"What to do", "Re-freezing would hide it", "2 checks broke", "cause: site", "search takes a date",
 		"3f9c2a1 → b81e44d", "Move modelContext to Document", "Navigator.modelContext → Document.modelContext",
 		"workshops Installed", "Chrome 156.0.8078.159", "email is now required", `want["workshop","name"]`, `got["workshop","name","email"]`,
 		"c3", "bookings", "want0", "got1", "ran without asking", "At the first failure", "watcher battery --site workshops native",
@@ -43,10 +43,14 @@ func TestPrunedRunKeepsItsFlips(t *testing.T) {
 func TestRunOfOneSite(t *testing.T) {
 	cycle := quietCycle(1, time.Now())
 	cycle.Runs = slices.Concat(runsOf(healthySite("agenda")), runsOf(healthySite("a&b")))
-	text := fetch(t, handlerOf(t, Options{Store: storeOf(t, record.State{}, cycle)}), "/runs/1?site=a%26b").text()
-	wantInOrder(t, text, "Checks of a&b", "a&b Installed")
-	if strings.Contains(text, "agenda") {
-		t.Error("another site is shown")
+	cycle.Guidance = []record.Guidance{{Site: "agenda", Action: record.Fix, Text: "Fix agenda."}}
+	cycle.Flips = []record.Flip{{Site: "agenda", To: battery.Fail}}
+	page := fetch(t, handlerOf(t, Options{Store: storeOf(t, record.State{}, cycle)}), "/runs/1?site=a%26b")
+	wantInOrder(t, page.text(), "Checks of a&b", "a&b Installed")
+	for _, section := range page.all("section") {
+		if strings.Contains(section.text(), "agenda") {
+			t.Errorf("another site is shown in %q", section.text())
+		}
 	}
 }
 
@@ -128,6 +132,44 @@ func TestUnreadableStoreIsAnError(t *testing.T) {
 	for _, route := range []string{"/", "/timeline", "/runs/3", "/metrics"} {
 		if response := ask(t, handlerOf(t, options), http.MethodGet, route); response.Code != http.StatusInternalServerError {
 			t.Errorf("%s: status %d", route, response.Code)
+		}
+	}
+}
+
+func TestEveryWrongValueIsShownWholeWithItsDifferenceMarked(t *testing.T) {
+	check := fetch(t, handlerOf(t, manyTroublesScene(t).Options), "/runs/3").all(".checks")[0]
+	wantInOrder(t, check.text(), "bookings", "want", "ten minutes early", "got", "ten minutes early", "result.status", `"declined"`, "gotabsent")
+	var marked []string
+	for _, m := range check.all(".diff")[1].all("mark") {
+		marked = append(marked, m.text())
+	}
+	if want := []string{"1", "2", ", null"}; !slices.Equal(marked, want) {
+		t.Errorf("%q is marked, want %q", marked, want)
+	}
+}
+
+func TestConsoleShowsErrorsAndFoldsTheRest(t *testing.T) {
+	mode := fetch(t, handlerOf(t, manyTroublesScene(t).Options), "/runs/3").all(".mode")[0]
+	wantInOrder(t, mode.all("figure")[0].text(), "Errors in the console", "seat is undefined")
+	wantInOrder(t, mode.all("details.rest")[0].text(), "41 lines", "ran without asking (app.js:61) ×40 uncaught")
+}
+
+func TestRunWithNoChecksSaysWhy(t *testing.T) {
+	pruned, fresh := quietCycle(1, time.Now().Add(-40*day)), quietCycle(2, time.Now())
+	pruned.Guidance = []record.Guidance{{Site: "workshops", Action: record.NoAction}}
+	fresh.Guidance = []record.Guidance{{Site: "workshops", Action: record.Fix}}
+	handler := handlerOf(t, Options{Store: storeOf(t, record.State{}, pruned, fresh)})
+	wantInOrder(t, fetch(t, handler, "/runs/1?site=workshops").text(), "have been pruned")
+	wantInOrder(t, fetch(t, handler, "/runs/2").text(), "The battery did not run")
+}
+
+func TestNoCommandIsOfferedThatWouldRunSomethingElse(t *testing.T) {
+	heldBack, passed, failed := runWith(wrongEffect()), runWith(), runWith(wrongEffect())
+	heldBack.Purpose, passed.On.Reshape, failed.On.Reshape = record.HoldingBack, make([]runner.Reshape, 1), make([]runner.Reshape, 1)
+	for i, run := range []record.Run{heldBack, passed, failed} {
+		run.Repeat = "watcher battery"
+		if offered := len(reportOf(t, run).all(".command")) > 0; offered != (i == 2) {
+			t.Errorf("run %d offers a command: %t", i, offered)
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package web
 
 import (
+	"errors"
+	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -93,4 +96,34 @@ func queue(t testing.TB, db *store.Store, state record.State, headline, failure 
 	message := notify.Message{ID: "stuck", Created: time.Now().Add(-time.Hour), Headline: headline}
 	must(t, db.Commit(t.Context(), state, record.Cycle{}, []store.Outgoing{{Message: message}}))
 	must(t, db.Attempted(t.Context(), message.ID, store.Attempt{Failures: 3, Error: failure, Operator: true}))
+}
+
+// manyTroublesScene has three sites, each with an incident of its own, and a run that concerns two of them.
+func manyTroublesScene(t testing.TB) scene {
+	cycle := failingCycle(t, 3)
+	shop, agenda, workshops := healthySite("shop"), healthySite("my agenda"), betaFails()
+	breakIn(&shop, record.Installed, wrongContract(), wrongEffect())
+	shop.Incidents = []record.Incident{{
+		Site: shop.Name, Env: record.Installed, Kind: record.ChecksFail, Since: cycle.StartedAt, Action: record.Fix, Run: 3,
+		Summary: "agents cannot use book_seat",
+	}}
+	agenda.Environments[0].Verdicts = allAre(battery.Error, "the site answered HTTP 503", battery.Native)
+	agenda.Incidents = []record.Incident{{Site: agenda.Name, Env: record.Installed, Kind: record.SiteDown, Since: time.Now().Add(-time.Hour)}}
+	workshops.Incidents = []record.Incident{{Site: workshops.Name, Env: "chrome-beta", Kind: record.ChecksFail, Since: time.Now().Add(-day)}}
+	state := stateOf(workshops, shop, agenda)
+	state.Sources[1].Error = "503"
+
+	cycle.Headline, cycle.Guidance, cycle.Runs[1].Site, cycle.Runs[2].Site = "A deploy broke shop", shop.Guidance[:1], shop.Name, shop.Name
+	cycle.Flips[0].Site, cycle.Flips[1].Site, cycle.Changes[1].Name = shop.Name, shop.Name, shop.Name
+	cycle.Flips = append(cycle.Flips, record.Flip{Site: workshops.Name, Env: record.PolyfillLatest, Mode: battery.Polyfill, ID: "c1", Kind: record.Recovered, To: battery.Pass})
+	evidence := &cycle.Runs[1].Evidence[0]
+	evidence.Console = append(slices.Repeat(evidence.Console[1:], 40), "uncaught TypeError: seat is undefined app.js:70")
+	const booking = `{"workshop":"Bookbinding for beginners","name":"Rita Lobo","note":"Bring an apron, and come ten minutes early","seats":%d}`
+	evidence.Mismatches = []runner.Mismatch{
+		{Check: "c3", Place: "bookings", Want: "[" + fmt.Sprintf(booking, 1) + "]", Got: "[" + fmt.Sprintf(booking, 2) + ",null]"},
+		{Check: "c3", Place: "result.status", Want: `"declined"`},
+	}
+	s := sceneOf(t, state, cycle)
+	s.Reload = func() error { return errors.New(`config.yaml: line 3: unknown key "sits"`) }
+	return s
 }

@@ -9,13 +9,11 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"webmcp-watcher/internal/secret"
-	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
 )
 
@@ -38,6 +36,12 @@ type Options struct {
 	PublicURL string
 	// Health says why the daemon is not working. Nil means that it always is.
 	Health func() error
+	// Overdue says whether cycles have stopped, given when the last one ended. Nil leaves that to StaleAfter.
+	Overdue func(lastCycle, now time.Time) bool
+	// Reload says why the last reload of the config was refused. Nil means that none ever is.
+	Reload func() error
+	// KeepRuns is how long a cycle's checks are kept before they are pruned. Default 30 days.
+	KeepRuns time.Duration
 	// StaleAfter is the age at which a verdict stops counting as current. Default 50h.
 	StaleAfter time.Duration
 	Version    string
@@ -62,9 +66,16 @@ func NewHandler(o Options) (http.Handler, error) {
 		return nil, err
 	}
 	o.StaleAfter = cmp.Or(o.StaleAfter, defaultStaleAfter)
+	o.KeepRuns = cmp.Or(o.KeepRuns, 30*day)
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	if o.Health == nil {
 		o.Health = func() error { return nil }
+	}
+	if o.Reload == nil {
+		o.Reload = func() error { return nil }
+	}
+	if o.Overdue == nil {
+		o.Overdue = func(_, _ time.Time) bool { return false }
 	}
 	s := &server{Options: o, access: access, renderer: renderer, routes: http.NewServeMux()}
 	s.routes.HandleFunc("/healthz", s.healthz)
@@ -160,8 +171,16 @@ func (s *server) overview(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	now := clock{Now: time.Now(), staleAfter: s.StaleAfter}
-	view := newOverview(state, waiting, s.Health(), now)
-	view.Recent = newDays(recent)
+	now.cyclesStopped = !state.CycledAt.IsZero() && (now.stale(state.CycledAt) || s.Overdue(state.CycledAt, now.Now))
+	var own []string
+	if err := s.Health(); err != nil {
+		own = append(own, "The watcher is unhealthy: "+err.Error())
+	}
+	if err := s.Reload(); err != nil {
+		own = append(own, "The new config was refused, so the old one is in use: "+err.Error())
+	}
+	view := newOverview(state, waiting, own, now)
+	view.Recent = newDays(recent, filter{})
 	return page{Template: "overview", Title: view.Text, Tone: view.Tone, Body: view}, nil
 }
 
@@ -171,17 +190,25 @@ func (s *server) timeline(r *http.Request) (page, error) {
 	if err != nil || before < 0 {
 		return page{}, problem{http.StatusBadRequest, "Bad address", "“before” must be the number of a run."}
 	}
-	view := timeline{All: query.Has("all"), Paged: before > 0}
-	cycles, err := s.Store.History(r.Context(), store.Page{Before: before, Limit: timelinePageSize + 1, Eventful: !view.All})
+	f, err := parseFilter(query)
 	if err != nil {
 		return page{}, err
 	}
+	state, stateErr := s.Store.State(r.Context())
+	cycles, historyErr := f.history(r.Context(), s.Store, before, timelinePageSize+1)
+	if err := cmp.Or(stateErr, historyErr); err != nil {
+		return page{}, err
+	}
+	view := newTimeline(f, state.Sites)
+	if before > 0 {
+		view.Newest = f.address(0)
+	}
 	if len(cycles) > timelinePageSize {
 		cycles = cycles[:timelinePageSize]
-		view.Older = cycles[timelinePageSize-1].ID
+		view.Older = f.address(cycles[timelinePageSize-1].ID)
 	}
-	view.Days = newDays(cycles)
-	return page{Template: "timeline", Title: "Timeline", Tone: toneNeutral, Body: view}, nil
+	view.Days = newDays(cycles, f)
+	return page{Template: "timeline", Title: view.Title, Tone: toneNeutral, Body: view}, nil
 }
 
 func (s *server) run(r *http.Request) (page, error) {
@@ -196,14 +223,19 @@ func (s *server) run(r *http.Request) (page, error) {
 	} else if err != nil {
 		return page{}, err
 	}
-	site := r.URL.Query().Get("site")
+	pruned := len(cycle.Runs) == 0 && time.Since(cycle.StartedAt) > s.KeepRuns
+	site, sites := r.URL.Query().Get("site"), sitesOf(cycle)
 	if site != "" {
-		cycle.Runs = slices.DeleteFunc(cycle.Runs, func(run record.Run) bool { return run.Site != site })
-		if len(cycle.Runs) == 0 {
-			return page{}, problem{http.StatusNotFound, "No such site", "This run holds no checks for a site of that name."}
+		var known bool
+		if cycle, known = forSite(cycle, site); !known {
+			return page{}, problem{http.StatusNotFound, "No such site", "This run says nothing of a site of that name."}
 		}
 	}
 	view := newCycleView(cycle)
-	view.OnlySite = site
+	view.Pruned = view.Pruned || pruned && len(cycle.Guidance) > 0
+	if len(sites) > 1 {
+		view.OnlySite, view.Sites = site, sites
+	}
+	view.linkToTimeline()
 	return view.page(), nil
 }

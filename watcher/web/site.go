@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"time"
 
@@ -18,14 +19,16 @@ const (
 // siteView is one site on the overview. Its mark's text follows the site's name in a sentence.
 type siteView struct {
 	mark
-	Name         string
-	Open         bool
-	Tested       moment
-	Refusal      *record.Refusal
-	Modes        []battery.Mode
-	Rows         []row
-	Findings     []finding
-	MoreFindings int
+	Name     string
+	Open     bool
+	Tested   moment
+	Refusal  *record.Refusal
+	Modes    []battery.Mode
+	Rows     []row
+	Findings []finding
+	// MoreFindings are folded.
+	MoreFindings []finding
+	Incidents    []incidentView
 	Guidance     []record.Guidance
 	Gaps         []string
 	Token        *mark
@@ -47,20 +50,6 @@ type cell struct {
 	Link string
 }
 
-// finding is a reason why checks do not pass, with all the checks that share it.
-type finding struct {
-	mark
-	Env     string
-	Mode    battery.Mode
-	ids     []string
-	Since   moment
-	Because string
-	Link    string
-}
-
-// Checks names the checks.
-func (f finding) Checks() string { return some(f.ids, 4) }
-
 func newSiteView(site record.Site, now clock) siteView {
 	view := siteView{
 		Name: site.Name, Refusal: site.Refusal, Modes: battery.Modes(), Gaps: site.Gaps,
@@ -77,8 +66,12 @@ func newSiteView(site record.Site, now clock) siteView {
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b finding) int { return byUrgency(a.Tone, b.Tone) })
-	view.Findings, view.MoreFindings = firstOf(findings, maxShownFindings)
-	view.mark = view.sumUp(site)
+	shown := min(len(findings), maxShownFindings)
+	view.Findings, view.MoreFindings = findings[:shown], findings[shown:]
+	for _, incident := range site.Standing(false).Incidents {
+		view.Incidents = append(view.Incidents, newIncidentView(incident, now))
+	}
+	view.mark = view.sumUp(site, now)
 	for _, g := range worthShowing(site.Guidance) {
 		g.Site, g.Evidence = "", slices.DeleteFunc(slices.Clone(g.Evidence), view.says)
 		view.Guidance = append(view.Guidance, g)
@@ -91,62 +84,22 @@ func (v siteView) says(text string) bool {
 	return v.Refusal != nil && v.Refusal.Text == text || slices.ContainsFunc(v.Findings, func(f finding) bool { return f.Text == text })
 }
 
-func (v siteView) sumUp(site record.Site) mark {
-	outcome := site.Outcome(false)
-	failingAhead := v.environmentsWith(toneFail)
-	switch {
-	case outcome == battery.Refused && site.Refusal.Invalid:
-		return mark{toneRefused, "has an invalid battery"}
-	case outcome == battery.Refused:
-		return mark{toneRefused, "has a battery that was refused"}
-	case outcome == battery.Failed:
-		return mark{toneFail, "is failing"}
-	case failedWhenLastKnown(site):
-		return mark{toneFail, "was failing when it could last be tested"}
-	case len(failingAhead) > 0:
-		return mark{toneWarning, "fails in " + some(failingAhead, 2)}
-	case outcome != battery.Passed || len(v.environmentsWith(toneUnknown)) > 0:
-		return mark{toneUnknown, "could not be fully tested"}
-	case len(v.environmentsWith(toneStale)) > 0:
-		return mark{toneStale, "has out-of-date verdicts"}
-	case v.Token != nil && v.Token.Tone.Trouble():
-		return mark{v.Token.Tone, "needs a new origin-trial token"}
-	case len(v.environmentsWith(tonePass)) == 0:
-		return mark{toneUnknown, "has no check that passes"}
-	}
-	return mark{tonePass, "passes"}
-}
-
-// failedWhenLastKnown keeps an outage from hiding a failure that visitors have.
-func failedWhenLastKnown(site record.Site) bool {
-	return slices.ContainsFunc(site.Environments, func(env record.Environment) bool {
-		return record.AffectsVisitors(env.Name) && len(env.Failures()) > 0
-	})
-}
-
-func (v siteView) environmentsWith(t tone) []string {
-	var titles []string
-	for _, r := range v.Rows {
-		if slices.ContainsFunc(r.Cells, func(c cell) bool { return c.Tone == t }) {
-			titles = append(titles, envTitle(r.Env))
-		}
-	}
-	return titles
-}
-
 func newRow(site record.Site, env record.Environment, now clock) row {
 	modes := byMode(env.Verdicts)
 	r := row{Env: env.Name, Versions: versions(env.On, modes)}
 	if env.Name != record.Installed {
 		r.Versions = swappedVersions(r.Versions, site.Environment(record.Installed))
 	}
-	if !env.ShipsOn.IsZero() && !env.ShipsOn.Before(now.Now.Truncate(day)) {
-		r.Ships = fmt.Sprintf("ships %s, %s", now.until(env.ShipsOn), env.ShipsOn.UTC().Format("2 Jan"))
+	if !env.ShipsOn.IsZero() {
+		r.Ships = now.ships(env.ShipsOn)
 	}
 	if env.Untested != "" || len(env.Verdicts) == 0 {
 		r.Versions = nil
 		r.Untested = &mark{toneSkip, capitalize(cmp.Or(env.Untested, "not tested yet"))}
-		if env.Pending {
+		switch {
+		case site.FailsIn(env):
+			r.Untested = &mark{toneFail, "Failed when it was last tested. " + r.Untested.Text}
+		case env.Pending:
 			r.Untested.Tone = toneStale
 		}
 		return r
@@ -156,9 +109,17 @@ func newRow(site record.Site, env record.Environment, now clock) row {
 		owed := slices.Contains(env.Owed, mode)
 		if verdicts := modes[mode]; len(verdicts) > 0 {
 			c = cell{summarize(verdicts), runLink(site.Name, env, mode)}
-			old := now.stale(env.TestedAt)
-			if site.Refusal != nil || !c.Tone.Trouble() && (owed || old) {
-				c.summary = summary{mark{toneStale, "stale"}, "was " + c.Text}
+			lasting := keep(env.Failures(), func(b record.Baseline) bool { return b.Mode == mode })
+			stale := summary{mark{toneStale, "stale"}, "was " + c.Text}
+			switch {
+			case site.Refusal != nil:
+				c.summary = stale
+			case c.Tone.Trouble():
+			case len(lasting) > 0:
+				// The latest run was a safe one, and left out the checks that fail.
+				c.summary = summary{mark{toneFail, fmt.Sprintf("%d fail", len(lasting))}, "when last run"}
+			case owed || now.stale(env.TestedAt):
+				c.summary = stale
 			}
 		} else if owed {
 			c.mark = mark{toneStale, "owed"}
@@ -185,46 +146,7 @@ func runLink(site string, env record.Environment, mode battery.Mode) string {
 	if env.Cycle == 0 {
 		return ""
 	}
-	return fmt.Sprintf("runs/%d#%s", env.Cycle, anchor(site, env.Name, string(mode)))
-}
-
-// addFindings adds what fails in an environment, unless it fails in installed too, and what left it inconclusive.
-func addFindings(findings []finding, site string, env record.Environment, now clock) []finding {
-	modes := byMode(env.Verdicts)
-	for _, v := range env.Verdicts {
-		if v.Status == battery.Pass || v.Status == battery.Known {
-			continue
-		}
-		var baseline record.Baseline
-		if i := slices.IndexFunc(env.Baselines, func(b record.Baseline) bool { return b.Mode == v.Mode && b.ID == v.ID }); i >= 0 {
-			baseline = env.Baselines[i]
-		}
-		f := finding{mark: mark{statusTone(v.Status), v.Detail}, Env: env.Name, Mode: v.Mode, Link: runLink(site, env, v.Mode)}
-		if v.Status == battery.Error || v.Status == battery.Skip && summarize(modes[v.Mode]).Tone == toneUnknown {
-			f.Since = now.Ago(env.Outage.Since)
-			findings = mergeFinding(findings, f, v.ID)
-		}
-		if baseline.Failing() {
-			f.Tone, f.Since = toneFail, now.Ago(baseline.Since)
-			f.Because = baseline.Because
-			if v.Status != battery.Fail {
-				f.Text = baseline.Detail
-			}
-		}
-		if f.Tone == toneFail && !baseline.Shared {
-			findings = mergeFinding(findings, f, v.ID)
-		}
-	}
-	return findings
-}
-
-func mergeFinding(findings []finding, f finding, id string) []finding {
-	i := slices.IndexFunc(findings, func(g finding) bool { return g.mark == f.mark && g.Env == f.Env && g.Mode == f.Mode })
-	if i < 0 {
-		i, findings = len(findings), append(findings, f)
-	}
-	findings[i].ids = append(findings[i].ids, id)
-	return findings
+	return runAddress(env.Cycle, url.Values{"site": {site}}) + "#" + anchor(site, env.Name, string(mode))
 }
 
 func tokenMark(expiry time.Time, now clock) *mark {

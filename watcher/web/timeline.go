@@ -13,12 +13,40 @@ import (
 const maxShownEvents = 5
 
 type timeline struct {
-	Days []dayView
-	// All includes the runs that had nothing to tell.
-	All bool
-	// Paged says that there are newer entries, and Older is the run below which the next page starts.
-	Paged bool
-	Older int64
+	filter
+	Title string
+	Days  []dayView
+	// Detail and Sites are the filters on offer, each a row of links.
+	Detail, Sites []choice
+	// Narrowed says that there is a filter to clear.
+	Narrowed bool
+	// Newest and Older are the addresses of those pages, where there are any.
+	Newest, Older string
+}
+
+type choice struct {
+	Text, Link string
+	Chosen     bool
+}
+
+func newTimeline(f filter, sites []record.Site) timeline {
+	t := timeline{filter: f, Title: "Timeline", Narrowed: f != filter{All: f.All}}
+	if subject := strings.TrimSpace(f.Site + " " + f.Check); subject != "" {
+		t.Title += " of " + subject
+	}
+	if f.Env != "" {
+		t.Title += " in " + envTitle(f.Env)
+	}
+	withNews, everyRun := f, f
+	withNews.All, everyRun.All = false, true
+	t.Detail = []choice{{"With news", withNews.address(0), !f.All}, {"Every run", everyRun.address(0), f.All}}
+	if len(sites) > 1 {
+		t.Sites = []choice{{"Every site", filter{All: f.All}.address(0), f.Site == ""}}
+		for _, site := range sites {
+			t.Sites = append(t.Sites, choice{site.Name, filter{Site: site.Name, All: f.All}.address(0), f.Site == site.Name})
+		}
+	}
+	return t
 }
 
 type dayView struct {
@@ -30,6 +58,7 @@ type dayView struct {
 type entry struct {
 	mark
 	ID       int64
+	Link     string
 	At       moment
 	Headline string
 	Changes  []sources.Change
@@ -38,21 +67,21 @@ type entry struct {
 	More     int
 }
 
-func newDays(cycles []record.Cycle) []dayView {
+func newDays(cycles []record.Cycle, f filter) []dayView {
 	var days []dayView
 	for _, cycle := range cycles {
 		if name := cycle.StartedAt.UTC().Format("Monday 2 January 2006"); len(days) == 0 || days[len(days)-1].Date != name {
 			days = append(days, dayView{Date: name})
 		}
 		today := &days[len(days)-1]
-		today.Entries = append(today.Entries, newEntry(cycle))
+		today.Entries = append(today.Entries, newEntry(cycle, f))
 	}
 	return days
 }
 
-func newEntry(cycle record.Cycle) entry {
+func newEntry(cycle record.Cycle, f filter) entry {
 	e := entry{
-		mark: cycleMark(cycle), ID: cycle.ID, Headline: cycle.Headline,
+		mark: cycleMark(cycle), ID: cycle.ID, Headline: cycle.Headline, Link: runAddress(cycle.ID, filter{Site: f.Site}.query()),
 		At: moment{cycle.StartedAt, cycle.StartedAt.UTC().Format("15:04")},
 	}
 	news := slices.DeleteFunc(slices.Clone(cycle.Notices), func(n record.Notice) bool { return n.Kind == record.Remark })
@@ -64,27 +93,18 @@ func newEntry(cycle record.Cycle) entry {
 	return e
 }
 
-// cycleMark is the cycle's outcome, which counts only what visitors have, unless that would be
-// green above a candidate's failure or a check that could not run.
+// cycleMark is the cycle's outcome, which counts only what visitors have, unless that would be green
+// above other trouble. It never reads the runs: the timeline has none, and must agree with the page.
 func cycleMark(cycle record.Cycle) mark {
-	if cycle.Outcome != battery.Passed {
-		return outcomeMark(cycle.Outcome)
-	}
-	failing := slices.ContainsFunc(cycle.Flips, func(f record.Flip) bool { return f.To == battery.Fail }) ||
-		slices.ContainsFunc(cycle.Guidance, func(g record.Guidance) bool { return g.Action != record.NoAction })
-	inconclusive := len(cycle.Unreadable) > 0
-	for _, run := range cycle.Runs {
-		if run.Purpose == "" {
-			t := summarize(run.Verdicts).Tone
-			failing = failing || t == toneFail
-			inconclusive = inconclusive || t == toneUnknown
-		}
-	}
 	switch {
-	case failing:
+	case cycle.Outcome != battery.Passed:
+		return outcomeMark(cycle.Outcome)
+	case len(worthShowing(cycle.Guidance)) > 0, slices.ContainsFunc(cycle.Flips, func(f record.Flip) bool { return f.To == battery.Fail }):
 		return mark{toneWarning, "Trouble ahead"}
-	case inconclusive:
+	case len(cycle.Unreadable) > 0:
 		return outcomeMark(battery.Inconclusive)
+	case slices.ContainsFunc(cycle.Notices, func(n record.Notice) bool { return n.Kind == record.Flaky }):
+		return mark{toneUnknown, "Flaky"}
 	}
 	return outcomeMark(battery.Passed)
 }
@@ -92,8 +112,7 @@ func cycleMark(cycle record.Cycle) mark {
 // flipGroup is the checks of one environment that flipped the same way for the same cause.
 type flipGroup struct {
 	flipKey
-	modes, ids []string
-	Count      int
+	checks []namedCheck
 }
 
 type flipKey struct {
@@ -110,6 +129,9 @@ func groupFlips(flips []record.Flip) []flipGroup {
 	index := map[flipKey]int{}
 	for _, f := range flips {
 		key := flipKey{statusTone(f.To), f.Site, f.Env, f.Kind, f.Cause, f.Because, f.Unconfirmed}
+		if f.Cause == record.ByUnknown && f.Because != "" {
+			key.Cause = "" // Because says so, and more
+		}
 		if f.Kind == record.Gone {
 			key.Tone = toneSkip
 		}
@@ -117,16 +139,17 @@ func groupFlips(flips []record.Flip) []flipGroup {
 		if !seen {
 			i, index[key], groups = len(groups), len(groups), append(groups, flipGroup{flipKey: key})
 		}
-		g := &groups[i]
-		g.modes, g.ids = appendNew(g.modes, string(f.Mode)), appendNew(g.ids, f.ID)
-		g.Count++
+		groups[i].checks = append(groups[i].checks, namedCheck{f.Mode, f.ID, f.Tool})
 	}
 	slices.SortStableFunc(groups, func(a, b flipGroup) int { return byUrgency(a.Tone, b.Tone) })
 	return groups
 }
 
 // Checks names the checks and their modes.
-func (g flipGroup) Checks() string { return some(g.modes, len(g.modes)) + ": " + some(g.ids, 8) }
+func (g flipGroup) Checks() string { return listChecks(g.checks) }
+
+// Count is how many flipped.
+func (g flipGroup) Count() int { return len(g.checks) }
 
 // Verb says what the checks did.
 func (g flipGroup) Verb() string {
@@ -155,8 +178,8 @@ func newNoticeViews(notices []record.Notice) []noticeView {
 		record.SealRefused:  {toneRefused, "Refused"},
 		record.SealRepaired: {toneNeutral, "Seal repaired"},
 		record.Refrozen:     {toneKnown, "Re-frozen"},
-		record.Blind:        {toneUnknown, "Blind"},
-		record.SeeingAgain:  {toneNeutral, "Seeing again"},
+		record.Blind:        {toneUnknown, "Cannot be tested"},
+		record.SeeingAgain:  {toneNeutral, "Tested again"},
 		record.TokenExpires: {toneWarning, "Token"},
 		record.StillFailing: {toneFail, "Still failing"},
 		record.ShipsSoon:    {toneWarning, "Ships soon"},

@@ -58,13 +58,48 @@ func TestCycleIsNotGreenAboveTrouble(t *testing.T) {
 		"nothing to do":       {record.Cycle{Guidance: []record.Guidance{{Action: record.NoAction}}}, tonePass},
 		"a candidate broke":   {record.Cycle{Flips: []record.Flip{{To: battery.Fail}}}, toneWarning},
 		"a fix is still due":  {record.Cycle{Guidance: []record.Guidance{{Action: record.Fix}}}, toneWarning},
-		"a candidate fails":   {record.Cycle{Runs: []record.Run{runWith(wrongEffect())}}, toneWarning},
-		"a check has no say":  {record.Cycle{Runs: []record.Run{runWith(allAre(battery.Error, "", battery.Native)...)}}, toneUnknown},
+		"a flaky run":         {record.Cycle{Notices: []record.Notice{{Kind: record.Flaky}}}, toneUnknown},
 		"a source was unread": {record.Cycle{Unreadable: []record.Unreadable{{}}}, toneUnknown},
 	} {
 		c.cycle.Outcome = battery.Passed
 		if got := cycleMark(c.cycle).Tone; got != c.want {
 			t.Errorf("%s: the tone is %s, want %s", name, got, c.want)
 		}
+	}
+}
+
+func TestTimelineFiltersReachPastPagesOfOtherRuns(t *testing.T) {
+	var cycles []record.Cycle
+	for id := range int64(3 * timelinePageSize) {
+		cycles = append(cycles, quietCycle(id+1, time.Now().Add(time.Duration(id-200)*time.Hour)))
+	}
+	cycles[0].Flips = []record.Flip{{Site: "shop", Env: record.Installed, ID: "c1", Tool: "search"}}
+	cycles[70].Flips = []record.Flip{{Site: "shop", Env: "chrome-beta", ID: "c2", Tool: "book"}, {Site: "agenda", Env: record.Installed, ID: "c1"}}
+	handler := handlerOf(t, Options{Store: storeOf(t, record.State{}, cycles...)})
+	for query, want := range map[string][]string{
+		"site=shop":                 {"runs/71?site=shop", "runs/1?site=shop"},
+		"site=shop&check=c1":        {"runs/1?site=shop"},
+		"site=shop&env=chrome-beta": {"runs/71?site=shop"},
+		"check=book":                {"runs/71"},
+		"site=other":                nil,
+		"check=c1&since=" + cycles[1].StartedAt.UTC().Format(time.RFC3339): {"runs/71"},
+	} {
+		var got []string
+		for _, entry := range fetch(t, handler, "/timeline?"+query).all("li.entry") {
+			got = append(got, entry.links()[0])
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", query, got, want)
+		}
+	}
+}
+
+func TestFlakyRunLooksTheSameInTheTimelineAndOnItsPage(t *testing.T) {
+	cycle := quietCycle(1, time.Now())
+	cycle.Runs, cycle.Notices = []record.Run{runWith(wrongEffect())}, []record.Notice{{Kind: record.Flaky, Site: "workshops"}}
+	handler := handlerOf(t, Options{Store: storeOf(t, record.State{}, cycle)})
+	inTimeline, _ := fetch(t, handler, "/timeline").all("li.entry")[0].all(".icon")[0].attr("class")
+	if onPage := fetch(t, handler, "/runs/1").tone(); inTimeline != "icon "+string(onPage) || onPage == tonePass {
+		t.Errorf("it is %q in the timeline, and %q on its page", inTimeline, onPage)
 	}
 }

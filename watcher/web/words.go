@@ -20,6 +20,8 @@ const day = 24 * time.Hour
 type clock struct {
 	Now        time.Time
 	staleAfter time.Duration
+	// cyclesStopped says that the last cycle is long overdue.
+	cyclesStopped bool
 }
 
 // stale reports whether t is too long ago. After the clock was set back, so is a time still to come.
@@ -61,6 +63,15 @@ func (c clock) until(t time.Time) string {
 	default:
 		return "in " + words.Count(days, "day")
 	}
+}
+
+// ships keeps a day that has passed, since a milestone may be late, or this build not yet replaced.
+func (c clock) ships(t time.Time) string {
+	verb := "ships"
+	if t.Before(c.Now.Truncate(day)) {
+		verb = "was due to ship"
+	}
+	return fmt.Sprintf("%s %s, %s", verb, c.until(t), t.UTC().Format("2 Jan"))
 }
 
 func date(t time.Time) string    { return t.UTC().Format("2 Jan 2006") }

@@ -1,2 +1,2 @@
 // Lists the page's elements with their attributes' names, which no text from outside may change.
-[...document.querySelectorAll("*")].map((element) => [element.localName, ...element.getAttributeNames()].join(" "));
+[...document.querySelectorAll(":not(mark)")].map((element) => [element.localName, ...element.getAttributeNames()].join(" "));

@@ -24,6 +24,8 @@ type Driver struct {
 	Fallback []Step                 `json:"fallback"`
 	Person   Person                 `json:"person"`
 	Observe  map[string]Observation `json:"observe"`
+	// Cleanup undoes a mode's effects. Use Battery.CleanupFor.
+	Cleanup []CleanupItem `json:"cleanup"`
 }
 
 // Person holds the steps for each answer on the page, and the answer to an MCP server.

@@ -46,7 +46,7 @@ func ReadForCapture(dir string) (*Battery, error) {
 		return nil, err
 	}
 	err = f.decode(driverFile, &b.Driver, func(v *validator) {
-		b.Driver.Observe = nil
+		b.Driver.Observe, b.Driver.Cleanup = nil, nil
 		b.validateDriver(v)
 	})
 	if err != nil {
@@ -71,6 +71,12 @@ func (f *folder) parse() (*Battery, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if len(b.Driver.Cleanup) > 0 {
+		// Only now is it known which names the cases save.
+		if err := f.decode(driverFile, new(Driver), b.validateCleanupNames); err != nil {
+			return nil, err
+		}
 	}
 	if err := f.decode(knownFile, &b.Known, b.validateKnown); err != nil {
 		return nil, err

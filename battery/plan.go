@@ -21,20 +21,24 @@ func (b *Battery) Checks(mode Mode) []string {
 	if !slices.Contains(b.Modes(), mode) {
 		return nil
 	}
+	var cleanup []string
+	if len(b.CleanupFor(mode)) > 0 {
+		cleanup = []string{CheckCleanup}
+	}
 	if mode == None {
 		if len(b.Driver.Fallback) == 0 {
 			return []string{CheckErrors}
 		}
-		return []string{CheckErrors, CheckFallback}
+		return append([]string{CheckErrors, CheckFallback}, cleanup...)
 	}
 	ids := []string{CheckContract}
 	for _, c := range b.CasesFor(mode) {
 		ids = append(ids, c.ID)
 	}
 	if mode == MCP {
-		return ids
+		return append(ids, cleanup...)
 	}
-	ids = append(ids, CheckErrors)
+	ids = append(append(ids, CheckErrors), cleanup...)
 	if _, ok := b.Contract.LifecycleFor(mode); ok {
 		ids = append(ids, CheckLifecycle)
 	}

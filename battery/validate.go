@@ -46,24 +46,28 @@ func (v *validator) address(path, address string) {
 
 func (v *validator) steps(path string, steps []Step) {
 	for i, step := range steps {
-		action, _, _ := strings.Cut(step.String(), " ")
-		at := fmt.Sprintf("%s[%d].%s", path, i, action)
-		v.uncut(at, at+".selector", at+".text")
-		switch {
-		case step.Goto != "":
-			v.address(at, step.Goto)
-		case step.Press != nil:
-			v.require(step.Press.Key != "", at, "needs a key, such as Enter")
-		case !step.Back && step.Dialog == "":
-			v.require(strings.TrimSpace(step.Selector()) != "", at, "needs a selector")
-		}
-		v.selector(at, step.Selector())
-		if fill := step.Fill; fill != nil {
-			v.require(fill.Secret != "" || v.doc.Has(at+".text"), at, "needs text or secret")
-			v.require(fill.Secret == "" || fill.Text == "", at, "takes text or secret, not both")
-		}
-		v.require(step.Select == nil || v.doc.Has(at+".option"), at, "needs an option")
+		v.step(fmt.Sprintf("%s[%d]", path, i), step)
 	}
+}
+
+func (v *validator) step(path string, step Step) {
+	action, _, _ := strings.Cut(step.String(), " ")
+	at := path + "." + action
+	v.uncut(at, at+".selector", at+".text")
+	switch {
+	case step.Goto != "":
+		v.address(at, step.Goto)
+	case step.Press != nil:
+		v.require(step.Press.Key != "", at, "needs a key, such as Enter")
+	case !step.Back && step.Dialog == "":
+		v.require(strings.TrimSpace(step.Selector()) != "", at, "needs a selector")
+	}
+	v.selector(at, step.Selector())
+	if fill := step.Fill; fill != nil {
+		v.require(fill.Secret != "" || v.doc.Has(at+".text"), at, "needs text or secret")
+		v.require(fill.Secret == "" || fill.Text == "", at, "takes text or secret, not both")
+	}
+	v.require(step.Select == nil || v.doc.Has(at+".option"), at, "needs an option")
 }
 
 func (v *validator) selector(path, written string) {

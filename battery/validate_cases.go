@@ -31,6 +31,9 @@ func (b *Battery) validateCases(v *validator, keys caseKeys) {
 	if b.Contract.BFCache != nil {
 		reserved = append(reserved, CheckBFCache)
 	}
+	if len(b.Driver.Cleanup) > 0 {
+		reserved = append(reserved, CheckCleanup)
+	}
 	tools := map[Surface]map[string][]FrozenTool{}
 	saved := map[Surface][]string{}
 	for _, surface := range b.Contract.Surfaces() {

@@ -24,6 +24,7 @@ func (b *Battery) validateDriver(v *validator) {
 	v.steps("person.confirm", d.Person.Confirm)
 	v.steps("person.decline", d.Person.Decline)
 	v.steps("person.dismiss", d.Person.Dismiss)
+	b.validateCleanup(v)
 	for _, name := range sortedKeys(d.Observe) {
 		v.require(!slices.Contains(builtInExpectations(), name), "observe."+name, "%s is a built-in key of expect: choose another name", name)
 		d.Observe[name] = b.resolveObservation(v, "observe."+name, d.Observe[name])

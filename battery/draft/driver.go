@@ -133,6 +133,10 @@ const driverTemplate = `## How a person works this site, and what can be observe
 #   confirm: [{click: "#yes"}]
 #   decline: [{click: "#no"}]
 
+## Steps or calls that undo a mode's effects, even after a failure. They may use what a case saves.
+# cleanup:
+#   - click: "#clear-bookings"
+
 ## Values that a case can expect by name, such as expect: {bookings: {$delta: 1}}.
 # observe:
 #   bookings: {js: "document.querySelectorAll('#bookings li').length"}

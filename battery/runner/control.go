@@ -91,7 +91,7 @@ func describeAbilities(abilities browser.Abilities) map[string]string {
 // CheckBrowser proves a browser on the control page, with WebMCP off and on. The version is
 // returned even if that fails. A remote browser is never said to be sandboxed, since that cannot be seen.
 func (r *Runner) CheckBrowser(ctx context.Context, b Browser) (version string, sandboxed bool, err error) {
-	run := r.begin(Job{Site: Site{Files: embed.FS{}}, Environment: Environment{Browser: b}})
+	run := r.begin(ctx, Job{Site: Site{Files: embed.FS{}}, Environment: Environment{Browser: b}})
 	defer run.end()
 	modes := []battery.Mode{battery.None, battery.Native}
 	for _, mode := range modes {

@@ -163,7 +163,7 @@ func run(t *testing.T, r *runner.Runner, job runner.Job) runner.Result {
 			t.Errorf("ill-formed verdict: %+v", v)
 		}
 	}
-	if job.Site.Parallel {
+	if job.Site.Parallel || job.Battery.HasLogin() {
 		slices.Sort(told)
 		slices.Sort(kept)
 	}

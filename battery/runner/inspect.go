@@ -24,7 +24,7 @@ func (e *NoToolsError) Error() string {
 // native mode with its routes, and the MCP server. The lifecycle is probed if the contract has that
 // section. It calls none of the site's tools. With a *NoToolsError, the rest of the offer still holds.
 func (r *Runner) Inspect(ctx context.Context, job Job) (offer battery.Offer, err error) {
-	run := r.begin(job)
+	run := r.begin(ctx, job)
 	defer run.end()
 	run.capturing = true
 	modes := run.modes()

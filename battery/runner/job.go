@@ -34,11 +34,19 @@ type Site struct {
 	URL   string
 	Files fs.FS
 	Start string
+	// SPA has Files answer a page that is not there with index.html.
+	SPA bool
+	// Serve, if set, is started for each run and must serve URL.
+	Serve *Serve
 	// Headers and Cookies go to the site's origin alone.
 	Headers map[string]secret.String
 	Cookies map[string]secret.String
 	// Secrets are what the driver's steps may type, by name.
 	Secrets map[string]secret.String
+	// StorageState names a file in Playwright's format, whose cookies and local storage each visit starts with.
+	StorageState string
+	// FreshLogins has each visit take the driver's login, where otherwise a run shares one.
+	FreshLogins bool
 	// Effects allows what may change the site's data: unsafe cases, the fallback and Reset.
 	Effects bool
 	Reset   *Reset

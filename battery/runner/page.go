@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"time"
@@ -31,18 +32,22 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 	if err == nil {
 		err = p.visit(ctx)
 	}
+	if crash, ok := errors.AsType[*loginCrash](err); ok {
+		sheet.check(ctx, battery.CheckErrors, crash.judge)
+	}
 	if err != nil {
 		sheet.finish(ctx, err)
 		return
 	}
 	sheet.check(ctx, battery.CheckFallback, p.checkFallback)
 	sheet.check(ctx, battery.CheckContract, p.checkContract)
+	cases := newCases(sheet, p.session, p.session)
 	if len(sheet.cases) > 0 {
-		cases := newCases(sheet, p.session, p.session)
 		cases.stopped = p.visit(ctx)
 		cases.check(ctx)
 	}
 	sheet.check(ctx, battery.CheckErrors, p.checkErrors)
+	cases.cleanUp(ctx)
 	sheet.check(ctx, battery.CheckLifecycle, p.checkLifecycle)
 	sheet.check(ctx, battery.CheckTeardown, p.checkTeardown)
 	sheet.check(ctx, battery.CheckBFCache, p.checkBFCache)

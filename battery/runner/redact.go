@@ -9,6 +9,7 @@ import (
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/match"
 	"webmcp-watcher/internal/secret"
+	"webmcp-watcher/internal/storagestate"
 )
 
 const longestDetail = 2500
@@ -22,6 +23,14 @@ func (j Job) Secrets() []secret.String {
 		settings = append(settings, reset.Headers)
 		addresses = append(append(addresses, reset.URL), reset.Command...)
 	}
+	if serve := site.Serve; serve != nil {
+		settings, addresses = append(settings, serve.Env), append(addresses, serve.Command...)
+	}
+	var stored []secret.String
+	if site.StorageState != "" {
+		state, _ := storagestate.Read(site.StorageState) // one that cannot be read stops the run
+		stored = state.Secrets()
+	}
 	if server := j.Environment.Server; server != nil {
 		settings = append(settings, server.Headers, server.Env)
 		if server.OAuth != nil {
@@ -31,7 +40,7 @@ func (j Job) Secrets() []secret.String {
 	}
 	// What a step types is a secret however short it is.
 	typed := slices.Collect(maps.Values(site.Secrets))
-	return slices.Concat(typed, secret.Settings(settings...), secret.InURL(addresses...))
+	return slices.Concat(typed, stored, secret.Settings(settings...), secret.InURL(addresses...))
 }
 
 func (j Job) redactor() *strings.Replacer { return secret.Redactor(j.Secrets()...) }

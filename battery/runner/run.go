@@ -11,6 +11,8 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/source"
+	"webmcp-watcher/internal/localserver"
+	"webmcp-watcher/internal/storagestate"
 )
 
 // What a Site's zero durations mean.
@@ -26,11 +28,18 @@ type run struct {
 	// start is the start page. If there is none, noStart says why.
 	start      *url.URL
 	noStart    error
-	end        func()
 	secrets    *strings.Replacer
 	warmed     map[launch]*process
 	maps       source.Maps
 	mcpProcess mcpProcess
+	// closeSite ends what serves the site. served is its Serve command, if it has one.
+	closeSite func()
+	served    *localserver.Server
+	// portChanges says that the site has another origin in each run.
+	portChanges bool
+	// storage is what the site's StorageState file holds.
+	storage     storagestate.State
+	sharedLogin savedLogin
 	// capturing says that the site is being read, not judged.
 	capturing bool
 
@@ -42,18 +51,20 @@ type run struct {
 	found Result
 }
 
-func (r *Runner) begin(job Job) *run {
+func (r *Runner) begin(ctx context.Context, job Job) *run {
 	job.Site.Timeout = cmp.Or(job.Site.Timeout, defaultTimeout)
 	job.Site.Settle = cmp.Or(job.Site.Settle, defaultSettle)
 	job.Site.Effects = job.Site.Effects && !job.Safe
 	run := &run{Runner: r, Job: job, secrets: job.redactor(), warmed: map[launch]*process{}}
-	var closeSite func()
-	run.start, closeSite, run.noStart = job.Site.open()
-	run.end = func() {
-		run.mcpProcess.stop()
-		closeSite()
+	if run.noStart = run.openSite(ctx); run.noStart == nil {
+		run.noStart = run.readStorageState()
 	}
 	return run
+}
+
+func (r *run) end() {
+	r.mcpProcess.stop()
+	r.closeSite()
 }
 
 func (r *run) record(change func(*Result)) {
@@ -80,7 +91,7 @@ func (r *run) plan() []*sheet {
 		}
 		chosen := r.chosen(cases, mode.Surface())
 		for _, id := range ids {
-			if len(r.Cases) > 0 && !slices.Contains(chosen, id) {
+			if len(r.Cases) > 0 && !slices.Contains(chosen, id) && !r.cleansUpAfter(s, id) {
 				continue
 			}
 			blank := battery.Verdict{Mode: mode, ID: id}

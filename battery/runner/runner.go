@@ -41,7 +41,7 @@ func New(o Options) *Runner {
 
 // Run gives a verdict for every check of the job.
 func (r *Runner) Run(ctx context.Context, job Job) Result {
-	run := r.begin(job)
+	run := r.begin(ctx, job)
 	defer run.end()
 	sheets := run.plan()
 	// Modes that must take turns can still have their browsers start together.
@@ -49,7 +49,7 @@ func (r *Runner) Run(ctx context.Context, job Job) Result {
 		run.warm(sheet.mode)
 	}
 	var modes sync.WaitGroup
-	for _, sheet := range sheets {
+	for _, sheet := range run.inLoginOrder(sheets) {
 		if job.Site.Parallel {
 			modes.Go(func() { run.mode(ctx, sheet) })
 		} else {

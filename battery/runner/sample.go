@@ -34,7 +34,7 @@ func (r *Runner) Sample(ctx context.Context, job Job, mode battery.Mode, samples
 	if len(samples) == 0 {
 		return nil
 	}
-	run := r.begin(job)
+	run := r.begin(ctx, job)
 	defer run.end()
 	if mode == battery.MCP {
 		return run.redacted(run.sampleServer(ctx, samples))

@@ -85,7 +85,7 @@ func (r *run) checkServer(ctx context.Context, sheet *sheet) {
 
 // ServerTools lists an MCP server's tools.
 func ServerTools(ctx context.Context, server Server, timeout time.Duration) ([]battery.Tool, error) {
-	run := New(Options{}).begin(Job{Site: Site{Timeout: timeout}, Environment: Environment{Server: &server}})
+	run := New(Options{}).begin(ctx, Job{Site: Site{Timeout: timeout}, Environment: Environment{Server: &server}})
 	defer run.end()
 	tools, _, err := run.listServer(ctx)
 	return tools, run.redacted(err)

@@ -48,6 +48,7 @@ func (r *run) checkServerCases(ctx context.Context, sheet *sheet, server connect
 		cases.asOlderClient = cases.callAsOlderClient(ctx, server)
 	}
 	cases.check(ctx)
+	cases.cleanUp(ctx)
 }
 
 // repeatable reports whether a case's call may be made once more, in a session of its own.

@@ -18,7 +18,7 @@ func WantsSignIn(err error) bool {
 
 // SignIn has a person sign in to a server that has OAuth. It reports whether the token can be refreshed.
 func SignIn(ctx context.Context, server Server, timeout time.Duration, login oauth.Login) (refreshable bool, err error) {
-	run := New(Options{}).begin(Job{Site: Site{Timeout: timeout}, Environment: Environment{Server: &server}})
+	run := New(Options{}).begin(ctx, Job{Site: Site{Timeout: timeout}, Environment: Environment{Server: &server}})
 	defer run.end()
 	anonymous, err := run.connectWith(ctx, func(options *mcpclient.Options) { options.Tokens, login.ServerURL = nil, options.URL })
 	switch status, _ := errors.AsType[*mcpclient.StatusError](err); {

@@ -41,6 +41,9 @@ type session struct {
 	// What holds across visits.
 	broken     error
 	neverReady bool
+	// ownLogin is for modes that share none. metLoginPage says that this mode has seen the site signed out.
+	ownLogin     savedLogin
+	metLoginPage bool
 	// offered holds the names that each route settled on; "" is the start page.
 	offered map[string][]string
 	past    seen
@@ -169,19 +172,18 @@ func (s *session) visit(ctx context.Context) error {
 	if s.broken == nil && s.mode != battery.None {
 		s.broken = s.awaitStartTools(ctx)
 	}
+	if s.broken == nil && s.storageStateExpired(ctx) {
+		s.broken = errStateExpired
+	}
 	s.untouched = s.broken == nil
 	return s.broken
 }
 
 func (s *session) enter(ctx context.Context) error {
-	if err := s.tab.Load(ctx, s.start.String()); err != nil {
+	if err := s.arriveSignedIn(ctx); err != nil {
 		return err
 	}
 	driver := s.Battery.Driver
-	if err := s.act(ctx, driver.Login); err != nil {
-		return untestable("the login failed", err)
-	}
-	s.opened = time.Now()
 	if s.Environment.Browser.remote() && s.mode != battery.Native {
 		// The site's origin-trial token can switch on what the control page showed to be off.
 		if engine, err := s.tab.Engine(ctx); err != nil {

@@ -59,6 +59,9 @@ func (s *sheet) check(ctx context.Context, id string, judge func(context.Context
 		if s.onFailure != nil {
 			s.onFailure(&v, began)
 		}
+		if err := s.run.serveFailure(); err != nil && !s.failed {
+			v.Notes = append(v.Notes, s.run.line(err.Error()))
+		}
 		s.failed = true
 	}
 	s.verdicts[i] = v
@@ -94,7 +97,7 @@ func (s *sheet) withheld(id string) bool {
 	if s.run.Site.Effects {
 		return false
 	}
-	return id == battery.CheckFallback || slices.ContainsFunc(s.cases, func(c battery.Case) bool {
+	return id == battery.CheckFallback || s.run.isCleanup(id) || slices.ContainsFunc(s.cases, func(c battery.Case) bool {
 		return c.ID == id && !s.run.Battery.Safe(c, s.mode.Surface())
 	})
 }

@@ -6,49 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"net"
 	"net/http"
 	"net/url"
-	"strings"
-	"time"
 
 	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/internal/child"
 	"webmcp-watcher/internal/secret"
 )
-
-// open returns the start page, and serves the site's files until stop is called.
-func (s Site) open() (start *url.URL, stop func(), err error) {
-	stop = func() {}
-	if s.Files == nil {
-		start, err = url.Parse(s.URL)
-		if err != nil || browser.Origin(start) == "" || start.Host == "" {
-			return nil, stop, errors.New("the site needs a folder, or an http or https URL")
-		}
-		return start, stop, nil
-	}
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, stop, fmt.Errorf("serve the site's folder: %w", err)
-	}
-	server := &http.Server{Handler: serveFiles(s.Files), ReadHeaderTimeout: time.Minute}
-	go func() { _ = server.Serve(listener) }()
-	start, err = (&url.URL{Scheme: "http", Host: listener.Addr().String(), Path: "/"}).Parse(s.Start)
-	return start, func() { server.Close() }, err
-}
-
-// serveFiles leaves out the likes of .env and .git, since any local user can reach the port.
-func serveFiles(files fs.FS) http.Handler {
-	server := http.FileServerFS(files)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.Contains(strings.TrimPrefix(r.URL.Path, "/.well-known"), "/.") {
-			http.NotFound(w, r)
-			return
-		}
-		server.ServeHTTP(w, r)
-	})
-}
 
 func (r *run) resetNow(ctx context.Context) error {
 	limited, cancel := context.WithTimeout(ctx, r.Site.Timeout)

@@ -16,8 +16,8 @@ import (
 // checkOriginTrial first reads the token, which tells best what is wrong with one. Only a browser
 // with no flag shows whether it comes in time, and in each document that has tools.
 func (p *pageChecks) checkOriginTrial(ctx context.Context) (battery.Verdict, error) {
-	if p.Site.Files != nil {
-		return skipped("a token is for one origin, and a folder is not served from the visitors'"), nil
+	if p.portChanges {
+		return skipped("a token is for one origin, and this site is not served from the visitors'"), nil
 	}
 	if err := p.visit(ctx); err != nil {
 		return battery.Verdict{}, err

@@ -42,6 +42,8 @@ type networkState struct {
 	serial    int
 	lastEnded time.Time
 	document  documentResponse
+	// lastWriteFailed is about the last write to have ended, to whichever origin.
+	lastWriteFailed bool
 	// unserved is the last page or write of the site that a gateway answered in its place.
 	unserved unservedRequest
 }
@@ -134,6 +136,9 @@ func (t *Tab) onRequest(e *requestEvent) {
 func (t *Tab) onResponse(e *requestEvent) {
 	r, response := t.network.pending[e.RequestID], e.Response
 	t.noteOutcome(r, e)
+	if r.write {
+		t.network.lastWriteFailed = response.Status >= http.StatusBadRequest
+	}
 	isPage := e.Type == proto.NetworkResourceTypeDocument && e.FrameID == t.page.FrameID
 	if fromGateway(response.Status) && (isPage || r.write && t.own(r.url)) {
 		t.network.unserved = unservedRequest{serial: r.serial, status: response.Status, url: r.url}
@@ -166,6 +171,9 @@ func (t *Tab) onRequestEnded(e *requestEvent) {
 	}
 	if r.kind == proto.NetworkResourceTypeScript && e.ErrorText != "" && !e.Canceled {
 		t.scriptFailed(r.url, e.ErrorText)
+	}
+	if r.write && e.ErrorText != "" && !e.Canceled {
+		t.network.lastWriteFailed = true
 	}
 	delete(t.network.pending, e.RequestID)
 	t.network.lastEnded = time.Now()
@@ -206,6 +214,12 @@ func (t *Tab) onRequestPaused(e *requestEvent) {
 			_ = proto.FetchFailRequest{RequestID: id, ErrorReason: proto.NetworkErrorReasonBlockedByClient}.Call(t.page)
 		}
 	}()
+}
+
+// LastWriteFailed reports whether the page's last write was refused or unanswered, as that of a wrong password is.
+func (t *Tab) LastWriteFailed() (failed bool) {
+	t.locked(func() { failed = t.network.lastWriteFailed })
+	return failed
 }
 
 // Cookies returns the cookies that the page would send to an address.

@@ -18,6 +18,8 @@ type Case struct {
 	Cancel bool `json:"cancel"`
 	// Safe says that the call changes nothing. Use Battery.Safe.
 	Safe bool `json:"safe"`
+	// Timeout, if set, replaces the site's for this call. It is left out of a case's digest where it is zero, as in older logs.
+	Timeout Timeout `json:"timeout,omitzero"`
 	// Surfaces is never empty once loaded.
 	Surfaces []Surface `json:"surfaces"`
 	// Before runs ahead of the call, in page modes only.

@@ -17,6 +17,8 @@ import (
 // Options says what to draft a battery for.
 type Options struct {
 	Site runner.Site
+	// NoPage says that there is only the Server, so that no Browser or Polyfill is needed.
+	NoPage bool
 	// Browser must be a local one.
 	Browser runner.Browser
 	Server  *runner.Server
@@ -72,6 +74,9 @@ func Write(ctx context.Context, r *runner.Runner, dir string, o Options) (*Draft
 		return nil, err
 	}
 	files := map[string]string{"contract.json": contract, "driver.yaml": driverText(o.Login, errorRule(cases))}
+	if o.NoPage {
+		files["driver.yaml"] = serverDriverText(errorRule(cases))
+	}
 	if err := writeFiles(dir, files); err != nil {
 		return nil, err
 	}
@@ -92,16 +97,17 @@ func Write(ctx context.Context, r *runner.Runner, dir string, o Options) (*Draft
 // inspect reads the site's offer, and gives the job its polyfill and a battery that logs in and names the page's tools.
 func inspect(ctx context.Context, r *runner.Runner, job *runner.Job, o Options) (battery.Offer, error) {
 	look := *job
-	look.Battery = &battery.Battery{
-		Driver:   battery.Driver{Login: o.Login.steps},
-		Contract: battery.Contract{Page: map[string]battery.FrozenTool{}, Lifecycle: map[battery.Mode]battery.Lifecycle{}},
+	look.Battery = &battery.Battery{Driver: battery.Driver{Login: o.Login.steps}}
+	job.Battery = look.Battery
+	if !o.NoPage {
+		look.Battery.Contract = battery.Contract{Page: map[string]battery.FrozenTool{}, Lifecycle: map[battery.Mode]battery.Lifecycle{}}
 	}
 	if o.Server != nil {
 		look.Battery.Contract.Server = map[string]battery.FrozenTool{}
 	}
 	look.Modes = []battery.Mode{battery.Native, battery.MCP}
 	offer, err := r.Inspect(ctx, look)
-	if err != nil {
+	if err != nil || o.NoPage {
 		return offer, err
 	}
 
@@ -110,7 +116,6 @@ func inspect(ctx context.Context, r *runner.Runner, job *runner.Job, o Options) 
 	for _, tool := range offer.Page {
 		look.Battery.Contract.Page[tool.Name] = battery.FrozenTool{}
 	}
-	job.Battery = look.Battery
 	look.Cases = []string{battery.CheckContract}
 	if job.Environment.Polyfill, err = o.Polyfill(r.Run(ctx, look).Abilities[battery.Polyfill] != nil); err != nil {
 		return offer, err

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/match"
@@ -126,7 +127,7 @@ func (j *cases) try(ctx context.Context, c battery.Case, saved map[string]any) (
 
 // prepare fills in the call and, on a page, goes to where its tool is.
 func (j *cases) prepare(ctx context.Context, c battery.Case) (call surface.Call, err error) {
-	call = surface.Call{Tool: c.Tool, Person: c.Person, Cancel: c.Cancel}
+	call = surface.Call{Tool: c.Tool, Person: c.Person, Cancel: c.Cancel, Timeout: time.Duration(c.Timeout)}
 	if call.Input, err = match.Substitute(c.Input, j.values); err != nil || j.page == nil {
 		return call, err
 	}

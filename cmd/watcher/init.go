@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -27,7 +28,7 @@ type initRequest struct {
 
 func initCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "init URL|DIR [-- MCP COMMAND...]",
+		Use:   "init [URL|DIR] [-- MCP COMMAND...]",
 		Short: "Write a config and a sealed first battery for a site",
 		Long: `Finds the tools that a site offers, and writes config.yaml and battery/ in this folder, or beside
 the file that --config names. It calls only the tools that say they are read-only, and leaves
@@ -36,12 +37,12 @@ a commented-out case for each of the others. It never overwrites a file.
 Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
 		Example: `  watcher init https://staging.example.org/
   watcher init ./public -- node server.mjs
+  watcher init -- node server.mjs
+  watcher init --mcp-url https://staging.example.org/mcp --mcp-oauth
   watcher init https://staging.example.org/ --login login.yaml --secret 'password=${SHOP_PASSWORD}'`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-				args = args[:dash]
-			}
-			if len(args) != 1 {
+			pages, command := splitAtDash(cmd, args)
+			if hasServer := len(command) > 0 || cmd.Flags().Changed("mcp-url"); len(pages) > 1 || len(pages) == 0 && !hasServer {
 				return errors.New("give one URL or folder, and an MCP server's command, if there is one, after --")
 			}
 			return nil
@@ -59,6 +60,9 @@ Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
 	flags.StringVar(&r.mcpURL, "mcp-url", "", "the `URL` of the site's MCP server")
 	flags.StringArrayVar(&r.mcpHeaders, "mcp-header", nil, "a header for --mcp-url, as `'NAME: ${VARIABLE}'`")
 	flags.StringArrayVar(&r.mcpEnv, "mcp-env", nil, "a variable for the MCP command, as `'NAME=${VARIABLE}'`")
+	flags.BoolVar(&r.mcpOAuth, "mcp-oauth", false, "sign in to --mcp-url by OAuth, in a browser")
+	flags.StringVar(&r.mcpClientID, "mcp-client-id", "", "the `ID` of an OAuth client that you have registered")
+	flags.StringVar(&r.mcpClientSecret, "mcp-client-secret", "", "its secret, as `'${VARIABLE}'`; no browser is then needed")
 	flags.StringVar(&r.evals, "evals", "", "import the tool calls of an evals.json `FILE`")
 	flags.StringVar(&r.polyfill, "polyfill", "", "a `RELEASE` on npm, a file, or site (default the page's own, else "+config.DefaultPolyfill+")")
 	flags.StringVar(&r.browser, "browser", "", "the browser's `PATH` (default one on PATH)")
@@ -68,7 +72,11 @@ Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
 	_ = cmd.MarkFlagFilename("evals", "json")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		r.target, r.mcpCommand, r.file = args[0], args[1:], cmp.Or(a.configFile, config.LocalFile)
+		pages, command := splitAtDash(cmd, args)
+		r.target, r.mcpCommand, r.file = strings.Join(pages, ""), command, cmp.Or(a.configFile, config.LocalFile)
+		if err := r.checkPageFlags(cmd, len(pages) > 0); err != nil {
+			return err
+		}
 		result, err := a.initSite(cmd.Context(), r)
 		if err != nil {
 			return err
@@ -90,7 +98,7 @@ func (r initRequest) read() (options draft.Options, c *config.Config, err error)
 		return options, nil, err
 	}
 	site := c.Watcher.Sites[0]
-	options = draft.Options{Site: site.Target, Server: site.Server, Spec: r.spec}
+	options = draft.Options{Site: site.Target, NoPage: r.target == "", Server: site.Server, Spec: r.spec}
 	if r.login != "" {
 		options.Login, err = draft.ReadLogin(r.login)
 	}
@@ -133,9 +141,16 @@ func (a *app) initSite(ctx context.Context, r initRequest) (*initResult, error) 
 	l := a.newLab(c)
 	defer l.Rest()
 	site := c.Watcher.Sites[0].Site
-	bench := l.Build(ctx, site, lab.Recipe{}, []battery.Mode{battery.Native})
-	defer bench.Close()
-	options.Browser = bench.Browser
+	if r.needsLogin() {
+		if _, err := a.signIn(ctx, c.Watcher.Sites[0], 0); err != nil {
+			return nil, fmt.Errorf("nothing was written: %w", err)
+		}
+	}
+	if !options.NoPage {
+		bench := l.Build(ctx, site, lab.Recipe{}, []battery.Mode{battery.Native})
+		defer bench.Close()
+		options.Browser = bench.Browser
+	}
 	options.Progress = func(stage string) { fmt.Fprintf(a.stderr, "watcher: %s\n", stage) }
 	options.Polyfill = func(pageHasOwn bool) (runner.Polyfill, error) {
 		if pageHasOwn && r.polyfill == "" {
@@ -155,7 +170,7 @@ func (a *app) initSite(ctx context.Context, r initRequest) (*initResult, error) 
 	if noTools, ok := errors.AsType[*runner.NoToolsError](err); ok {
 		return nil, &exitError{code: exitFailed, err: explainNoTools(noTools)}
 	} else if err != nil {
-		return nil, fmt.Errorf("nothing was written: %w", err)
+		return nil, fmt.Errorf("nothing was written: %w%s", err, r.signInHint(err))
 	}
 
 	text, _, err := r.config()

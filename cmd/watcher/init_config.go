@@ -32,6 +32,8 @@ type newSite struct {
 	headers, cookies, secrets              []string
 	mcpURL                                 string
 	mcpCommand, mcpHeaders, mcpEnv         []string
+	mcpOAuth                               bool
+	mcpClientID, mcpClientSecret           string
 }
 
 // config returns the file's text, and what it says.
@@ -56,7 +58,7 @@ func (s newSite) isURL() bool { return strings.Contains(s.target, "://") }
 func (s newSite) check() error {
 	info, err := os.Stat(s.target)
 	switch {
-	case s.isURL():
+	case s.isURL(), s.target == "":
 	case err != nil:
 		return usagef("%s is not a folder, nor an address that starts with http:// or https://", s.target)
 	case !info.IsDir():
@@ -82,7 +84,7 @@ func (s newSite) configText() (string, error) {
 	w.line("  - name: %s", draft.Quote(cmp.Or(s.name, s.defaultName())))
 	if s.isURL() {
 		w.value("    url", s.target)
-	} else {
+	} else if s.target != "" {
 		w.value("    dir", s.path(s.target))
 	}
 	w.value("    start", s.start)
@@ -91,27 +93,16 @@ func (s newSite) configText() (string, error) {
 	if resolved, err := config.Polyfill(string(filepath.Separator), polyfill); err == nil && filepath.IsAbs(resolved) {
 		polyfill = s.path(polyfill)
 	}
-	w.value("    polyfill", cmp.Or(polyfill, config.DefaultPolyfill))
+	if s.target != "" {
+		w.value("    polyfill", cmp.Or(polyfill, config.DefaultPolyfill))
+	}
 	w.value("    timeout", s.timeout)
 	w.secrets("    ", "headers", "--header", s.headers)
 	w.secrets("    ", "cookies", "--cookie", s.cookies)
 	w.secrets("    ", "secrets", "--secret", s.secrets)
 
-	if s.mcpURL != "" || len(slices.Concat(s.mcpCommand, s.mcpHeaders, s.mcpEnv)) > 0 {
-		w.line("    mcp:")
-		w.value("      url", s.mcpURL)
-		if len(s.mcpCommand) > 0 {
-			var words []string
-			for _, word := range s.mcpCommand {
-				words = append(words, draft.Quote(word))
-			}
-			w.line("      command: [%s]", strings.Join(words, ", "))
-			w.value("      dir", s.path("."))
-		}
-		w.secrets("      ", "headers", "--mcp-header", s.mcpHeaders)
-		w.secrets("      ", "env", "--mcp-env", s.mcpEnv)
-	}
-	if s.isURL() && !config.IsLoopback(s.target) || s.mcpURL != "" && !config.IsLoopback(s.mcpURL) {
+	s.writeServer(&w)
+	if s.isURL() && !config.IsLoopback(s.target) || s.mcpURL != "" && len(s.mcpCommand) == 0 && !config.IsLoopback(s.mcpURL) {
 		w.line("    # Cases that change data are skipped on a remote site, unless it allows them:")
 		w.line("    # effects: allow")
 	}
@@ -135,6 +126,9 @@ func (s newSite) path(name string) string {
 
 // defaultName is the site's host, or its folder's name; for the likes of "dist", that of the folder above.
 func (s newSite) defaultName() string {
+	if s.target == "" && len(s.mcpCommand) == 0 {
+		s.target = s.mcpURL
+	}
 	dir, _ := filepath.Abs(s.target)
 	if slices.Contains([]string{"public", "dist", "build", "out", "www"}, filepath.Base(dir)) {
 		dir = filepath.Dir(dir)

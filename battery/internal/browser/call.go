@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -94,7 +95,7 @@ func (t *Tab) Call(ctx context.Context, call Call) (surface.Reply, error) {
 	})
 	defer t.locked(func() { t.api.call.underWay = false })
 
-	pending, stop := t.within(ctx, t.options.Timeout)
+	pending, stop := t.within(ctx, cmp.Or(call.Timeout, t.options.Timeout))
 	defer stop()
 	returned := t.start(pending, call)
 	defer func() { stop(); <-returned }()

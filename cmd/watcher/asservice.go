@@ -40,6 +40,9 @@ func (in installation) lookupEnv(name string) (string, bool) {
 // loadForCommand is loadAsOwner for every command but the daemon.
 func (a *app) loadForCommand(name string, in installation) (*config.Config, error) {
 	c, borrowed, err := a.loadAsOwner(name, in)
+	if err == nil {
+		err = useNetwork(c)
+	}
 	if err != nil || !borrowed || c.EmptyReceiver == nil {
 		return c, err
 	}

@@ -70,6 +70,9 @@ func (s *service) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := useNetwork(c); err != nil {
+		return err
+	}
 	if s.db, err = store.Open(context.WithoutCancel(ctx), c.StateDir); err != nil {
 		return err
 	}
@@ -167,6 +170,9 @@ func (s *service) reload(ctx context.Context) error {
 	}
 	if c.StateDir != s.latest.Load().config.StateDir {
 		return errors.New("a new state_dir needs a restart")
+	}
+	if c.Network != s.latest.Load().config.Network {
+		return errors.New("a change in network needs a restart")
 	}
 	return s.adopt(ctx, c)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"webmcp-watcher/internal/network"
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/internal/yamlfile"
 	"webmcp-watcher/notify"
@@ -33,6 +34,7 @@ type Config struct {
 	StateDir string
 	CacheDir string
 	Listen   Listen
+	Network  network.Settings
 	// Watcher lacks what has to be opened or chosen by the command: Lab, Store, Senders, Command, Log,
 	// and each site's Config, which is its Digest.
 	Watcher watcher.Options
@@ -121,6 +123,7 @@ func Parse(name string, text []byte, env LookupEnv) (*Config, error) {
 	}
 
 	l.folders()
+	l.network()
 	l.service(written)
 	l.browser(written)
 	l.upstream()

@@ -19,6 +19,7 @@ type file struct {
 	History          historySection   `yaml:"history"`
 	HeartbeatURL     deferred         `yaml:"heartbeat_url"`
 	HeartbeatURLFile deferred         `yaml:"heartbeat_url_file"`
+	Network          networkSection   `yaml:"network"`
 	GitHub           githubSection    `yaml:"github"`
 	NPM              npmSection       `yaml:"npm"`
 	Browser          browserSection   `yaml:"browser"`
@@ -54,7 +55,8 @@ type githubSection struct {
 }
 
 type npmSection struct {
-	Registry string `yaml:"registry"`
+	Registry     string   `yaml:"registry"`
+	RegistryFile deferred `yaml:"registry_file"`
 }
 
 type browserSection struct {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/sources/chrome"
 	"webmcp-watcher/sources/npm"
@@ -16,8 +17,7 @@ import (
 func (l *loader) upstream() {
 	f, c := &l.file, l.config
 	l.github()
-	l.webAddress("npm.registry", f.NPM.Registry)
-	c.Lab.NPM = npm.New(npm.Options{URL: f.NPM.Registry, CacheDir: filepath.Join(c.CacheDir, "npm")})
+	l.npm()
 
 	c.Spec = sources.SpecOptions(f.Sources.Spec.value)
 	if f.Sources.Spec.on {
@@ -50,6 +50,19 @@ func (l *loader) github() {
 	l.webAddress("github.api_url", section.APIURL)
 	l.config.GitHub, err = sources.NewGitHub(sources.GitHubOptions{APIURL: section.APIURL, Token: token})
 	l.check("github.api_url", err)
+}
+
+func (l *loader) npm() {
+	section := l.file.NPM
+	written := deferred{given: section.Registry != "", text: secret.String(section.Registry)}
+	options := npm.Options{URL: section.Registry, CacheDir: filepath.Join(l.config.CacheDir, "npm")}
+	if section.RegistryFile.given {
+		address, err := l.secret("npm.registry", written, section.RegistryFile)
+		l.neededToServe(err)
+		options.URL, options.Err = address.Reveal(), err
+	}
+	l.webAddress("npm.registry", options.URL)
+	l.config.Lab.NPM = npm.New(options)
 }
 
 func (l *loader) chrome(section chromeSection) {

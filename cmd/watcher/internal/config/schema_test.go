@@ -118,7 +118,7 @@ func TestTheSchemaAndTheManualHaveEveryKey(t *testing.T) {
 	manual := read(t, top+"docs/config.md")
 	for path := range inLoader {
 		key := strings.TrimSuffix(path[strings.LastIndex(path, ".")+1:], "_file")
-		if !regexp.MustCompile("[`.]" + key + "[`.]").MatchString(manual) {
+		if !regexp.MustCompile("[`.]" + key + "(_file)?[`.]").MatchString(manual) {
 			t.Errorf("docs/config.md lacks %s", path)
 		}
 	}

@@ -44,10 +44,11 @@ func TestDaemonDoesNotStartWithoutItsSecrets(t *testing.T) {
 		"webhook_url_file":   "notify: {slack: {webhook_url_file: secrets/absent}}",
 		"ABSENT":             `notify: {slack: {webhook_url: "${ABSENT}"}}`,
 		"heartbeat_url_file": "heartbeat_url_file: secrets/absent",
+		"listen.token":       `listen: {address: "127.0.0.1:0", token: "${EMPTY}"}`,
 	} {
 		r := newRig(t)
 		r.configure(rigSite, line)
-		r.start("CREDENTIALS_DIRECTORY=" + r.path("credentials"))
+		r.start("EMPTY=", "CREDENTIALS_DIRECTORY="+r.path("credentials"))
 		r.exits(r.daemon.Wait(), exitUsage)
 		r.logged(`config\.yaml:3.*` + key + `.*\nTry: .*restart`)
 	}

@@ -115,6 +115,8 @@ func (d *doctor) page(ctx context.Context, site watcher.Site, b *battery.Battery
 	switch noTools := errors.As(err, new(*runner.NoToolsError)); {
 	case noTools && len(b.Contract.Page) > 0:
 		return p.fail(exitFailed, err.Error(), "mend that; "+d.offer("battery native", site)+" shows more")
+	case err != nil && !noTools && site.Target.Serve != nil:
+		return p.fail(exitInconclusive, err.Error(), "run serve.command by hand in "+site.Target.Serve.Dir+", and check the login; of your variables it gets only those in serve.env")
 	case err != nil && !noTools:
 		return p.fail(exitInconclusive, err.Error(), "check the site's address, headers, cookies and login; "+d.offer("battery native", site)+" shows more")
 	}
@@ -123,7 +125,12 @@ func (d *doctor) page(ctx context.Context, site watcher.Site, b *battery.Battery
 
 func (d *doctor) server(ctx context.Context, site watcher.Site, b *battery.Battery) finding {
 	p := part{"mcp", site.Name}
-	tools, err := runner.ServerTools(ctx, *site.Server, site.Target.Timeout)
+	var tools []battery.Tool
+	// The site's own serve command may be what answers at the server's address.
+	err := runner.Job{Site: site.Target, Environment: runner.Environment{Server: site.Server}}.Served(ctx, func(job runner.Job) (err error) {
+		tools, err = runner.ServerTools(ctx, *job.Environment.Server, site.Target.Timeout)
+		return err
+	})
 	switch {
 	case err != nil && site.Server.URL != "":
 		return p.fail(exitInconclusive, err.Error(), "check mcp.url and mcp.headers")

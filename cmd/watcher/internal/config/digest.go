@@ -49,6 +49,11 @@ func verdictSettings(dir string, site watcher.Site) settings {
 	s := settings{
 		"url": target.URL, "dir": dir, "start": target.Start, "effects": target.Effects, "parallel": target.Parallel,
 		"timeout": target.Timeout, "settle": target.Settle, "origin_trial": []byte(target.TrialKey),
+		"spa": target.SPA, "storage_state": target.StorageState, "reuse_login": target.FreshLogins,
+	}
+	if serve := target.Serve; serve != nil {
+		s["serve.command"], s["serve.dir"] = serve.Command, serve.Dir
+		s.addSecrets("serve.env", serve.Env)
 	}
 	s.addSecrets("headers", target.Headers)
 	s.addSecrets("cookies", target.Cookies)

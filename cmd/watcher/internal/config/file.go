@@ -120,6 +120,10 @@ type siteSection struct {
 	URL            string                   `yaml:"url"`
 	Dir            string                   `yaml:"dir"`
 	Start          string                   `yaml:"start"`
+	SPA            bool                     `yaml:"spa"`
+	Serve          *serveSection            `yaml:"serve"`
+	StorageState   string                   `yaml:"storage_state"`
+	ReuseLogin     *bool                    `yaml:"reuse_login"`
 	Battery        string                   `yaml:"battery"`
 	Polyfill       string                   `yaml:"polyfill"`
 	PolyfillLatest *bool                    `yaml:"polyfill_latest"`

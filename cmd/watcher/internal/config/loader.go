@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"webmcp-watcher/internal/localserver"
 	"webmcp-watcher/internal/yamlfile"
 )
 
@@ -137,7 +138,7 @@ func (l *loader) webAddress(path, address string) { l.address(path, address, "ht
 
 // address checks an address, unless it is empty. The error does not repeat it, since it may be a secret.
 func (l *loader) address(path, address string, schemes ...string) {
-	if u, err := url.Parse(address); address != "" && (err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme)) {
+	if u, err := url.Parse(localserver.WithAnyPort(address)); address != "" && (err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme)) {
 		l.fail(path, "want an address that starts with %s://", strings.Join(schemes, ":// or "))
 	}
 }
@@ -150,7 +151,7 @@ func isHostPort(address string) bool {
 
 // IsLoopback reports whether a URL names this machine.
 func IsLoopback(address string) bool {
-	u, err := url.Parse(address)
+	u, err := url.Parse(localserver.WithAnyPort(address))
 	if err != nil {
 		return false
 	}

@@ -46,15 +46,7 @@ func (l *loader) secretFile(path string, file deferred) (secret.String, error) {
 	if file.unset != nil {
 		return "", file.unset
 	}
-	name := l.path(file.text.Reveal())
-	if dir := l.env("CREDENTIALS_DIRECTORY"); dir != "" && !filepath.IsAbs(file.text.Reveal()) {
-		// Given a folder, systemd names each credential FOLDER_FILE.
-		flat := strings.ReplaceAll(filepath.Clean(file.text.Reveal()), "/", "_")
-		if credential := filepath.Join(dir, flat); exists(credential) {
-			name = credential
-		}
-	}
-	l.private = append(l.private, name)
+	name := l.secretPath(file.text.Reveal())
 	text, err := yamlfile.ReadFile(name)
 	if err == nil {
 		text, err = yamlfile.Text(name, text)
@@ -68,6 +60,20 @@ func (l *loader) secretFile(path string, file deferred) (secret.String, error) {
 		return "", l.doc.Errorf(path, "the file is empty")
 	}
 	return secret.String(value), nil
+}
+
+// secretPath finds a file that holds a secret, and keeps it from newly published code.
+func (l *loader) secretPath(written string) string {
+	name := l.path(written)
+	if dir := l.env("CREDENTIALS_DIRECTORY"); dir != "" && !filepath.IsAbs(written) {
+		// Given a folder, systemd names each credential FOLDER_FILE.
+		flat := strings.ReplaceAll(filepath.Clean(written), "/", "_")
+		if credential := filepath.Join(dir, flat); exists(credential) {
+			name = credential
+		}
+	}
+	l.private = append(l.private, name)
+	return name
 }
 
 // secrets reads the named secrets that testing a site takes, such as its headers.

@@ -34,7 +34,7 @@ func (l *loader) commandOrURL(path string, section endpointSection) runner.Reset
 		Command: section.Command, URL: section.URL,
 		Headers: l.headers(path+".headers", section.Headers, section.HeadersFile),
 	}
-	l.openAddress(path+".url", localserver.WithAnyPort(section.URL))
+	l.openAddress(path+".url", section.URL)
 	switch hasCommand := len(section.Command) > 0; {
 	case !hasCommand && section.URL == "":
 		l.fail(path, "give either command or url")
@@ -54,17 +54,15 @@ func (l *loader) server(path, site string, section serverSection) *runner.Server
 		Command: endpoint.Command, Dir: endpoint.Dir, Env: l.secrets(path+".env", section.Env, section.EnvFile),
 		URL: endpoint.URL, Headers: endpoint.Headers,
 	}
-	hasCommand, choosesPort := len(server.Command) > 0, strings.Contains(server.URL, localserver.PortPlaceholder)
+	hasCommand := len(server.Command) > 0
 	switch {
 	case !hasCommand && len(server.Env) > 0:
 		l.fail(path, "env goes with a command, not with a url")
-	case !hasCommand && choosesPort:
-		l.fail(path+".url", "has %s, so it needs a command that serves it", localserver.PortPlaceholder)
-	case hasCommand && server.URL != "" && !IsLoopback(localserver.WithAnyPort(server.URL)):
+	case hasCommand && server.URL != "" && !IsLoopback(server.URL):
 		l.fail(path, "give either command or url")
 	case hasCommand && server.URL != "" && !hasPort(server.URL):
 		l.fail(path, "give either command or url, or a url that the command serves, such as http://127.0.0.1:%s/mcp", localserver.PortPlaceholder)
-	case choosesPort && !isToldPort(server):
+	case hasCommand && choosesPort(server.URL) && !isToldPort(server.Command, server.Env):
 		l.fail(path+".command", "must be told the port: put %s into an argument, or into env", localserver.PortPlaceholder)
 	}
 	if section.OAuth.on {
@@ -78,12 +76,12 @@ func hasPort(address string) bool {
 	return err == nil && u.Port() != ""
 }
 
-func isToldPort(server *runner.Server) bool {
-	told := slices.Clone(server.Command)
-	for _, value := range server.Env {
+func isToldPort(command []string, env map[string]secret.String) bool {
+	told := slices.Clone(command)
+	for _, value := range env {
 		told = append(told, value.Reveal())
 	}
-	return strings.Contains(strings.Join(told, " "), localserver.PortPlaceholder)
+	return slices.ContainsFunc(told, choosesPort)
 }
 
 func (l *loader) oauth(path, site string, server *runner.Server, section oauthSection) *oauth.Client {

@@ -20,6 +20,7 @@ import (
 
 	"webmcp-watcher/battery/origintrial"
 	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/internal/localserver"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/sources/npm"
 	"webmcp-watcher/watcher"
@@ -115,6 +116,10 @@ func (l *loader) target(path string, section siteSection) runner.Site {
 	case section.Dir != "":
 		target.Files = os.DirFS(l.folder(path+".dir", section.Dir))
 	}
+	target.SPA = l.singlePageApp(path+".spa", section, target.Files)
+	target.Serve = l.serve(path, section)
+	target.StorageState = l.storageState(path+".storage_state", section.StorageState)
+	target.FreshLogins = section.ReuseLogin != nil && !*section.ReuseLogin
 	if section.Reset != nil {
 		target.Reset = new(l.endpoint(path+".reset", *section.Reset))
 	}
@@ -127,7 +132,7 @@ func (l *loader) target(path string, section siteSection) runner.Site {
 // openAddress checks an address that reports and errors will show.
 func (l *loader) openAddress(path, address string) {
 	l.webAddress(path, address)
-	if u, err := url.Parse(address); err == nil && u.User != nil {
+	if u, err := url.Parse(localserver.WithAnyPort(address)); err == nil && u.User != nil {
 		l.fail(path, "reports show this address, so put its user and password into headers, as Authorization")
 	}
 }
@@ -181,8 +186,6 @@ func Polyfill(dir, text string) (string, error) {
 }
 
 func (l *loader) deploys(path string, version *versionSection, site lab.Site) sources.Source {
-	target := site.Target
-	options := sources.SiteOptions{Name: site.Name, URL: target.URL, Headers: target.Headers, FS: target.Files, Start: target.Start}
 	if version != nil {
 		if version.URL == "" {
 			l.fail(path+".version", "needs a url")
@@ -191,6 +194,19 @@ func (l *loader) deploys(path string, version *versionSection, site lab.Site) so
 		if _, err := gojq.Parse(cmp.Or(version.JQ, ".")); err != nil {
 			l.fail(path+".version.jq", "is not a jq expression: %v", err)
 		}
+	}
+	if site.Target.Serve != nil {
+		return servedDeploys{site: site, version: version}
+	}
+	source, err := sources.NewSite(deployOptions(site, version))
+	l.check(path, err)
+	return source
+}
+
+func deployOptions(site lab.Site, version *versionSection) sources.SiteOptions {
+	target := site.Target
+	options := sources.SiteOptions{Name: site.Name, URL: target.URL, Headers: target.Headers, FS: target.Files, Start: pageFile(target)}
+	if version != nil {
 		options.VersionURL, options.VersionJQ = version.URL, version.JQ
 	}
 	if site.Server != nil {
@@ -202,7 +218,5 @@ func (l *loader) deploys(path string, version *versionSection, site lab.Site) so
 			return json.Marshal(tools)
 		}
 	}
-	source, err := sources.NewSite(options)
-	l.check(path, err)
-	return source
+	return options
 }

@@ -5,7 +5,7 @@ const writers = new WeakMap();
 
 /** @param {Function} target @param {any} self @param {any[]} args */
 function noteWriter(target, self, args) {
-  if (self instanceof HTMLMetaElement) writers.set(self, agent.caller().replace(/:\d+$/, ""));
+  if (self instanceof HTMLMetaElement) writers.set(self, /at (.*):\d+:\d+/.exec(agent.caller())?.[1] ?? "");
   return Reflect.apply(target, self, args);
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"webmcp-watcher/battery"
@@ -169,7 +170,7 @@ func holdFailing(cases []draftCase, verdicts []battery.Verdict) (held bool) {
 			continue // no other input would mend it, so it stays in the battery and fails
 		}
 		if cases[i].held == "" {
-			cases[i].held, held = "was called, and failed in "+string(v.Mode)+": "+v.Detail, true
+			cases[i].held, held = "was called, and failed in "+string(v.Mode)+": "+strings.Join(append([]string{v.Detail}, v.Notes...), "; "), true
 		}
 	}
 	return held

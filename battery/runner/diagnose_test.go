@@ -130,6 +130,14 @@ func TestLibrariesAreNamedByPackage(t *testing.T) {
 			"tool('a');\nrun(() => {\n  throw new Error('no');\n});", `export function run(f) { try { f() } catch (e) { console.error("caught", e) } }`,
 			map[string][]string{"native errors": {"src/main.js:4 threw Error: no"}},
 		},
+		"it catches, and answers with the message": {
+			"tool('a', run(() => {\n  throw new TypeError('no \"tea\"');\n}));",
+			`export const run = (f) => async () => {
+				try { JSON.parse("{") } catch (e) { window.handled = e instanceof Error && !(e instanceof TypeError) }
+				try { return f() } catch (e) { return {isError: true, content: [{type: "text", text: window.handled && e instanceof Error ? e.message : "?"}]} }
+			}`,
+			map[string][]string{"native c1": {`src/main.js:3 threw TypeError: no "tea"`}},
+		},
 		"it knows only the old name": {
 			"run();", `export function run() { navigator.modelContext?.registerTool({}) }`,
 			map[string][]string{

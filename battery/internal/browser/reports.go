@@ -70,7 +70,7 @@ func (t *Tab) onReport(e *proto.RuntimeBindingCalled) {
 		if !t.log.foreign[e.ExecutionContextID] {
 			t.noteBlock(r)
 		}
-	case "threw":
+	case "threw", "caught":
 		t.note(Symptom{Kind: battery.ClueException, Message: r.Text, Stack: r.At})
 		api.onCallReport(r)
 	case "toolchange":

@@ -47,6 +47,34 @@ agent.commands.list = async (origins) => {
   return listing;
 };
 
+/**
+ * Collects errors that the page catches. A hook library turns a tool's throw into an ordinary result, and so
+ * loses its stack. All that shows of it is the test `instanceof Error`, whose answer stays the same here.
+ */
+function watchCaughtErrors() {
+  /** @type {Set<Error>} */
+  const errors = new Set();
+  const isInstance = Function.prototype[Symbol.hasInstance];
+  /** @this {Function} @param {any} value */
+  function hasInstance(value) {
+    const answer = isInstance.call(this, value);
+    if (answer && errors.size < 100) errors.add(value);
+    return answer;
+  }
+  const installed = !Object.hasOwn(Error, Symbol.hasInstance) && Reflect.defineProperty(Error, Symbol.hasInstance, { value: hasInstance, configurable: true });
+  return { errors, stop: () => installed && Reflect.deleteProperty(Error, Symbol.hasInstance) };
+}
+
+/** Reports the caught error that a result quotes, if any. @param {Set<Error>} errors @param {string} result */
+function reportQuoted(errors, result) {
+  for (const error of errors) {
+    const text = agent.describe(error);
+    const message = text.slice(text.indexOf(": ") + 2);
+    const quoted = message && [message, stringify(message).slice(1, -1)].some((form) => result.includes(form));
+    if (quoted) return agent.report("caught", { text, at: agent.stackOf(error) });
+  }
+}
+
 let caller = new AbortController();
 
 /**
@@ -60,12 +88,17 @@ agent.commands.call = async (name, input, origins, convention, limit) => {
   const entry = (await entries(origins).catch(() => [])).find((entry) => entry.name === name);
   if (!entry) return { missing: true };
   agent.commands.markTimers();
+  const caught = watchCaughtErrors();
   try {
     let result = await agent.engine?.execute(entry, convention.textInput ? stringify(input) : input, { signal });
     if (convention.quotesText && typeof result === "string" && result.startsWith('"')) result = parse(result);
-    return (typeof result === "string" ? result : (stringify(result) ?? "")).length > limit ? { tooLarge: true } : { result };
+    const text = typeof result === "string" ? result : (stringify(result) ?? "");
+    reportQuoted(caught.errors, text);
+    return text.length > limit ? { tooLarge: true } : { result };
   } catch (error) {
     return { error: agent.describe(error) };
+  } finally {
+    caught.stop();
   }
 };
 

@@ -155,7 +155,7 @@ func (s *session) openTab(ctx context.Context, options browser.Options) (*browse
 		s.record(func(result *Result) {
 			// Two remote endpoints need not be of one version.
 			if s.mode == battery.Native && !s.byToken || result.Used.Browser == "" {
-				result.Used.Browser = b.Version
+				result.Used.Browser, result.Used.BrowserProduct = b.Version, b.Product
 			}
 		})
 		return b.Open(ctx, options)

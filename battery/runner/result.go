@@ -27,10 +27,12 @@ type Result struct {
 
 // Used is what a run really ran on, as each part reported itself.
 type Used struct {
-	Browser  string `json:"browser,omitempty"` // such as "156.0.8078.159"
-	Polyfill string `json:"polyfill,omitempty"`
-	Server   string `json:"server,omitempty"`   // name and version
-	Protocol string `json:"protocol,omitempty"` // the MCP version agreed
+	Browser string `json:"browser,omitempty"` // such as "156.0.8078.159"
+	// BrowserProduct is such as "Edge", and empty for Chrome and Chromium.
+	BrowserProduct string `json:"browser_product,omitempty"`
+	Polyfill       string `json:"polyfill,omitempty"`
+	Server         string `json:"server,omitempty"`   // name and version
+	Protocol       string `json:"protocol,omitempty"` // the MCP version agreed
 	// Protocols are the MCP versions that the server announces.
 	Protocols []string `json:"protocols,omitempty"`
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -109,7 +110,7 @@ func consoleOf(run record.Run, mode battery.Mode) []string {
 }
 
 func usedText(used runner.Used) string {
-	return joined(prefixed("Chrome ", used.Browser), used.Polyfill, used.Server, prefixed("MCP ", used.Protocol))
+	return joined(prefixed(cmp.Or(used.BrowserProduct, "Chrome")+" ", used.Browser), used.Polyfill, used.Server, prefixed("MCP ", used.Protocol))
 }
 
 // Outcome writes the last line of a command, such as "FAIL  3/10 pass, 7 fail".

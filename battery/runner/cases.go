@@ -29,6 +29,8 @@ type cases struct {
 	stopped error
 	// hung lists the cases that got no answer, but for those that known.yaml expects to.
 	hung []string
+	// judging is the id of the case in hand.
+	judging string
 	// asOlderClient holds, by case, what was wrong with its call over the older handshake.
 	asOlderClient map[string]error
 }
@@ -47,6 +49,7 @@ func newRunID() string { return "r" + strings.ToLower(rand.Text()[:9]) }
 func (j *cases) check(ctx context.Context) {
 	for _, c := range j.sheet.cases {
 		saved := map[string]any{}
+		j.judging = c.ID
 		j.sheet.check(ctx, c.ID, func(ctx context.Context) (battery.Verdict, error) { return j.judge(ctx, c, saved) })
 		if j.sheet.hangs(c.ID) {
 			j.hung = append(j.hung, c.ID)
@@ -193,5 +196,10 @@ func (j *cases) mismatch(subject string, want, before, got any) string {
 		return ""
 	}
 	steady := j.sheet.steady
-	return cmp.Or(match.CompareChange(steady(want), before, steady(got)), mismatch).Describe(subject)
+	redacted := match.CompareChange(steady(want), before, steady(got))
+	// A change by so much is told by the detail, and not by the value after it.
+	if redacted != nil && !match.UsesDelta(want) {
+		j.keepWhole(subject, redacted)
+	}
+	return cmp.Or(redacted, mismatch).Describe(subject)
 }

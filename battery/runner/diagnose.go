@@ -12,6 +12,7 @@ import (
 	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/battery/internal/match"
 	"webmcp-watcher/battery/internal/source"
+	"webmcp-watcher/internal/console"
 )
 
 const (
@@ -39,8 +40,8 @@ func (p *pageChecks) keepFindings(ctx context.Context) {
 	const consoleLines = 100
 	l, done := p.locator(ctx)
 	defer done()
-	if console := p.seen().console; p.sheet.failed {
-		for _, line := range console[max(0, len(console)-consoleLines):] {
+	if p.sheet.failed {
+		for _, line := range console.Trim(p.seen().console, consoleLines) {
 			p.sheet.evidence.Console = append(p.sheet.evidence.Console, l.placed(line))
 		}
 	}

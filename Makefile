@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build demo test deps lint typecheck faults soak bench package test-service vulncheck apidiff
+.PHONY: build demo test deps lint typecheck faults soak bench package test-service vulncheck apidiff upgrade
 
 build:
 	go build -o bin/watcher ./cmd/watcher
@@ -63,3 +63,9 @@ apidiff:
 	breaks=$$($(APIDIFF) -m -incompatible "$$old/api" webmcp-watcher 2>"$$old/log") || { cat "$$old/log"; exit 1; }; \
 	test -z "$$breaks" || { echo "$$breaks"; exit 1; }; \
 	echo "apidiff: nothing incompatible with $(RELEASE)"
+
+# The last release fills a state folder, and this build takes it over.
+upgrade: deps
+	old=$$(mktemp -d) && trap 'rm -rf "$$old"' EXIT && git archive $(RELEASE) | tar -x -C "$$old" && \
+	go build -C "$$old" -o released ./cmd/watcher && \
+	go test -v -count=1 -run UpgradeFrom ./internal/e2e -released "$$old/released"

@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build demo test deps lint typecheck faults soak bench package test-service vulncheck apidiff upgrade
+.PHONY: build demo test deps lint typecheck faults mcp-differential soak bench package test-service vulncheck apidiff upgrade
 
 build:
 	go build -o bin/watcher ./cmd/watcher
@@ -16,6 +16,11 @@ test: lint typecheck
 SEED ?= 1
 faults: deps
 	go test -v -count=1 -timeout 1h -run Fault ./internal/e2e -whole -seed $(SEED)
+
+# ALTERATIONS=5000 tries them all.
+ALTERATIONS ?= 500
+mcp-differential: deps
+	go test -v -count=1 -timeout 1h -run 'TestDifferential(AgainstTheOfficialClients|OnFinePoints)' ./battery/runner -alterations $(ALTERATIONS) -alterations-seed $(SEED)
 
 soak: deps
 	go test -v -count=1 -timeout 2h -run Soak ./internal/e2e -whole

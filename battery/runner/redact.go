@@ -56,10 +56,10 @@ func (r *run) line(text string) string {
 	return match.Clip(loopbackPort.ReplaceAllString(text, "$1"), longestDetail)
 }
 
-// steady returns a copy of a JSON value without secrets, ports and the run's id. Once the value
+// steady returns a JSON value without secrets, ports and the run's id. Once the value
 // has been cut short or hashed for a detail, they could no longer be taken out.
 func (s *sheet) steady(value any) any {
-	return match.MapTexts(value, func(text string) any {
+	return match.ReplaceTexts(value, func(text string) string {
 		return strings.ReplaceAll(loopbackPort.ReplaceAllString(s.run.redact(text), "$1"), s.runID, "{{run}}")
 	})
 }

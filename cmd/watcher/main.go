@@ -17,6 +17,9 @@ func main() {
 	debug.SetTraceback("crash")
 	_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{})
 
+	// The heap is a few megabytes, so collecting it often costs little, and a large result is not held twice over.
+	debug.SetGCPercent(25)
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal lets the command clean up; a second one ends it at once.
 	context.AfterFunc(ctx, stop)

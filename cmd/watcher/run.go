@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -58,9 +57,6 @@ func (s *service) run(ctx context.Context) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
-
-	// The heap is a few megabytes, so collecting it often costs little and keeps the daemon small.
-	debug.SetGCPercent(25)
 
 	s.logLevel = slog.LevelInfo
 	if logsToJournal() {

@@ -65,7 +65,7 @@ func Compare(want, got any) *Mismatch { return CompareChange(want, nil, got) }
 
 // CompareChange is Compare for an observation, where {"$delta": N} is measured from before.
 func CompareChange(want, before, after any) *Mismatch {
-	all := compare("", Normalize(want), Normalize(before), Normalize(after))
+	all := compare("", readOnly(want), readOnly(before), readOnly(after))
 	if len(all) == 0 {
 		return nil
 	}

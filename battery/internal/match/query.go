@@ -81,7 +81,7 @@ func (q *Query) outputs(ctx context.Context, input any) ([]any, error) {
 	limited, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	var outputs []any
-	for iter := q.code.RunWithContext(limited, Normalize(input)); ; {
+	for iter := q.code.RunWithContext(limited, readOnly(input)); ; {
 		output, ok := iter.Next()
 		err, failed := output.(error)
 		switch {
@@ -96,6 +96,6 @@ func (q *Query) outputs(ctx context.Context, input any) ([]any, error) {
 		case len(outputs) == maxOutputs:
 			return nil, fmt.Errorf("jq gave more than %d outputs", maxOutputs)
 		}
-		outputs = append(outputs, Normalize(output))
+		outputs = append(outputs, readOnly(output))
 	}
 }

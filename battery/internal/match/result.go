@@ -24,7 +24,7 @@ type Result struct {
 // Decode undoes what engines wrap around a result: JSON text becomes its value, and
 // {content: [...]} becomes its structuredContent, else its text, decoded in turn.
 func Decode(raw any) Result {
-	value := unquote(Normalize(raw))
+	value := unquote(readOnly(raw))
 	object, _ := value.(map[string]any)
 	result := Result{Value: value, IsError: object["isError"] == true}
 	if texts, ok := contentTexts(object); ok {

@@ -1,11 +1,13 @@
 package mcpclient
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -150,8 +152,11 @@ func (s *session) call(ctx context.Context, tool listedTool) (Answer, error) {
 	return Answer{}, errNagging
 }
 
+// draftMissingCapabilities is the code that the tasks extension was first published with.
+const draftMissingCapabilities = -32003
+
 func requiredCapabilities(refusal *RPCError) object {
-	if refusal == nil || refusal.Code != mcp.CodeMissingRequiredClientCapabilities {
+	if refusal == nil || refusal.Code != mcp.CodeMissingRequiredClientCapabilities && refusal.Code != draftMissingCapabilities {
 		return nil
 	}
 	return objectIn(objectIn(refusal.Data)["requiredCapabilities"])
@@ -165,11 +170,15 @@ func readReply(reply surface.Reply, answer Answer) (surface.Reply, error) {
 		reply.Threw, reply.Message = true, refusal.Message
 		return reply, nil
 	}
-	reply.Raw = answer.Result
-	var result map[string]any
-	if json.Unmarshal(answer.Result, &result) != nil || result == nil {
+	if bytes.Count(answer.Result, []byte("{")) > MaxObjects {
+		return reply, fmt.Errorf("the tool's result is over the limit of %d objects", MaxObjects)
+	}
+	err := json.Unmarshal(answer.Result, &reply.Raw)
+	sent, isObject := reply.Raw.(map[string]any)
+	if err != nil || !isObject {
 		return reply, blame(surface.ErrNeverRan, "the result is not valid MCP: it is not an object")
 	}
+	result := maps.Clone(sent)
 	// These belong to the protocol's generation, not to the tool.
 	delete(result, "resultType")
 	delete(result, "_meta")

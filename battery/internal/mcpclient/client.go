@@ -21,7 +21,9 @@ import (
 // Limits on what a server may send.
 const (
 	MaxMessage = 8 << 20 // bytes in one message, and in all the pages of a list
-	maxPages   = 100     // pages in a list
+	// MaxObjects bounds a result, JSON within its text included: decoded, each takes some 400 bytes.
+	MaxObjects = 125_000
+	maxPages   = 100 // pages in a list
 )
 
 // Options names a server: a Command, or else a URL.

@@ -53,8 +53,8 @@ func (v Version) CheckHandshake(result json.RawMessage) (Announced, []Fault) {
 }
 
 // CheckCall judges a tool's final result. The output schema is as it was listed, and nil if there is none.
-func (v Version) CheckCall(tool string, outputSchema any, result json.RawMessage) []Fault {
-	at, value := v.top(CallTool), decode(result)
+func (v Version) CheckCall(tool string, outputSchema, value any) []Fault {
+	at := v.top(CallTool)
 	at.Tool = tool
 	results[CallTool](at, value)
 	schema, promised := outputSchema.(map[string]any)

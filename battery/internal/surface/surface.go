@@ -4,7 +4,6 @@ package surface
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -52,8 +51,8 @@ type Reply struct {
 	Message string
 	// Code is that of the JSON-RPC error, if a server threw.
 	Code int64
-	// Raw is a server's result as it was sent.
-	Raw json.RawMessage
+	// Raw is a server's result with nothing added or taken out. It shares its parts with Result.
+	Raw any
 	// Asked says that the person was asked.
 	Asked bool
 }

@@ -36,6 +36,10 @@ type Offer struct {
 	Faults []Difference
 	// Lifecycle is what each mode's engine did with the probe tool.
 	Lifecycle map[Mode]Lifecycle
+	// Refused names the tools that the start page tried to register, and the engine turned down.
+	Refused []string
+	// HasTrialToken says that the start page has an origin-trial token for WebMCP, valid or not.
+	HasTrialToken bool
 }
 
 // NewContract returns the text of a contract.json that freezes all of an offer.

@@ -50,6 +50,10 @@ func contractText(offer battery.Offer, spec string, unfit *regexp.Regexp) (strin
 	if len(contract.Page) > 0 {
 		contract.BFCache = &battery.BFCache{}
 	}
+	// The page means to offer these, so the battery fails until it does.
+	for _, name := range offer.Refused {
+		contract.Page[name] = battery.FrozenTool{}
+	}
 	loosened := func(text string) any {
 		parts := unfit.Split(text, -1)
 		if len(parts) == 1 {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/origintrial"
 	"webmcp-watcher/battery/runner"
 )
 
@@ -41,6 +42,10 @@ type Draft struct {
 	// Templates are the cases that were left commented out, in TemplateFile.
 	Templates    []Template
 	TemplateFile string
+	// Refused names the tools that the page could not register. The contract has them all the same.
+	Refused []string
+	// HasTrialToken says that the page has an origin-trial token, which the run was then told to check.
+	HasTrialToken bool
 }
 
 // Template is a case that a person has to finish.
@@ -62,6 +67,9 @@ func Write(ctx context.Context, r *runner.Runner, dir string, o Options) (*Draft
 	offer, err := inspect(ctx, r, &job, o)
 	if err != nil {
 		return nil, err
+	}
+	if offer.HasTrialToken && job.Site.TrialKey == nil {
+		job.Site.TrialKey = origintrial.ChromeKey()
 	}
 	unfit := unfitToFreeze(time.Now(), secretsOf(job))
 	contract, err := contractText(offer, o.Spec, unfit)
@@ -91,7 +99,7 @@ func Write(ctx context.Context, r *runner.Runner, dir string, o Options) (*Draft
 	if err != nil {
 		return nil, err
 	}
-	draft.Battery = frozen.Battery
+	draft.Battery, draft.Refused, draft.HasTrialToken = frozen.Battery, offer.Refused, offer.HasTrialToken
 	return draft, nil
 }
 

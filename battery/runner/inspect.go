@@ -1,13 +1,16 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/battery/origintrial"
 )
 
 // NoToolsError says that a page opened but offered no tool.
@@ -53,10 +56,20 @@ func (r *Runner) Inspect(ctx context.Context, job Job) (offer battery.Offer, err
 func (r *run) inspectPage(ctx context.Context, mode battery.Mode, offer *battery.Offer) error {
 	s := &session{run: r, mode: mode, runID: newRunID()}
 	defer s.close()
-	if err := s.open(ctx); err != nil {
+	err := s.open(ctx)
+	if crash, ok := errors.AsType[*loginCrash](err); ok {
+		return &NoToolsError{append(s.diagnose(ctx), s.line(crash.consequence()))}
+	} else if err != nil {
 		return err
 	}
 	start := s.listing
+	if mode == battery.Native {
+		tokens, _, err := s.tab.TrialTokens(ctx)
+		if err != nil {
+			return err
+		}
+		offer.Refused, offer.HasTrialToken = s.refusedTools(), origintrial.HasToken(tokens)
+	}
 	if offer.Lifecycle != nil {
 		got, err := s.probeLifecycle(ctx)
 		if err != nil {
@@ -81,6 +94,16 @@ func (r *run) inspectPage(ctx context.Context, mode battery.Mode, offer *battery
 		return &NoToolsError{s.whyNoTools(ctx)}
 	}
 	return nil
+}
+
+// refusedTools leaves out a name that is offered all the same, as after a second mount that was turned down.
+func (s *session) refusedTools() []string {
+	var names []string
+	for _, refusal := range s.tab.Refusals() {
+		names = append(names, cmp.Or(s.redact(refusal.Tool), "(no name)"))
+	}
+	slices.Sort(names)
+	return without(slices.Compact(names), s.listing.Names())
 }
 
 func (s *session) whyNoTools(ctx context.Context) []string {

@@ -240,9 +240,11 @@ func (e *loginCrash) Error() string {
 	return "the login failed: " + e.step.Error() + ", after " + e.findings[0]
 }
 
+func (e *loginCrash) consequence() string { return "nobody can log in: " + e.step.Error() }
+
 func (e *loginCrash) judge(context.Context) (battery.Verdict, error) {
 	v := failed(battery.FaultScript, "%s", summarize(e.findings))
-	v.Notes = []string{"nobody can log in: " + e.step.Error()}
+	v.Notes = []string{e.consequence()}
 	return v, nil
 }
 

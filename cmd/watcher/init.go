@@ -37,6 +37,7 @@ a commented-out case for each of the others. It never overwrites a file.
 Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
 		Example: `  watcher init https://staging.example.org/
   watcher init ./public -- node server.mjs
+  watcher init 'http://localhost:{{port}}/' --serve 'npm run preview -- --port {{port}}'
   watcher init -- node server.mjs
   watcher init --mcp-url https://staging.example.org/mcp --mcp-oauth
   watcher init https://staging.example.org/ --login login.yaml --secret 'password=${SHOP_PASSWORD}'`,
@@ -53,9 +54,12 @@ Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
 	flags.SortFlags = false
 	flags.StringVar(&r.name, "name", "", "the site's `NAME` (default its host or folder)")
 	flags.StringVar(&r.start, "start", "", "the `PAGE` to open in DIR, such as /shop/")
+	flags.BoolVar(&r.spa, "spa", false, "answer a route that DIR has no file for with its index.html")
+	flags.StringVar(&r.serve, "serve", "", "a `COMMAND` that serves URL, started for each run; both may have {{port}}")
 	flags.StringArrayVar(&r.headers, "header", nil, "a header for the site's origin, as `'NAME: ${VARIABLE}'`")
 	flags.StringArrayVar(&r.cookies, "cookie", nil, "a cookie, as `'NAME=${VARIABLE}'`")
 	flags.StringVar(&r.login, "login", "", "a YAML `FILE` of the steps that sign in")
+	flags.StringVar(&r.storageState, "storage-state", "", "a `FILE` of cookies and local storage, as Playwright saves them, in place of --login")
 	flags.StringArrayVar(&r.secrets, "secret", nil, "a secret that those steps type, as `'NAME=${VARIABLE}'`")
 	flags.StringVar(&r.mcpURL, "mcp-url", "", "the `URL` of the site's MCP server")
 	flags.StringArrayVar(&r.mcpHeaders, "mcp-header", nil, "a header for --mcp-url, as `'NAME: ${VARIABLE}'`")
@@ -173,6 +177,7 @@ func (a *app) initSite(ctx context.Context, r initRequest) (*initResult, error) 
 		return nil, fmt.Errorf("nothing was written: %w%s", err, r.signInHint(err))
 	}
 
+	r.originTrial = checksToken(written)
 	text, _, err := r.config()
 	if err == nil {
 		err = install(staged, r.batteryDir(), r.file, text)

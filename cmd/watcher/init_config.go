@@ -13,6 +13,7 @@ import (
 
 	"webmcp-watcher/battery/draft"
 	"webmcp-watcher/cmd/watcher/internal/config"
+	"webmcp-watcher/internal/localserver"
 	"webmcp-watcher/internal/yamlfile"
 )
 
@@ -29,6 +30,8 @@ type newSite struct {
 	file                                   string
 	target, start, name, polyfill, browser string
 	timeout                                string
+	serve, storageState                    string
+	spa, originTrial                       bool
 	headers, cookies, secrets              []string
 	mcpURL                                 string
 	mcpCommand, mcpHeaders, mcpEnv         []string
@@ -64,6 +67,9 @@ func (s newSite) check() error {
 	case !info.IsDir():
 		return usagef("%s is a file: name its folder, and the page with --start", s.target)
 	}
+	if strings.ContainsAny(s.serve, `"'&|;<>`) {
+		return usagef("--serve is split at spaces and run with no shell, so it takes no quotes, pipes or &&: put the command in a script")
+	}
 	if secretInQuery.MatchString(s.target) || secretInQuery.MatchString(s.mcpURL) {
 		return usagef("the address seems to hold a secret, which would be written to the config: put it in a variable, and write '${NAME}' in its place, in single quotes")
 	}
@@ -88,6 +94,19 @@ func (s newSite) configText() (string, error) {
 		w.value("    dir", s.path(s.target))
 	}
 	w.value("    start", s.start)
+	if s.spa {
+		w.line("    spa: true")
+	}
+	if s.serve != "" {
+		w.line("    serve:")
+		w.command(strings.Fields(s.serve), s.path("."))
+	}
+	if s.storageState != "" {
+		w.value("    storage_state", s.path(s.storageState))
+	}
+	if s.originTrial {
+		w.line("    origin_trial: true")
+	}
 	w.line("    battery: ./battery")
 	polyfill := s.polyfill
 	if resolved, err := config.Polyfill(string(filepath.Separator), polyfill); err == nil && filepath.IsAbs(resolved) {
@@ -134,7 +153,7 @@ func (s newSite) defaultName() string {
 		dir = filepath.Dir(dir)
 	}
 	name := filepath.Base(dir)
-	if address, err := url.Parse(s.target); s.isURL() {
+	if address, err := url.Parse(localserver.WithAnyPort(s.target)); s.isURL() {
 		if name = ""; err == nil {
 			name = address.Hostname()
 		}
@@ -154,6 +173,16 @@ func (w *configWriter) value(key, text string) {
 	if text != "" {
 		w.line("%s: %s", key, draft.Quote(text))
 	}
+}
+
+// command writes the command and dir of a section within a site.
+func (w *configWriter) command(args []string, dir string) {
+	var words []string
+	for _, word := range args {
+		words = append(words, draft.Quote(word))
+	}
+	w.line("      command: [%s]", strings.Join(words, ", "))
+	w.value("      dir", dir)
 }
 
 // secrets takes only values that name a variable. Its errors repeat none, since one may be the secret itself.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"webmcp-watcher/battery"
@@ -21,9 +22,53 @@ type initResult struct {
 	Tools    map[battery.Surface][]string `json:"tools"`
 	Cases    []string                     `json:"cases"`
 	ToDo     []draft.Template             `json:"to_do"`
+	// Refused names the tools that the page could not register.
+	Refused []string `json:"refused"`
+	// OriginTrial says whether the page has a token.
+	OriginTrial tokenState `json:"origin_trial,omitempty"`
 
 	templateFile string
 	run          report.Run
+}
+
+// tokenState is what init found of an origin-trial token. It is empty for a site with no page.
+type tokenState string
+
+const (
+	noToken        tokenState = "none"
+	tokenChecked   tokenState = "checked"
+	tokenUnchecked tokenState = "unchecked"
+)
+
+// checksToken reports whether the site has a token, and is at an origin where that can be checked.
+func checksToken(written *draft.Draft) bool {
+	return slices.ContainsFunc(written.Verdicts, func(v battery.Verdict) bool {
+		return v.ID == battery.CheckOriginTrial && v.Status != battery.Skip
+	})
+}
+
+func tokenStateOf(written *draft.Draft) tokenState {
+	switch {
+	case written.Battery.Contract.Page == nil:
+		return ""
+	case checksToken(written):
+		return tokenChecked
+	case written.HasTrialToken:
+		return tokenUnchecked
+	}
+	return noToken
+}
+
+func (s tokenState) sentence() string {
+	switch s {
+	case tokenChecked:
+		return "The page has an origin-trial token, so the config has origin_trial: true, and each run checks it."
+	case tokenUnchecked:
+		return "Not checked: the page's origin-trial token, which holds only at the visitors' origin. Watch that address too, with origin_trial: true."
+	default:
+		return "No origin-trial token: visitors' Chrome has no native WebMCP on this page, so mode native shows only what a flag gives. " +
+			"Once it has one, set origin_trial: true."
+	}
 }
 
 func newInitResult(r initRequest, site lab.Site, written *draft.Draft) *initResult {
@@ -31,6 +76,7 @@ func newInitResult(r initRequest, site lab.Site, written *draft.Draft) *initResu
 	result := &initResult{
 		Config: r.file, Battery: r.batteryDir(), Polyfill: site.Polyfill,
 		Tools: map[battery.Surface][]string{}, Cases: []string{}, ToDo: append([]draft.Template{}, written.Templates...),
+		Refused: append([]string{}, written.Refused...), OriginTrial: tokenStateOf(written),
 		templateFile: filepath.Join(r.batteryDir(), written.TemplateFile),
 		run:          report.Run{Battery: b, Run: record.Run{Site: site.Name, Env: record.Installed, Result: runner.Result{Verdicts: written.Verdicts}}},
 	}
@@ -76,6 +122,13 @@ func (a *app) printInit(r *initResult, format string) error {
 	text.Blank()
 	if r.run.Battery.Contract.Page != nil {
 		text.Printf(`Not checked: that the page's tools leave on pagehide. If they should, add "teardown": {} to contract.json.`)
+	}
+	if r.OriginTrial != "" {
+		text.Printf("%s", r.OriginTrial.sentence())
+	}
+	if len(r.Refused) > 0 {
+		text.Printf("The browser refuses to register %s, which the contract has all the same. Once that is mended: %s freeze --capture",
+			strings.Join(r.Refused, ", "), a.program(r.Config))
 	}
 	if r.Outcome == battery.Failed {
 		text.Printf("The site fails as it stands. Mend it, or accept what fails: see ignore in driver.yaml, and known.yaml.")

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"webmcp-watcher/battery/draft"
 	"webmcp-watcher/battery/runner"
 )
 
@@ -27,7 +26,7 @@ func (s newSite) checkPageFlags(cmd *cobra.Command, pageGiven bool) error {
 	if pageGiven {
 		return usagef("the URL or folder is empty") // as when its variable is not set
 	}
-	for _, name := range []string{"start", "header", "cookie", "login", "secret"} {
+	for _, name := range []string{"start", "spa", "serve", "storage-state", "header", "cookie", "login", "secret"} {
 		if cmd.Flags().Changed(name) {
 			return usagef("--%s is for a page, and no URL or folder is given\nTry: --mcp-header or --mcp-env for what the server needs", name)
 		}
@@ -53,12 +52,7 @@ func (s newSite) writeServer(w *configWriter) {
 	w.line("    mcp:")
 	w.value("      url", s.mcpURL)
 	if len(s.mcpCommand) > 0 {
-		var words []string
-		for _, word := range s.mcpCommand {
-			words = append(words, draft.Quote(word))
-		}
-		w.line("      command: [%s]", strings.Join(words, ", "))
-		w.value("      dir", s.path("."))
+		w.command(s.mcpCommand, s.path("."))
 	}
 	w.secrets("      ", "headers", "--mcp-header", s.mcpHeaders)
 	w.secrets("      ", "env", "--mcp-env", s.mcpEnv)

@@ -17,6 +17,7 @@ import (
 	"github.com/itchyny/gojq"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"webmcp-watcher/battery/origintrial/trialtest"
 	"webmcp-watcher/example"
 	"webmcp-watcher/internal/fakeslack"
 	"webmcp-watcher/internal/fakeupstream"
@@ -47,6 +48,8 @@ func setUpScript(t *testing.T, env *testscript.Env) error {
 		"BROWSER": testenv.HeadlessShell(t), "OLD_BROWSER": testenv.OldHeadlessShell(t), "POLYFILL": testenv.Polyfill(t),
 		"GITHUB_URL": upstream.GitHub.URL, "NPM_URL": upstream.NPM.URL, "HISTORY_URL": upstream.History.URL,
 		"BUILDS_URL": upstream.Builds.URL, "SCHEDULE_URL": upstream.Schedule.URL, "STATUS_URL": upstream.Status.URL,
+		"TEST_TOKEN":        trialtest.Sign(trialtest.Token{Origin: "https://example.org:443", Expiry: time.Now().Add(time.Hour)}),
+		"OTHER_TRIAL_TOKEN": trialtest.Sign(trialtest.Token{Origin: "https://example.org:443", Expiry: time.Now().Add(time.Hour), Feature: "Other"}),
 		// Or the race detector has each command sleep for a second as it exits.
 		"GORACE":  "atexit_sleep_ms=0",
 		"WEBHOOK": slack.WebhookURL(), "WEBHOOK_SECRET": fakeslack.WebhookSecret,

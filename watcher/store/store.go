@@ -36,6 +36,17 @@ type Store struct {
 // Open opens the database in dir, creating or migrating it as needed.
 // One that is damaged, or newer than this program, is refused and left as it is.
 func Open(ctx context.Context, dir string) (*Store, error) {
+	s, err := openFolder(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.usable(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func openFolder(ctx context.Context, dir string) (*Store, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -63,7 +74,7 @@ func OpenExisting(ctx context.Context, dir string) (*Store, error) {
 	if _, err := os.Stat(filepath.Join(dir, File)); errors.Is(err, os.ErrNotExist) {
 		return open(ctx, "file::memory:", "")
 	}
-	return Open(ctx, dir)
+	return openFolder(ctx, dir)
 }
 
 func openFile(ctx context.Context, path string) (*Store, error) {

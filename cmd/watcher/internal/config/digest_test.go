@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -69,7 +70,7 @@ func TestASafeguardThatComesToNothingIsRefused(t *testing.T) {
 	} {
 		for _, value := range []string{"", " \n"} {
 			c := parse(t, "/a", oneSite+text, "X", value)
-			if lacks := append(c.CannotServe, c.CannotTest); lacks[0] == nil || !strings.Contains(lacks[0].Error(), path+": is empty") {
+			if lacks := errors.Join(errors.Join(c.CannotServe...), c.CannotTest); lacks == nil || !strings.Contains(lacks.Error(), path+": is empty") {
 				t.Errorf("%s: got %v", text, lacks)
 			}
 		}

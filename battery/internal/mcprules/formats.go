@@ -86,18 +86,21 @@ type pattern struct {
 	compiled *regexp2.Regexp
 }
 
-func (p pattern) String() string { return p.source }
+func (p *pattern) String() string { return p.source }
 
-// MatchString gives the server the benefit of a match that backtracks for too long.
-func (p pattern) MatchString(text string) bool {
+// MatchString gives the server the benefit of a match that backtracks for too long, and does not wait for it twice.
+func (p *pattern) MatchString(text string) bool {
 	if p.compiled == nil {
 		return true
 	}
 	matched, err := p.compiled.MatchString(text)
+	if err != nil {
+		p.compiled = nil
+	}
 	return matched || err != nil
 }
 
-func unreadPattern(source string) (jsonschema.Regexp, error) { return pattern{source: source}, nil }
+func unreadPattern(source string) (jsonschema.Regexp, error) { return &pattern{source: source}, nil }
 
 // javaScriptPattern compiles with look-ahead, which Go's regexp lacks and zod's schemas are full of.
 func javaScriptPattern(source string) (jsonschema.Regexp, error) {
@@ -111,7 +114,7 @@ func javaScriptPattern(source string) (jsonschema.Regexp, error) {
 		return nil, err
 	}
 	compiled.MatchTimeout = time.Second
-	return pattern{source, compiled}, nil
+	return &pattern{source, compiled}, nil
 }
 
 // foreignSyntax finds what other languages allow, and JavaScript refuses in the Unicode mode that clients use.

@@ -40,12 +40,11 @@ func dialectOf(schema map[string]any) *jsonschema.Draft {
 	return dialects[name]
 }
 
-func compile(schema map[string]any, dialect *jsonschema.Draft, patterns jsonschema.RegexpEngine) (*jsonschema.Schema, error) {
+func compile(schema map[string]any, dialect *jsonschema.Draft, read reader) (*jsonschema.Schema, error) {
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a server's $ref must reach no file and no host
-	compiler.UseRegexpEngine(patterns)
 	compiler.DefaultDraft(dialect)
-	assertFormats(compiler)
+	read(compiler)
 	schema = maps.Clone(schema)
 	delete(schema, "$schema")
 	if err := compiler.AddResource(schemaAddress, schema); err != nil {
@@ -60,7 +59,7 @@ func validInputSchema(at place, schema map[string]any) {
 	if dialect == nil {
 		return
 	}
-	_, err := compile(schema, dialect, unreadPattern)
+	_, err := compile(schema, dialect, asSpecified)
 	if _, elsewhere := errors.AsType[*jsonschema.LoadURLError](err); err != nil && !elsewhere {
 		invalidSchema(at.enforcedBy(specAlone), err)
 	}
@@ -71,8 +70,13 @@ func validOutputSchema(at place, schema map[string]any) {
 	dialect := dialectOf(schema)
 	if dialect == nil {
 		at.enforcedBy(V2).member("$schema").fault("is %s, and must be JSON Schema 2020-12, 2019-09, draft-07 or draft-06", match.Show(schema["$schema"]))
-	} else if _, err := compile(schema, dialect, javaScriptPattern); err != nil {
-		invalidSchema(at, err)
+		return
+	}
+	for _, read := range []reader{asSpecified, asClients} {
+		if _, err := compile(schema, dialect, read); err != nil {
+			invalidSchema(at, err)
+			return
+		}
 	}
 }
 
@@ -123,7 +127,7 @@ func violation(schema map[string]any, dialect *jsonschema.Draft, value any) erro
 	if dialect == nil {
 		return nil
 	}
-	compiled, err := compile(schema, dialect, javaScriptPattern)
+	compiled, err := compile(schema, dialect, asClients)
 	if err != nil {
 		return nil
 	}

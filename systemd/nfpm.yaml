@@ -1,6 +1,6 @@
-# Read by `make package`, from the top of the checkout.
+# Read by packaging/build.sh, from the top of the checkout.
 name: webmcp-watcher
-version: ${VERSION}
+version: ${DEB_VERSION}
 version_schema: none
 arch: ${GOARCH}
 section: web
@@ -15,7 +15,7 @@ depends: [ca-certificates, procps, systemd (>= 251)]
 recommends: [google-chrome-stable | chromium, npm]
 
 contents:
-  - {src: dist/build/watcher, dst: /usr/bin/watcher, file_info: {mode: 0755}}
+  - {src: "dist/build/linux_${GOARCH}/watcher", expand: true, dst: /usr/bin/watcher, file_info: {mode: 0755}}
   - {src: systemd/webmcp-watcher.service, dst: /usr/lib/systemd/system/webmcp-watcher.service}
   - {src: systemd/sysusers.conf, dst: /usr/lib/sysusers.d/webmcp-watcher.conf}
   - {src: systemd/config.yaml, dst: /etc/webmcp-watcher/config.yaml, type: config|noreplace}

@@ -38,6 +38,7 @@ func TestCompanyNetwork(t *testing.T) {
 			env.Setenv("DEAD_PROXY", closed.URL)
 			env.Setenv("LOGIN", testnet.User+":"+testnet.Password)
 			env.Setenv("PASSWORD", testnet.Password)
+			env.Setenv("HEADLESS_SHELL", env.Getenv("BROWSER"))
 			env.Setenv("BROWSER", testenv.Chromium(t))
 			for _, service := range []string{"GITHUB_URL", "NPM_URL", "WEBHOOK"} {
 				env.Setenv(service, strings.Replace(env.Getenv(service), "127.0.0.1", "service.test", 1))

@@ -84,10 +84,17 @@ func (n *Network) Settings() Settings { return n.settings }
 // Transport sends requests over this network.
 func (n *Network) Transport() *http.Transport { return n.transport }
 
-// WebSocketDialer opens sockets over this network.
+// WebSocketDialer opens sockets over this network. One without TLS is for a neighbour, such as a
+// browser in the next container, and goes direct.
 func (n *Network) WebSocketDialer() *websocket.Dialer {
+	proxy := func(r *http.Request) (*url.URL, error) {
+		if r.URL.Scheme != "https" {
+			return nil, nil //nolint:nilnil // how a proxy function says "direct"
+		}
+		return n.transport.Proxy(r)
+	}
 	// Not the transport's own TLS config, which offers HTTP/2.
-	return &websocket.Dialer{Proxy: n.transport.Proxy, TLSClientConfig: n.tlsConfig()}
+	return &websocket.Dialer{Proxy: proxy, TLSClientConfig: n.tlsConfig()}
 }
 
 // Close ends what was started, and removes what was written, for browsers and children.

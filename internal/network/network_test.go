@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gorilla/websocket"
+
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/internal/testenv"
 	"webmcp-watcher/internal/testnet"
@@ -141,6 +143,26 @@ func TestChromiumStillChecksCertificates(t *testing.T) {
 				t.Errorf("%s: want %s to be %s in %s (%v)", browser, f.name, f.want, dom[bytes.LastIndex(dom, []byte(";"))+1:], err)
 			}
 		}
+	}
+}
+
+func TestWebSockets(t *testing.T) {
+	t.Parallel()
+	accept := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if conn, err := new(websocket.Upgrader).Upgrade(w, r, nil); err == nil {
+			conn.Close()
+		}
+	})
+	ca := testnet.NewCA(t)
+	dialer := open(t, Settings{Proxy: secret.String(login + testnet.Proxy(t, true)), CAFile: ca.File}, nil).WebSocketDialer()
+	conn, reply, err := dialer.DialContext(t.Context(), "wss://shop.test:"+ca.Serve(accept, time.Hour), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	reply.Body.Close()
+	conn.Close()
+	if proxy, _ := dialer.Proxy(httptest.NewRequestWithContext(t.Context(), http.MethodGet, "http://neighbour.test/", nil)); proxy != nil {
+		t.Errorf("a socket without TLS goes through %s", proxy.Host)
 	}
 }
 

@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build demo test deps lint typecheck faults mcp-differential soak bench package test-service vulncheck apidiff upgrade
+.PHONY: build demo test deps lint typecheck faults mcp-differential soak bench package test-install test-service vulncheck apidiff upgrade
 
 build:
 	go build -o bin/watcher ./cmd/watcher
@@ -41,17 +41,15 @@ lint: deps
 typecheck: deps
 	.cache/npm/node_modules/.bin/tsc -p tsconfig.json
 
-# With no tag, the commit's time keeps one package newer than the last.
-package: export VERSION ?= $(or $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' 2>/dev/null)),0~$(shell git log -1 --format=%ct.%h))
-package: export GOARCH ?= $(shell go env GOARCH)
-package: export MAINTAINER ?= $(shell git log -1 --format='%an <%ae>')
+# Takes VERSION, PLATFORMS, GOARCH and MAINTAINER; see docs/install.md.
 package:
-	mkdir -p dist/build
-	GOOS=linux go build -trimpath -ldflags "-s -w -X main.release=$$VERSION" -o dist/build/watcher ./cmd/watcher
-	for shell in bash zsh fish; do GOARCH= go run -trimpath ./cmd/watcher completion $$shell >dist/build/completion.$$shell || exit; done
-	GOARCH= go run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0 package -f systemd/nfpm.yaml -p deb -t dist/
+	packaging/build.sh
+
+test-install: deps package
+	packaging/test.sh
 
 # Needs root, and a machine that lets systemd-nspawn boot a container.
+test-service: export PLATFORMS ?= linux_$(shell go env GOARCH)
 test-service: deps package
 	systemd/boottest/run.sh
 

@@ -68,6 +68,7 @@ func TestARefusedReloadChangesNothing(t *testing.T) {
 		"never fires":            `schedule: "0 0 30 2 *"`,
 		"webhook_url_file":       "notify: {slack: {webhook_url_file: secrets/absent}}",
 		"needs a restart":        "state_dir: elsewhere",
+		"change in network":      "network: {proxy: 127.0.0.1:1}",
 		"address already in use": "listen: " + taken.Listener.Addr().String(),
 	} {
 		if status := r.reload(rigSite, line); !strings.Contains(status, "old config") {

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -61,6 +62,21 @@ func (s *session) diagnose(ctx context.Context) []string {
 		notes = append(notes, clue.String())
 	}
 	return notes
+}
+
+// withHint adds the likeliest reason to the error of steps that leave no failing verdict to hold clues, as a login's do.
+func (s *session) withHint(ctx context.Context, err error, began time.Time) error {
+	l, done := s.locator(ctx)
+	defer done()
+	during, _ := s.symptoms(battery.Verdict{}, began)
+	clues := s.distinct(l.cluesOf(during, battery.ClueBlocked, battery.ClueFailedRequest, battery.ClueNoElement))
+	switch {
+	case len(clues) == 0:
+		return err
+	case clues[0].Kind == battery.ClueNoElement:
+		return fmt.Errorf("%w; nearest: %s", err, strings.Join(clues[0].Nearest, " | "))
+	}
+	return fmt.Errorf("%w; %s", err, clues[0].Text)
 }
 
 // clues returns what the page did that may explain the failure of a check that began at some time, the likeliest cause first.

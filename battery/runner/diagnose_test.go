@@ -258,6 +258,19 @@ func TestAStepThatFindsNothingListsTheNearest(t *testing.T) {
 	}
 }
 
+func TestAFailedLoginSaysWhatItMet(t *testing.T) {
+	clicking := func(button, want string) scenario {
+		return scenario{timeout: brief, want: []string{"* error: the login failed: *" + want}, fixture: fixture{
+			page: `<button onclick="fetch('/session', {method: 'POST'})">Sign in</button>`, tools: "a",
+			driver: `login: [{click: {selector: button, text: ` + button + `}}, {see: text=Welcome}]`,
+		}}
+	}
+	play(t, map[string]scenario{
+		"a wrong selector": clicking("Log in", `; nearest: *Sign in`),
+		"a failed request": clicking("Sign in", "; POST /session answered HTTP 404"),
+	})
+}
+
 func TestAKnownErrorOutlastsRebuildsAndUpgrades(t *testing.T) {
 	known := func(page, detail string) scenario {
 		return scenario{modes: []battery.Mode{none}, want: []string{"errors known/script"}, fixture: fixture{

@@ -184,10 +184,10 @@ func (s *session) logIn(ctx context.Context) error {
 }
 
 func (s *session) takeLoginSteps(ctx context.Context, steps []battery.Step) error {
-	before := s.tab.Problems()
+	before, began := s.tab.Problems(), time.Now()
 	err := s.act(ctx, steps)
 	if err != nil {
-		return s.loginFailure(err, before)
+		return s.withHint(ctx, s.loginFailure(err, before), began)
 	}
 	s.opened = time.Now()
 	s.saveLogin(ctx)

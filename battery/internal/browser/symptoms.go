@@ -39,8 +39,10 @@ func (t *Tab) stamped(s Symptom) Symptom {
 
 // note keeps the latest symptoms. The lock must be held.
 func (t *Tab) note(s Symptom) {
-	kept := t.log.symptoms
-	t.log.symptoms = append(kept[max(0, len(kept)-maxReports+1):], t.stamped(s))
+	t.log.symptoms = append(t.log.symptoms, t.stamped(s))
+	if len(t.log.symptoms) > maxReports {
+		t.log.symptoms = t.log.symptoms[1:]
+	}
 }
 
 // Symptoms returns those that are not Problems: tools' throws, blocks, failed requests and missing elements.

@@ -66,6 +66,9 @@ function role(element) {
   return implicitRoles.find(([selector]) => element.matches(selector))?.[1] ?? "";
 }
 
+/** A CSS selector for all that may have a role, which spares a large page the test of each element. @param {string} wanted */
+const candidates = (wanted) => ["[role]", wanted, ...implicitRoles.filter(([, role]) => role === wanted).map(([selector]) => selector)].join(", ");
+
 /** @param {Element} element @returns {boolean} */
 function hidden(element) {
   if (closest(element, "[aria-hidden=true]")) return true;
@@ -178,4 +181,4 @@ const states = {
   level: (element) => /^h([1-6])$/.exec(element.localName)?.[1] ?? element.ariaLevel,
 };
 
-agent.aria = { role, hidden, labelledBy, states, name: (element) => nameOf(element, { visited: new Set() }) };
+agent.aria = { role, candidates, hidden, labelledBy, states, name: (element) => nameOf(element, { visited: new Set() }) };

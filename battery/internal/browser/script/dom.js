@@ -82,13 +82,16 @@ function use(shown, act) {
   return first ?? {};
 }
 
+/** @param {Element} element @param {string} text */
+const contains = (element, text) => textOf(element).includes(squeeze(text));
+
 /**
  * The innermost elements that contain a text, with those that read just so first.
  * @param {Element[]} shown @param {string} text
  */
 function reading(shown, text) {
   if (!text) return shown;
-  const holders = shown.filter((element) => textOf(element).includes(squeeze(text)));
+  const holders = shown.filter((element) => contains(element, text));
   const innermost = holders.filter((outer) => !holders.some((inner) => inner !== outer && within(outer, inner)));
   return innermost.sort((a, b) => Number(textOf(b) === squeeze(text)) - Number(textOf(a) === squeeze(text)));
 }
@@ -98,7 +101,7 @@ const readsOtherwise = (element) => ({ why: `it reads ${JSON.stringify(textOf(el
 
 /** What each kind of step does with the visible matches. @type {Record<string, (shown: Element[], text: string) => Found>} */
 const actions = {
-  see: (shown, text) => (reading(shown, text).length > 0 ? {} : readsOtherwise(shown[0])),
+  see: (shown, text) => (!text || shown.some((element) => contains(element, text)) ? {} : readsOtherwise(shown[0])),
   point(shown, text) {
     const targets = reading(shown, text);
     if (targets.length === 0) return { ...readsOtherwise(shown[0]), absent: true };

@@ -20,6 +20,7 @@ interface SelectorPart {
 interface Agent {
   aria: {
     role(element: Element): string;
+    candidates(role: string): string;
     name(element: Element): string;
     hidden(element: Element): boolean;
     labelledBy(element: Element): Element[];

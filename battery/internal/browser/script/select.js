@@ -77,7 +77,7 @@ const engines = {
   role(scope, { role, text, states = {} }) {
     const { aria } = agent;
     const named = text && matcher(text);
-    return search(scope, "*")
+    return search(scope, aria.candidates(role))
       .filter((element) => aria.role(element) === role && !aria.hidden(element))
       .filter((element) => Object.entries(states).every(([state, value]) => aria.states[state](element) === value))
       .filter((element) => !named || named(aria.name(element)));

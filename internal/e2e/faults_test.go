@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	whole = flag.Bool("whole", false, "run the fault suite and the soak at their full size")
+	whole = flag.Bool("whole", false, "run the fault suite, the soak and the React app's tests at their full size")
 	seed  = flag.Uint64("seed", 1, "the seed of the fault suite")
 )
 

@@ -13,6 +13,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/battery/internal/mcpclient"
 	"webmcp-watcher/battery/internal/surface"
 )
 
@@ -79,7 +80,7 @@ func (j *cases) judge(ctx context.Context, c battery.Case, saved map[string]any)
 	}
 	v, err := j.try(ctx, c, saved)
 	switch {
-	case errors.Is(err, errNoForms):
+	case errors.Is(err, errNoForms), errors.Is(err, mcpclient.ErrNeedsSampling):
 		return skipped("%v", err), nil
 	case errors.Is(err, surface.ErrDead):
 		j.stopped = fmt.Errorf("not run, since in %s %w", c.ID, err)

@@ -194,7 +194,7 @@ func (w *configWriter) secrets(indent, key, flag string, settings []string) {
 		switch parts := setting.FindStringSubmatch(text); {
 		case parts == nil:
 			w.err = cmp.Or(w.err, usagef("%s: want 'NAME=${VARIABLE}'", flag))
-		case !strings.Contains(parts[2], "${"):
+		case !strings.Contains(parts[2], "${") && parts[2] != localserver.PortPlaceholder:
 			w.err = cmp.Or(w.err, usagef("%s: the value would be written to the config, so put it in a variable and give 'NAME=${VARIABLE}', in single quotes; "+
 				"for one that is no secret, 'NAME=${VARIABLE:-value}' will do", flag))
 		default:

@@ -118,7 +118,7 @@ func (c *Client) inSession(ctx context.Context, timeout time.Duration, use func(
 	if errors.Is(err, errSessionExpired) {
 		err = c.inSessionOnce(ctx, timeout, use)
 	}
-	if err != nil && c.options.Stopped != nil && c.options.Stopped() != nil {
+	if c.options.stoppedBehind(ctx, err) {
 		c.dead = errStopped
 		return c.dead
 	}
@@ -126,6 +126,22 @@ func (c *Client) inSession(ctx context.Context, timeout time.Duration, use func(
 		return blame(surface.ErrNeverRan, "the MCP server answered HTTP 404 Not Found for a session that it had just opened")
 	}
 	return err
+}
+
+// stoppedBehind reports whether an error is owed to the end of the process behind the URL.
+// Its connections close a moment before its exit is known.
+func (o Options) stoppedBehind(ctx context.Context, err error) bool {
+	if err == nil || o.Stopped == nil {
+		return false
+	}
+	ctx, cancel := awake.WithTimeout(ctx, pulsePatience)
+	defer cancel()
+	for o.Stopped() == nil {
+		if !errors.Is(err, errDropped) || awake.Sleep(ctx, 10*time.Millisecond) != nil {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *Client) inSessionOnce(ctx context.Context, timeout time.Duration, use func(context.Context, *session) error) error {

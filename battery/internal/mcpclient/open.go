@@ -105,7 +105,7 @@ func openURL(ctx context.Context, options Options) (*session, error) {
 	broken := statusOf(err) == http.StatusInternalServerError
 	wasBroken := options.Strikes.note(methodInitialize, statusOf(err), broken && d.heard)
 	switch {
-	case err != nil && options.Stopped != nil && options.Stopped() != nil:
+	case options.stoppedBehind(ctx, err):
 		return nil, errStopped
 	case errors.Is(err, surface.ErrHung):
 		return nil, errors.New("the MCP server did not answer in time") // a host that was never reached is not a broken site

@@ -31,7 +31,9 @@ func TestACaptureKeepsPatternsAndLeavesOutWhatWasTakenOut(t *testing.T) {
 func TestServerExtrasAndContentAreValidated(t *testing.T) {
 	whole := *copyOf(t, format1Fixture).load()
 	tool := whole.Cases[0].Tool
-	content := func(want string) string { return `[{"id": "a", "tool": "` + tool + `", "expect": {"content": ` + want + `}}]` }
+	content := func(want string) string {
+		return `[{"id": "a", "tool": "` + tool + `", "expect": {"content": ` + want + `}}]`
+	}
 	for _, tc := range []struct{ file, text, want string }{
 		{contractFile, `{"webmcp": {"a": {}}, "mcp_prompts": {}}`, "the contract has no mcp"},
 		{contractFile, `{"mcp": {"a": {}}, "mcp_protocols": []}`, "is empty"},

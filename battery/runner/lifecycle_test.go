@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/internal/testenv"
 )
@@ -61,5 +62,37 @@ func TestLifecycleIsFrozenPerMode(t *testing.T) {
 		job := fixture{page: router, contract: `{"webmcp": {"a": {}}, "lifecycle": ` + lifecycle + `}`}.job(t, polyfill)
 		job.Environment.Polyfill = older
 		want(t, run(t, shared, job), line)
+	}
+}
+
+// Chromium 156 fires toolactivated and toolcancel, which 150 does not.
+func TestACapturedLifecycleHoldsOnlyWhatIsDependedOn(t *testing.T) {
+	t.Parallel()
+	older, newer := testenv.OldHeadlessShell(t), testenv.HeadlessShell(t)
+	const listens = `document.modelContext?.addEventListener("toolcancel", () => {});`
+	for name, test := range map[string]struct{ from, to, script, want string }{
+		"an engine gains events":        {older, newer, "", "lifecycle pass"},
+		"and one that the site awaited": {older, newer, listens, "lifecycle pass"},
+		"an engine loses events":        {newer, older, "", "lifecycle pass"},
+		"and one that the site hears":   {newer, older, listens, "lifecycle fail/lifecycle: this browser does not fire toolcancel"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			site := fixture{page: `<script>tool("a");` + test.script + `</script>`, contract: `{"webmcp": {"a": {}}, "lifecycle": {}}`}
+			job := site.job(t, native)
+			job.Environment.Browser.Path = test.from
+			offer, err := shared.Inspect(t.Context(), job)
+			if err != nil {
+				t.Fatal(err)
+			}
+			contract, err := battery.NewContract(offer, "")
+			if err != nil {
+				t.Fatal(err)
+			}
+			site.contract = string(contract)
+			job = site.job(t, native)
+			job.Environment.Browser.Path = test.to
+			want(t, run(t, shared, job), test.want)
+		})
 	}
 }

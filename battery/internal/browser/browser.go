@@ -4,7 +4,11 @@ package browser
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"maps"
+	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -31,6 +35,7 @@ type Browser struct {
 	Product string
 
 	client *cdp.Client
+	link   transport
 	remote bool
 	close  func()
 	// life ends, with ErrGone, when the connection does.
@@ -44,7 +49,7 @@ type Browser struct {
 
 func attach(ctx context.Context, link transport, release func()) (*Browser, error) {
 	life, end := context.WithCancelCause(context.Background())
-	b := &Browser{client: cdp.New().Start(link), life: life, barrier: make(chan struct{}), tabs: map[string]*Tab{}}
+	b := &Browser{client: cdp.New().Start(link), link: link, life: life, barrier: make(chan struct{}), tabs: map[string]*Tab{}}
 	b.close = sync.OnceFunc(func() {
 		end(ErrGone)
 		link.Close()
@@ -75,15 +80,25 @@ func (b *Browser) dispatch() {
 			if !open {
 				return
 			}
-			b.mu.Lock()
-			tab := b.tabs[event.SessionID]
-			b.mu.Unlock()
-			if tab != nil {
+			for _, tab := range b.concernedBy(event) {
 				tab.handle(event)
 			}
 		case <-b.barrier:
 		}
 	}
+}
+
+func (b *Browser) concernedBy(event *cdp.Event) []*Tab {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	// It names no session, and may be about any tab's worker.
+	if event.Method == "Target.targetDestroyed" {
+		return slices.Collect(maps.Values(b.tabs))
+	}
+	if tab := b.tabs[event.SessionID]; tab != nil {
+		return []*Tab{tab}
+	}
+	return nil
 }
 
 // flush returns once every event that came before the last reply has been handled.
@@ -102,6 +117,17 @@ func (b *Browser) route(session proto.TargetSessionID, tab *Tab) {
 		delete(b.tabs, string(session))
 	} else {
 		b.tabs[string(session)] = tab
+	}
+}
+
+// post sends commands in order, and waits for no answer. A service worker gives none until the last has let it go.
+func (b *Browser) post(session proto.TargetSessionID, commands ...proto.Request) {
+	for i, command := range commands {
+		// The client counts its own ids up from 1, and drops an answer to any other.
+		message, err := json.Marshal(cdp.Request{ID: math.MaxInt32 - i, SessionID: string(session), Method: command.ProtoReq(), Params: command})
+		if err != nil || b.link.Send(message) != nil {
+			return
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/go-rod/rod/lib/cdp"
+	"github.com/go-rod/rod/lib/proto"
 
 	"webmcp-watcher/battery/internal/surface"
 )
@@ -15,7 +16,16 @@ import (
 func (t *Tab) handle(event *cdp.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.followTraffic(event)
+	if worker := t.realms.workers[proto.TargetSessionID(event.SessionID)]; worker > 0 {
+		t.handleWorker(event, worker)
+		return
+	}
 	switch event.Method {
+	case "Target.attachedToTarget":
+		decode(event, t.onAttached)
+	case "Target.detachedFromTarget":
+		decode(event, t.onDetached)
 	case "Inspector.targetCrashed":
 		go func() {
 			// A browser that is being shut down loses its renderers first.
@@ -51,6 +61,7 @@ func (t *Tab) handle(event *cdp.Event) {
 		decode(event, t.onRequestEnded)
 	case "Runtime.executionContextCreated":
 		decode(event, t.onContext)
+		decode(event, t.onFrameContext)
 	case "Runtime.exceptionThrown":
 		decode(event, t.onException)
 	case "Runtime.exceptionRevoked":

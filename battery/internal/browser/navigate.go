@@ -71,6 +71,7 @@ func (t *Tab) onNavigated(e *proto.PageFrameNavigated) {
 	l.moves++
 	t.api.changes++
 	t.network.leave(e.Frame.LoaderID)
+	t.traffic.forget(func(r openRequest) bool { return r.loader != e.Frame.LoaderID })
 }
 
 func (t *Tab) onNavigatedWithin(e *proto.PageNavigatedWithinDocument) {

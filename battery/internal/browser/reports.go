@@ -73,6 +73,8 @@ func (t *Tab) onReport(e *proto.RuntimeBindingCalled) {
 	case "threw", "caught":
 		t.note(Symptom{Kind: battery.ClueException, Message: r.Text, Stack: r.At})
 		api.onCallReport(r)
+	case "working":
+		t.onFrameAtWork(e.ExecutionContextID)
 	case "toolchange":
 		api.changes++
 	case "registered":

@@ -4,6 +4,7 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -36,23 +37,29 @@ type agentConfig struct {
 	WatchTokens bool      `json:"watchTokens"`
 	OwnPolyfill bool      `json:"ownPolyfill"`
 	NativeOnly  bool      `json:"nativeOnly"`
+	SettleMs    int64     `json:"settleMs"`
 	Reshape     []Reshape `json:"reshape"`
 }
 
-// agentSource joins the page scripts, each in a block of its own, around the object they share.
-func agentSource(o Options) (string, error) {
+// Each script uses what those before it have set up.
+var (
+	workerScripts = []string{"core", "idle", "timers", "offthread"}
+	pageScripts   = slices.Concat(workerScripts, []string{"aria", "select", "dom", "nearest", "usage", "engine", "reshape", "tools", "probe", "trial"})
+)
+
+// agentSource joins scripts, each in a block of its own, around the object they share.
+func agentSource(o Options, names []string) (string, error) {
 	config, err := json.Marshal(agentConfig{
 		Binding: bindingName, AgentURL: agentURL, PolyfillURL: polyfillURL,
 		Watch: o.WatchAPI, WatchTokens: o.WatchTokens, OwnPolyfill: o.OwnPolyfill, NativeOnly: o.NativeOnly,
-		Reshape: append([]Reshape{}, o.Reshape...),
+		SettleMs: o.Settle.Milliseconds(), Reshape: append([]Reshape{}, o.Reshape...),
 	})
 	if err != nil {
 		return "", err
 	}
 	var source strings.Builder
 	fmt.Fprintf(&source, "'use strict'; const %s = ((agent) => {\n", agentName)
-	// Each uses what those before it have set up.
-	for _, name := range []string{"core", "timers", "aria", "select", "dom", "nearest", "usage", "engine", "reshape", "tools", "probe", "trial"} {
+	for _, name := range names {
 		text, err := scripts.ReadFile("script/" + name + ".js")
 		if err != nil {
 			return "", err

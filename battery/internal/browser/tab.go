@@ -47,6 +47,8 @@ type Tab struct {
 	browser *Browser
 	context *rod.Browser
 	page    *rod.Page
+	// workerAgent is the script that each worker runs first.
+	workerAgent string
 	// life ends when nothing more can work here; its cause says why.
 	life context.Context
 	end  context.CancelCauseFunc
@@ -56,16 +58,20 @@ type Tab struct {
 	changed chan struct{}
 	loading loadState
 	network networkState
+	traffic traffic
+	realms  realms
 	log     pageLog
 	api     apiState
 	dialogs dialogState
 	// lastAction is when a step or a call last gave the page something to do.
 	lastAction time.Time
+	// waits counts the waits for the page to be idle.
+	waits int
 }
 
 // Open returns a blank tab with no cookies or storage from any other.
 func (b *Browser) Open(ctx context.Context, options Options) (*Tab, error) {
-	t := &Tab{options: options, browser: b, changed: make(chan struct{})}
+	t := &Tab{options: options, browser: b, changed: make(chan struct{}), realms: newRealms()}
 	t.life, t.end = context.WithCancelCause(b.life)
 	ctx, cancel := context.WithTimeout(ctx, max(options.Timeout, StartTimeout))
 	defer cancel()
@@ -107,14 +113,17 @@ func (t *Tab) create(ctx context.Context) error {
 
 // prepare sends the set-up at once, not waiting for each reply.
 func (t *Tab) prepare() error {
-	agent, err := agentSource(t.options)
+	agent, err := agentSource(t.options, pageScripts)
 	if err != nil {
+		return err
+	}
+	if t.workerAgent, err = agentSource(t.options, workerScripts); err != nil {
 		return err
 	}
 	var group errgroup.Group
 	for _, command := range []interface{ Call(proto.Client) error }{
 		proto.RuntimeEnable{}, proto.LogEnable{}, proto.InspectorEnable{}, proto.NetworkEnable{},
-		proto.RuntimeAddBinding{Name: bindingName},
+		proto.RuntimeAddBinding{Name: bindingName}, attachToWorkers,
 		proto.EmulationSetFocusEmulationEnabled{Enabled: true},
 		// A service worker's requests would get no headers.
 		proto.NetworkSetBypassServiceWorker{Bypass: len(t.options.Headers) > 0},
@@ -150,6 +159,11 @@ func (t *Tab) Close() {
 	if t.page != nil {
 		t.browser.route(t.page.SessionID, nil)
 	}
+	t.locked(func() {
+		for session := range t.realms.workers {
+			t.browser.route(session, nil)
+		}
+	})
 	if t.context != nil {
 		ctx, cancel := context.WithTimeout(t.browser.life, pingTimeout)
 		defer cancel()

@@ -15,7 +15,22 @@ interface AgentConfig {
   watchTokens: boolean;
   /** Whether to pass over a polyfill of the page's. */
   nativeOnly: boolean;
+  /** How long work that repeats is waited for. */
+  settleMs: number;
   reshape: { name: string; to?: string }[];
+}
+
+/** One round of a wait for the page to be idle. */
+interface IdleRound {
+  /** The same in each round of a wait. */
+  wait: number;
+  /** The time that the wait has left, the longest delay that it covers, and how overdue work may be before it is given up. */
+  leftMs: number;
+  longestMs: number;
+  stallMs: number;
+  /** Whether to leave out what began before markWork, and whether to wait for what only repeats. */
+  sinceMark: boolean;
+  repeatsToo: boolean;
 }
 
 /** The API as it was before the page or a rehearsal could change it. */
@@ -37,9 +52,15 @@ interface Agent {
   describe(error: any): string;
   /** A Proxy over a function that prints as the function does. */
   proxy<F extends Function>(original: F, handler: ProxyHandler<F>): F;
-  wrap(owner: any, name: string, apply: (target: Function, self: any, args: any[]) => any): void;
+  /** The object in a prototype chain that has a property as its own. */
+  ownerOf(object: any, name: string): any;
+  wrap(object: any, name: string, apply: (target: Function, self: any, args: any[]) => any): void;
 
   sleep(ms: number): Promise<void>;
+  /** Waits for a promise, but no longer than this. */
+  within(ms: number, promise: Promise<unknown>): Promise<void>;
+  /** Notes work that is due after a delay, and returns what to call at its end. */
+  expect(kind: string, delay?: number): (cancelled?: boolean) => void;
   /** Runs work of the runner's own. A timer that a polyfill sets for it must not make the page look busy. */
   untracked<T>(action: () => T): T;
   until<T>(test: () => T | Promise<T>, ms: number): Promise<T>;

@@ -1,12 +1,14 @@
 // The line to Go, and helpers for the other scripts.
 
-const global = /** @type {any} */ (window);
+const global = /** @type {any} */ (globalThis);
 const send = global[agent.config.binding];
 delete global[agent.config.binding];
 
 // Taken now, since a page may replace them.
 const { parse, stringify } = JSON;
-const setTimer = window.setTimeout.bind(window);
+const setTimer = setTimeout.bind(global);
+const clearTimer = clearTimeout.bind(global);
+const NativePromise = Promise;
 
 agent.commands = {};
 agent.invoke = (command, args) => agent.commands[command](...parse(args));
@@ -31,8 +33,14 @@ agent.proxy = (original, handler) => {
   return proxy;
 };
 
-agent.wrap = (owner, name, apply) => {
-  const descriptor = Object.getOwnPropertyDescriptor(owner, name);
+agent.ownerOf = (object, name) => {
+  while (object && !Object.hasOwn(object, name)) object = Object.getPrototypeOf(object);
+  return object;
+};
+
+agent.wrap = (object, name, apply) => {
+  const owner = agent.ownerOf(object, name);
+  const descriptor = owner && Object.getOwnPropertyDescriptor(owner, name);
   if (typeof descriptor?.value !== "function") return;
   Reflect.defineProperty(owner, name, { ...descriptor, value: agent.proxy(descriptor.value, { apply }) });
 };
@@ -40,6 +48,12 @@ agent.wrap = (owner, name, apply) => {
 agent.wrap(Function.prototype, "toString", (target, self, args) => Reflect.apply(target, originals.get(self) ?? self, args));
 
 agent.sleep = (ms) => new Promise((resolve) => setTimer(resolve, ms));
+
+agent.within = (ms, promise) =>
+  new NativePromise((resolve) => {
+    const timer = setTimer(resolve, ms);
+    promise.then(() => (clearTimer(timer), resolve()));
+  });
 
 // Tries again on each change of the document. Styles, frames and shadow trees change unseen, hence the tick.
 agent.until = async (test, ms) => {
@@ -59,9 +73,9 @@ agent.until = async (test, ms) => {
 };
 
 // Also catches a wrong MIME type, a failed integrity check and a block by CSP.
-window.addEventListener(
+global.window?.addEventListener(
   "error",
-  (event) => {
+  (/** @type {Event} */ event) => {
     if (event.target instanceof HTMLScriptElement) agent.report("script", { name: event.target.src });
   },
   true,

@@ -141,12 +141,6 @@ function registerTool(target, self, args) {
   return result;
 }
 
-/** @param {any} object @param {string} name */
-function ownerOf(object, name) {
-  while (object && !Object.hasOwn(object, name)) object = Object.getPrototypeOf(object);
-  return object;
-}
-
 /** @param {any} context @returns {AgentEngine} */
 function hold(context) {
   // Early polyfills list and call tools only through this.
@@ -165,7 +159,7 @@ function hold(context) {
 
 /** @param {any} context */
 function watch(context) {
-  const owner = ownerOf(context, "registerTool");
+  const owner = agent.ownerOf(context, "registerTool");
   agent.wrap(owner, "registerTool", registerTool);
   agent.wrap(owner, "unregisterTool", (target, self, args) => {
     agent.registered.delete(args[0]?.name ?? args[0]);
@@ -182,7 +176,7 @@ function watch(context) {
   agent.watchMembers(owner, "ModelContext");
   agent.watchAbsent(owner, "ModelContext", (name) => /tool|context|interaction/i.test(name));
   for (const [host, definition] of /** @type {const} */ ([[document, "Document"], [navigator, "Navigator"]])) {
-    const entry = ownerOf(host, "modelContext");
+    const entry = agent.ownerOf(host, "modelContext");
     if (entry) agent.watchMembers(entry, definition, ["modelContext"]);
   }
   context.addEventListener?.("toolchange", () => agent.report("toolchange"));
@@ -227,7 +221,7 @@ function adoptUnseen() {
 // In a frame, Chromium now and then never answers an API that was touched before the page's own scripts ran.
 function adoptAtFirstUse() {
   const entries = [document, navigator].flatMap((host) => {
-    const owner = ownerOf(host, "modelContext");
+    const owner = agent.ownerOf(host, "modelContext");
     const descriptor = owner && Object.getOwnPropertyDescriptor(owner, "modelContext");
     return descriptor ? [{ owner, descriptor }] : [];
   });

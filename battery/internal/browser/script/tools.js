@@ -87,7 +87,7 @@ agent.commands.call = async (name, input, origins, convention, limit) => {
   const { signal } = caller;
   const entry = (await entries(origins).catch(() => [])).find((entry) => entry.name === name);
   if (!entry) return { missing: true };
-  agent.commands.markTimers();
+  agent.commands.markWork();
   const caught = watchCaughtErrors();
   try {
     let result = await agent.engine?.execute(entry, convention.textInput ? stringify(input) : input, { signal });

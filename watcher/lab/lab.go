@@ -92,6 +92,8 @@ type Lab struct {
 	runner *runner.Runner
 	// fetched lets a hundred sites share one look at each download.
 	fetched map[Browser]func() (chrome.Build, error)
+	// histories holds a *runner.ServerHistory by the name of its site. It outlasts Rest.
+	histories sync.Map
 }
 
 // New makes a Lab. It starts nothing.
@@ -104,7 +106,7 @@ func New(o Options) *Lab {
 
 // Build assembles what the modes need.
 func (l *Lab) Build(ctx context.Context, site Site, recipe Recipe, modes []battery.Mode) Bench {
-	bench := Bench{Environment: runner.Environment{Server: site.Server, Reshape: recipe.Reshape}, inUse: l.lockFile(benchesLock)}
+	bench := Bench{Environment: runner.Environment{Server: l.withHistory(site), Reshape: recipe.Reshape}, inUse: l.lockFile(benchesLock)}
 	if _, err := bench.inUse.TryRLockContext(ctx, lockRetry); err != nil {
 		l.Log.Debug("cannot mark the cache as in use", "error", err)
 	}
@@ -123,6 +125,17 @@ func (l *Lab) Build(ctx context.Context, site Site, recipe Recipe, modes []batte
 		bench.Server, bench.scratch = server, scratch
 	}
 	return bench
+}
+
+// withHistory returns the installed server, with what earlier runs met there.
+func (l *Lab) withHistory(site Site) *runner.Server {
+	if site.Server == nil || site.Server.URL == "" {
+		return site.Server
+	}
+	server := *site.Server
+	history, _ := l.histories.LoadOrStore(site.Name, &runner.ServerHistory{})
+	server.History = history.(*runner.ServerHistory)
+	return &server
 }
 
 // Identify returns text that changes when the installed browser or the site's polyfill file does.

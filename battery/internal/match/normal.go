@@ -59,7 +59,9 @@ func replaceTexts(value any, replace func(string) string) (replaced any, changed
 				items[i] = item
 			}
 		}
-		return items, changed
+		if changed {
+			return items, true
+		}
 	case map[string]any:
 		object := original
 		for key, item := range original {
@@ -70,7 +72,9 @@ func replaceTexts(value any, replace func(string) string) (replaced any, changed
 				object[key] = item
 			}
 		}
-		return object, changed
+		if changed {
+			return object, true
+		}
 	}
 	return value, false
 }

@@ -1,6 +1,7 @@
 package battery
 
 import (
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -60,4 +61,26 @@ func (l freezeLog) text() ([]byte, error) {
 		}
 		l.Freezes = l.Freezes[len(l.Freezes)/2:]
 	}
+}
+
+// FreezesSince returns the log's entries that lead from an earlier seal to this one, oldest first.
+// Where the log shows no such path, as after a revert, it returns this seal's own entry, if there is one.
+func (b *Battery) FreezesSince(seal string) []LogEntry {
+	if b.LastFreeze.Seal == "" {
+		return nil
+	}
+	// A log that cannot be read has no entries.
+	var log freezeLog
+	_, _ = yamlfile.Load(filepath.Join(b.Dir, logFile), &log, yamlfile.Options{})
+	var since []LogEntry
+	for _, entry := range slices.Backward(log.Freezes) {
+		switch {
+		case len(since) == 0 && entry.Seal != b.Seal:
+		case entry.Seal == seal:
+			return since
+		default:
+			since = slices.Insert(since, 0, entry)
+		}
+	}
+	return []LogEntry{b.LastFreeze}
 }

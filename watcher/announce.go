@@ -1,168 +1,208 @@
 package watcher
 
 import (
+	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
-	"time"
 
-	"webmcp-watcher/battery"
 	"webmcp-watcher/notify"
 	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/internal/compose"
+	"webmcp-watcher/watcher/internal/decide"
+	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
 )
 
-const maxDigestLines = 100
+// scope is how much of the untold news goes out.
+type scope int
 
-// announce composes one message at most for each channel, and puts what is not worth one in its digest.
-func (w *Watcher) announce(state *record.State, cycle record.Cycle) []store.Outgoing {
+const (
+	onlyUrgent scope = iota
+	everything
+)
+
+func urgent(site record.Site) bool { return site.Untold != nil && compose.Urgent(*site.Untold) }
+
+// alertEarly sends what cannot wait for the sites that are still running. The end of the cycle makes up for a failure.
+func (c *cycle) alertEarly(ctx context.Context) {
+	if c.in.DryRun || ctx.Err() != nil {
+		return
+	}
+	err := c.announce(ctx, onlyUrgent)
+	if err == nil {
+		_, err = c.w.deliver(ctx, c.in.Scheduled)
+	}
+	if err != nil {
+		c.w.Log.Warn("cannot send an alert before the cycle ends", "error", err)
+	}
+}
+
+// announce turns untold news into messages, or lines of a digest. News counts as told only once they are stored.
+func (c *cycle) announce(ctx context.Context, scope scope) error {
+	c.sumUp()
+	next := c.State
+	next.Sites = slices.Clone(next.Sites)
+	if scope == everything {
+		next.Untold, next.Digests = nil, nil
+	}
 	var messages []store.Outgoing
-	var digests []record.Digest
-	for _, channel := range w.channels() {
-		b := w.bulletinFor(channel, *state, cycle)
-		digest := record.Digest{Channel: channel}
-		if i := slices.IndexFunc(state.Digests, func(d record.Digest) bool { return d.Channel == channel }); i >= 0 {
-			digest = state.Digests[i]
+	told := map[string][]sources.Change{}
+	for _, channel := range c.channels() {
+		view := c.viewFor(channel, scope, next.Sites)
+		var drafts []compose.Draft
+		if c.worthPosting(channel, view) {
+			drafts, told[channel] = view.Messages(), view.News.Changes
 		}
-		loud := b.loud(w.Changes)
-		if !loud {
-			addToDigest(&digest, b.quietLines(), cycle.StartedAt)
+		if scope == everything {
+			digest, _ := lists.Find(c.State.Digests, func(d record.Digest) bool { return d.Channel == channel })
+			digest.Channel = channel
+			if drafts, digest = view.Digest(drafts, digest); len(digest.Lines) > 0 {
+				next.Digests = append(next.Digests, digest)
+			}
 		}
-		digestDue := len(digest.Lines) > 0 && !within(digest.Since, cycle.StartedAt, week)
-		if len(digest.Lines) > 0 && !digestDue {
-			digests = append(digests, digest)
+		for _, draft := range drafts {
+			messages = append(messages, c.address(draft, channel, view, next.Sites))
 		}
-		if !loud && !digestDue {
+	}
+
+	if !c.in.DryRun {
+		err := c.w.Store.Commit(ctx, next, c.Cycle, messages)
+		if c.stored = err == nil; err != nil {
+			return err
+		}
+	}
+	c.State, c.Messages = next, append(c.Messages, messages...)
+	for channel, changes := range told {
+		c.toldChanges[channel] = append(c.toldChanges[channel], lists.Distinct(changes, changeKey)...)
+	}
+	return nil
+}
+
+// channels lists those that sites name, and those that have yet to hear of a site that left.
+func (c *cycle) channels() (channels []string) {
+	for _, site := range c.w.Sites {
+		channels = append(channels, site.Channel)
+	}
+	for _, aside := range c.State.Unwatched {
+		if slices.ContainsFunc(c.State.Untold, func(n record.Notice) bool { return n.Site == aside.Site.Name }) {
+			channels = append(channels, aside.Site.Channel)
+		}
+	}
+	slices.Sort(channels)
+	return slices.Compact(channels)
+}
+
+// viewFor gathers what one channel is to hear, and takes it off the sites.
+func (c *cycle) viewFor(channel string, scope scope, sites []record.Site) compose.View {
+	view := compose.View{Now: c.in.now, Runs: c.Cycle.Runs}
+	heard := map[string]bool{"": true}
+	for i, site := range sites {
+		if site.Channel != channel || scope == onlyUrgent && !urgent(site) {
 			continue
 		}
-
-		out := store.Outgoing{Channel: channel, Message: notify.Message{Headline: "Weekly digest: " + b.standing(), Tone: notify.Info}}
-		if loud {
-			out.Message = b.message()
+		view.Sites, heard[site.Name] = append(view.Sites, site), true
+		if site.Untold != nil {
+			view.News, sites[i].Untold = *mergeNews(&view.News, *site.Untold), nil
 		}
-		if digestDue {
-			out.Message.Sections = append(out.Message.Sections, digestSection(digest))
-		}
-		// Random, because two watchers may share a channel, and a bot takes a message with this ID for its own.
-		out.Message.ID, out.Message.Created = strings.ToLower(rand.Text()[:12]), cycle.FinishedAt
-		if w.PublicURL != "" && cycle.ID != 0 {
-			out.Message.Link = fmt.Sprintf("%s/runs/%d", strings.TrimSuffix(w.PublicURL, "/"), cycle.ID)
-		}
-		if loud {
-			out.Follows = thread(state, b, out.Message.ID)
-		}
-		messages = append(messages, out)
 	}
-	state.Digests = digests
-	return messages
+	var changes []sources.Change
+	for _, same := range lists.GroupBy(view.News.Changes, changeKey) {
+		changes = append(changes, same[0])
+	}
+	view.News.Changes = changes
+	view.Unreadable = lists.Filter(c.Cycle.Unreadable, func(u record.Unreadable) bool {
+		return slices.ContainsFunc(c.w.Sites, func(s Site) bool { return heard[s.Name] && s.concerns(sources.ID{Kind: u.Source, Name: u.Name}) })
+	})
+	if scope == everything {
+		for _, aside := range c.State.Unwatched {
+			heard[aside.Site.Name] = aside.Site.Channel == channel
+		}
+		view.News.Notices = append(lists.Filter(c.State.Untold, func(n record.Notice) bool { return heard[n.Site] }), view.News.Notices...)
+	}
+	return view
 }
 
-// channels lists those that sites name, in their order.
-func (w *Watcher) channels() []string {
-	var channels []string
-	for _, site := range w.Sites {
-		if !slices.Contains(channels, site.Channel) {
-			channels = append(channels, site.Channel)
+func changeKey(c sources.Change) string { return fmt.Sprint(c.ID(), " ", c.From, " ", c.To) }
+
+// worthPosting reports whether news deserves a message of its own.
+func (c *cycle) worthPosting(channel string, view compose.View) bool {
+	fresh := lists.Filter(view.News.Changes, func(change sources.Change) bool { return !slices.Contains(c.toldChanges[channel], changeKey(change)) })
+	switch {
+	case compose.Urgent(view.News):
+		return true
+	case c.w.Changes == AllChanges:
+		return len(fresh) > 0 || slices.ContainsFunc(view.News.Notices, func(n record.Notice) bool { return n.Kind == record.Flaky })
+	case c.w.Changes == NotableChanges:
+		return slices.ContainsFunc(fresh, func(change sources.Change) bool { return change.Notable })
+	}
+	return false
+}
+
+// address makes a message the alert of each incident that it raises. One that raises none follows up an earlier alert.
+func (c *cycle) address(draft compose.Draft, channel string, view compose.View, sites []record.Site) store.Outgoing {
+	out := store.Outgoing{Channel: channel, Message: c.stamp(draft.Message)}
+	if run := max(view.News.Cycle, c.Cycle.ID); c.w.PublicURL != "" && run != 0 && !c.in.DryRun {
+		if draft.Run != 0 {
+			run = draft.Run
+		}
+		out.Message.Link = fmt.Sprintf("%s/runs/%d", strings.TrimSuffix(c.w.PublicURL, "/"), run)
+		if draft.Site != "" {
+			out.Message.Link += "?site=" + url.QueryEscape(draft.Site)
 		}
 	}
-	return channels
+	raises := false
+	for i := range sites {
+		if !slices.Contains(draft.Sites, sites[i].Name) {
+			continue
+		}
+		sites[i].Incidents = slices.Clone(sites[i].Incidents)
+		for j := range sites[i].Incidents {
+			if incident := &sites[i].Incidents[j]; incident.Alert == "" {
+				incident.Alert, raises = out.Message.ID, true
+			}
+		}
+	}
+	if !raises {
+		out.Follows = draft.Follows
+	}
+	return out
 }
 
-// bulletinFor narrows a cycle to what concerns the sites of one channel.
-func (w *Watcher) bulletinFor(channel string, state record.State, cycle record.Cycle) bulletin {
-	sites := filter(w.Sites, func(s Site) bool { return s.Channel == channel })
-	names := map[string]bool{"": true}
-	for _, site := range sites {
-		names[site.Name] = true
-	}
-	concerned := func(id sources.ID) bool {
-		return slices.ContainsFunc(sites, func(s Site) bool { return s.concerns(id) })
-	}
-	cycle.Changes = filter(cycle.Changes, func(c sources.Change) bool { return concerned(c.ID()) })
-	cycle.Unreadable = filter(cycle.Unreadable, func(u record.Unreadable) bool { return concerned(sources.ID{Kind: u.Source, Name: u.Name}) })
-	cycle.Flips = filter(cycle.Flips, func(f record.Flip) bool { return names[f.Site] })
-	cycle.Notices = filter(cycle.Notices, func(n record.Notice) bool { return names[n.Site] })
-	cycle.Runs = filter(cycle.Runs, func(r record.Run) bool { return names[r.Site] })
-	return bulletin{cycle: cycle, sites: filter(state.Sites, func(s record.Site) bool { return names[s.Name] })}
+func (c *cycle) stamp(m notify.Message) notify.Message {
+	// Random, because two watchers may share a channel, and a bot takes a message with this ID for its own.
+	m.ID, m.Created = strings.ToLower(rand.Text()[:12]), c.w.now()
+	return m
 }
 
-// loud reports whether the bulletin is worth a message of its own.
-func (b bulletin) loud(posting Posting) bool {
-	return slices.ContainsFunc(b.cycle.Flips, func(f record.Flip) bool { return !f.Echo }) ||
-		slices.ContainsFunc(b.cycle.Notices, func(n record.Notice) bool {
-			return n.Kind != record.Remark && (n.Kind != record.Flaky || posting == AllChanges)
-		}) ||
-		slices.ContainsFunc(b.cycle.Changes, func(c sources.Change) bool {
-			return posting == AllChanges || posting == NotableChanges && c.Notable
+// alertIfStoreFails goes around the outbox, which is part of what has failed. It speaks daily, and when
+// the cycle found something else. Whoever runs a cycle by hand sees the error itself.
+func (c *cycle) alertIfStoreFails(ctx context.Context, err error) {
+	if err == nil || errors.Is(err, ErrBug) {
+		c.w.storeAlert.Store(nil)
+		return
+	}
+	if !c.in.Scheduled || ctx.Err() != nil {
+		return
+	}
+	m := c.stamp(compose.StoreFails(err, c.State.Incidents()))
+	if last := c.w.storeAlert.Load(); last != nil && last.Headline == m.Headline && decide.Within(last.Created, m.Created, day) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+	for _, channel := range c.channels() {
+		own := lists.Filter(c.State.Incidents(), func(i record.Incident) bool {
+			return slices.ContainsFunc(c.w.Sites, func(s Site) bool { return s.Name == i.Site && s.Channel == channel })
 		})
-}
-
-func (b bulletin) quietLines() []string {
-	var lines []string
-	for _, change := range b.cycle.Changes {
-		lines = append(lines, changeLine(change).Text)
-	}
-	for _, line := range b.noticeLines(record.Remark, record.Flaky) {
-		lines = append(lines, line.Text)
-	}
-	for _, f := range b.cycle.Flips {
-		lines = append(lines, fmt.Sprintf("%s: %s %s %s on %s; another Chrome channel has that failure", f.Site, f.Mode, f.ID, f.Kind, f.Env))
-	}
-	return lines
-}
-
-func addToDigest(digest *record.Digest, lines []string, now time.Time) {
-	for _, line := range lines {
-		line = now.Format("2 Jan") + " · " + line
-		switch {
-		case slices.Contains(digest.Lines, line):
-		case len(digest.Lines) == maxDigestLines:
-			digest.Omitted++
-		case len(digest.Lines) == 0:
-			digest.Since = now
-			fallthrough
-		default:
-			digest.Lines = append(digest.Lines, line)
+		if _, err := c.w.senderFor(channel).Send(ctx, c.stamp(compose.StoreFails(err, own)), notify.Progress{}); err != nil {
+			c.w.Log.Error("cannot tell the channel that the store fails", "error", err)
+			continue
 		}
+		c.w.storeAlert.Store(&m)
 	}
-}
-
-func digestSection(digest record.Digest) notify.Section {
-	section := notify.Section{Title: "Digest since " + digest.Since.Format("2 January")}
-	for _, line := range digest.Lines {
-		section.Lines = append(section.Lines, notify.Line{Text: line})
-	}
-	if digest.Omitted > 0 {
-		section.Lines = append(section.Lines, notify.Line{Text: fmt.Sprintf("and %d more, in `watcher history`", digest.Omitted)})
-	}
-	return section
-}
-
-// thread makes the message the alert of each site whose failure it is the first to tell.
-// A message that tells of none follows up an earlier alert, whose ID is returned.
-func thread(state *record.State, b bulletin, id string) (follows string) {
-	var raises bool
-	for i := range state.Sites {
-		site := &state.Sites[i]
-		flipped := func(match func(record.Flip) bool) bool {
-			return slices.ContainsFunc(b.cycle.Flips, func(f record.Flip) bool { return f.Site == site.Name && !f.Echo && match(f) })
-		}
-		failing := slices.ContainsFunc(site.Environments, func(e record.Environment) bool { return len(e.Failures()) > 0 })
-		switch {
-		case flipped(func(f record.Flip) bool { return f.To == battery.Fail }), failing && b.noticed(site.Name, record.FirstRun):
-			site.Alert, raises = id, true
-		case follows == "" && (flipped(func(f record.Flip) bool { return f.From == battery.Fail }) ||
-			b.noticed(site.Name, record.StillFailing, record.ShipsSoon, record.Ended)):
-			follows = site.Alert
-		}
-		if !failing && slices.ContainsFunc(b.sites, func(s record.Site) bool { return s.Name == site.Name }) {
-			site.Alert = ""
-		}
-	}
-	if raises {
-		return ""
-	}
-	return follows
 }

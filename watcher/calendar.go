@@ -2,39 +2,44 @@ package watcher
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"time"
 
-	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/record"
 )
-
-// date notes when a Chrome channel's milestone ships. A day already known stands if the calendar is silent.
-func (v *visit) date(ctx context.Context, env *record.Environment) {
-	milestone := sources.Milestone(env.On.Browser.Version)
-	if swappedIn(env.Name) != record.ByChrome || env.Name == record.ChromeStable || milestone == 0 || v.w.Calendar == nil {
-		return
-	}
-	if milestone != env.Milestone {
-		env.Milestone, env.ShipsOn, env.ShipWarned = milestone, time.Time{}, false
-	}
-	day, err := v.calendar.stableDate(ctx, milestone)
-	if err != nil {
-		v.w.Log.Warn("cannot read Chrome's schedule", "milestone", milestone, "error", err)
-		return
-	}
-	env.ShipsOn = day
-}
 
 // calendarOnce asks about each milestone once, however many sites want to know.
 type calendarOnce struct {
 	calendar Calendar
+	log      *slog.Logger
 	asked    sync.Map
 }
 
-func (c *calendarOnce) stableDate(ctx context.Context, milestone int) (time.Time, error) {
-	ask, _ := c.asked.LoadOrStore(milestone, sync.OnceValues(func() (time.Time, error) {
-		return c.calendar.StableDate(ctx, milestone)
+// shipsOn is the day on which a Chrome channel's milestone reaches visitors, or zero.
+func (c *calendarOnce) shipsOn(ctx context.Context, env string, milestone int) time.Time {
+	if _, isChannel := record.ChromeChannel(env); !isChannel || record.AffectsVisitors(env) {
+		return time.Time{}
+	}
+	if c.calendar == nil || milestone == 0 {
+		return time.Time{}
+	}
+	ask, _ := c.asked.LoadOrStore(milestone, sync.OnceValue(func() time.Time {
+		day, err := c.calendar.StableDate(ctx, milestone)
+		if err != nil {
+			c.log.Warn("cannot read Chrome's schedule", "milestone", milestone, "error", err)
+			return time.Time{}
+		}
+		return day
 	}))
-	return ask.(func() (time.Time, error))()
+	return ask.(func() time.Time)()
+}
+
+// fillIn asks again for the day of each failing channel that has none, since its warning hangs on it.
+func (c *calendarOnce) fillIn(ctx context.Context, site *record.Site) {
+	for i := range site.Environments {
+		if env := &site.Environments[i]; env.ShipsOn.IsZero() && len(env.Failures()) > 0 {
+			env.ShipsOn = c.shipsOn(ctx, env.Name, env.Milestone)
+		}
+	}
 }

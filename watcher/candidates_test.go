@@ -22,20 +22,21 @@ func TestAFailureIsFollowedFromDevToStable(t *testing.T) {
 		w.cycle().ran("installed", "chrome-stable", "chrome-beta", "chrome-dev").says("first run")
 
 		w.dev.release("153.0.1.1")
-		o := w.cycle().ran("installed", "chrome-dev", "chrome-dev/confirm").flipped("chrome-dev native c3 broke chrome").is(battery.Passed).
-			says("Chrome Dev 153 breaks book_seat on shop; it reaches your visitors on 12 February 2000",
-				"Chrome 153.0.9.9", "your site did not change", "fix · ", "watcher battery --site shop --browser dev native")
+		o := w.cycle().ran("installed", "chrome-dev", "installed", "chrome-dev/confirm").flipped("chrome-dev native c3 broke chrome").is(battery.Passed).
+			says("Chrome Dev 153 breaks shop: agents cannot use book_seat; it reaches your visitors on 12 February 2000",
+				"153.0.9.9", "does not fail this way on installed", "Fix it", "watcher battery --site shop --browser dev native")
 		o.equal("strict outcome", battery.Failed, o.State.Outcome(true))
 
 		w.beta.patch("153.0.1.1")
 		w.cycle().flipped("chrome-beta native c3 broke chrome").silent()
-		w.after(7 * day).says("Weekly digest")
-		w.after(27 * day).silent()
-		w.after(day).says("Chrome Beta 153 still breaks 1 check")
+		w.after(6 * day).silent()
+		w.after(day).says("shop still fails with Chrome Beta 153", "Digest since")
+		w.after(27 * day).says("still fails")
+		w.after(day).says("shop still fails with Chrome Beta 153", "it reaches your visitors on 12 February")
 		w.after(day).silent()
 
 		w.stable.release("153.0.1.1")
-		w.cycle().is(battery.Failed).says("Chrome Stable 153 breaks book_seat on shop; your visitors have it now", "Visitors affected now")
+		w.cycle().is(battery.Failed).says("✗ Chrome Stable 153 breaks shop: agents cannot use book_seat; your visitors have it now")
 
 		w.lab.mend()
 		w.deploy.patch("d2")
@@ -47,7 +48,7 @@ func TestTheEndOfAFailureInSeveralChannelsIsTold(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.withChannels()
 		w.lab.spoil(wrongEffect(battery.Native, "c3"), fromChrome(151))
-		o := w.cycle().says("Chrome Beta 151 breaks", "chrome-beta (Chrome 151.0.9.9), chrome-dev (Chrome 152.0.9.9)")
+		o := w.cycle().says("Chrome Beta 151 breaks", "151.0.9.9", "The same on Chrome Dev 152")
 		o.equal("times told", 1, strings.Count(o.text(), "want 0, got 1"))
 		w.lab.mend()
 		w.deploy.patch("d2")
@@ -120,7 +121,7 @@ func TestACandidatesContractDifferenceCanBeMadeKnown(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.withChannels()
 		w.lab.spoil(contractDiffers(battery.Native, "title", battery.FaultContract), fromChrome(152))
-		o := w.cycle().advises(record.Review).says("differs from its contract on Chrome Dev 152", "review · ", `check: "contract"`)
+		o := w.cycle().advises(record.Review).says("differs from its contract on Chrome Dev 152", "Review it", `check: "contract"`)
 
 		w.editBattery("known.yaml", "", strings.Replace(o.Cycle.Guidance[0].Known, `reason: ""`, "reason: harmless", 1))
 		w.freeze("accept Dev's title")
@@ -138,7 +139,7 @@ func TestTheNewestPolyfill(t *testing.T) {
 		w.lab.spoil(wrongEffect(battery.Polyfill, "c3"), withNewPolyfill)
 		w.polyfill.release("0.3.0")
 		w.cycle().flipped("polyfill-latest polyfill c3 broke polyfill").is(battery.Passed).
-			says(polyfillName+"@0.3.0 breaks book_seat on shop; nobody is affected until you upgrade", "--polyfill "+polyfillName+"@0.3.0 polyfill")
+			says(polyfillName+"@0.3.0 breaks shop: agents cannot use book_seat; nobody is affected until you upgrade", "--polyfill "+polyfillName+"@0.3.0 polyfill")
 
 		w.site().Polyfill = polyfillName + "@0.3.0"
 		w.cycle().flipped("installed polyfill c3 broke polyfill").is(battery.Failed).says("broke shop").omits("no longer tested")
@@ -164,7 +165,7 @@ func TestTheNewestSDK(t *testing.T) {
 		w.sdk.release("1.9.0")
 		w.cycle().says("tested on sdk-latest (1.9.0): 6/6 pass")
 		w.sdk.release("2.0.0")
-		w.cycle().flipped("sdk-latest mcp c3 broke sdk").says("SDK 2.0.0 breaks book_seat on shop", "--env sdk-latest mcp")
+		w.cycle().flipped("sdk-latest mcp c3 broke sdk").says("SDK 2.0.0 breaks shop: agents cannot use book_seat", "--env sdk-latest mcp")
 	})
 }
 
@@ -177,7 +178,8 @@ func TestAChangeInAnEnginesAbilitiesIsTold(t *testing.T) {
 		}
 		w.cycle().omits("abilities")
 		w.dev.release("153.0.1.1")
-		w.cycle().says("the native engine's abilities changed on chrome-dev: input: text → object")
+		o := w.cycle().says("No flips").omits("abilities")
+		o.equal("the thread", "shop: the native engine's abilities changed on chrome-dev: input: text → object", o.posted[0].Details[0].Lines[0].Text)
 	})
 }
 
@@ -185,11 +187,8 @@ func TestACandidateIsNotBlamedForAnOutageOfTheBackEnd(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.withChannels()
 		w.start()
-		// This puts installed's daily run 20 hours after the candidates'.
-		w.sdk.release("1.9.0")
-		w.after(20 * time.Hour).ran("installed")
-		w.lab.spoil(wrongEffect(battery.Native, "c3"), nil)
-		w.after(4 * time.Hour).flipped("installed native c3 broke unknown").is(battery.Failed).says("shop is broken")
+		w.lab.spoil(wrongEffect(battery.Native, "c3"), inRunsFrom(2))
+		w.after(day).flipped("installed native c3 broke unknown").is(battery.Failed).says("shop is broken")
 	})
 }
 
@@ -228,7 +227,7 @@ func TestALateFlipInInstalledReachesEveryCandidate(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.withChannels()
 		w.lab.unfetchable = map[int]error{152: errors.New("503")}
-		w.lab.spoil(wrongEffect(battery.Native, "c1"), nil)
+		w.lab.spoil(contractDiffers(battery.Native, "title", battery.FaultContract), nil)
 		w.start()
 
 		w.lab.mend()

@@ -23,9 +23,10 @@ func TestCause(t *testing.T) {
 		cause    string
 		heldBack int
 	}{
-		"the browser alone":                   {changes: steps(upgrade), when: fromChrome(156), cause: "chrome"},
+		"the browser alone":                   {changes: steps(upgrade), when: fromChrome(156), cause: "chrome", heldBack: 1},
+		"the back end beside the browser":     {changes: steps(upgrade), cause: "unknown", heldBack: 1},
 		"a deploy alone":                      {changes: steps(deploy), cause: "site"},
-		"the polyfill alone":                  {changes: steps(repin), when: withNewPolyfill, cause: "polyfill"},
+		"the polyfill alone":                  {changes: steps(repin), when: withNewPolyfill, cause: "polyfill", heldBack: 1},
 		"what the run did not use":            {changes: steps(commit), cause: "unknown"},
 		"a deploy beside a spec commit":       {changes: steps(deploy, commit), cause: "site"},
 		"a deploy beside a browser":           {changes: steps(deploy, upgrade), cause: "site", heldBack: 1},

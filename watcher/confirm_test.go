@@ -12,7 +12,7 @@ func TestARaceThatStrikesAnotherCaseEachTimeIsNoFlake(t *testing.T) {
 		w.lab.spoil(wrongEffect(battery.Native, "c1"), inRun(1))
 		w.lab.spoil(wrongEffect(battery.Native, "c2"), inRun(2))
 		w.deploy.patch("d2")
-		w.cycle().is(battery.Failed).says("c1", "(unconfirmed)", "the repeat failed in c2")
+		w.cycle().is(battery.Failed).says("unconfirmed, since the repeat failed in c2", "Fails c1")
 	})
 }
 

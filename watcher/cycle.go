@@ -9,11 +9,13 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"webmcp-watcher/watcher/internal/compose"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
 )
+
+// gatherFor is how long a site's alert waits for other sites' news.
+const gatherFor = 30 * time.Second
 
 // ErrBug marks an error that is this program's own fault.
 var ErrBug = errors.New("a bug in watcher")
@@ -39,46 +41,56 @@ type Report struct {
 	Waiting []store.Outgoing
 }
 
-// news is what a cycle knows before it turns to the sites.
-type news struct {
+// cycleInput is what a cycle knows before it turns to the sites. They share it, and only read it.
+type cycleInput struct {
 	Request
 	polled
 	now      time.Time
-	cycle    int64
+	id       int64
 	snoozes  map[string]time.Time
+	ledger   map[string][]record.EffectRun
 	calendar *calendarOnce
 }
 
-// Cycle runs one cycle. Readings, verdicts and messages are stored together, after the batteries
-// have run: a crash before that repeats the work, and a crash after it repeats only the sending.
+// cycle is one cycle in hand. Only the goroutine that called Cycle touches it.
+type cycle struct {
+	w  *Watcher
+	in cycleInput
+	Report
+	// stored says that the store has the readings, and every site that is done.
+	stored bool
+	// toldChanges has, by channel, the changes that an earlier message of this cycle gave.
+	toldChanges map[string][]string
+}
+
+// Cycle runs one cycle. Each site is stored when it is done, with its news and with the changes that
+// the others have yet to be tested after. So a crash repeats only unfinished work, or the sending.
 func (w *Watcher) Cycle(ctx context.Context, request Request) (Report, error) {
+	c := &cycle{w: w, in: cycleInput{Request: request}, toldChanges: map[string][]string{}}
 	unlock, err := w.begin(ctx)
 	if err != nil {
+		c.alertIfStoreFails(ctx, err)
 		return Report{}, err
 	}
 	defer unlock()
 
-	report, err := w.observe(ctx, request)
-	if err == nil {
-		report.Messages = w.announce(&report.State, report.Cycle)
-	}
+	err = c.run(ctx)
 	if request.DryRun {
-		return report, err
+		return c.Report, err
 	}
-	if err == nil {
-		err = w.Store.Commit(ctx, report.State, report.Cycle, report.Messages)
-	}
-	// What earlier cycles stored goes out even if this one failed.
+	// What has been stored goes out even if the rest failed.
 	waiting, deliveryErr := w.deliver(ctx, request.Scheduled)
-	if err = cmp.Or(err, deliveryErr); err != nil {
+	err = cmp.Or(err, deliveryErr)
+	c.alertIfStoreFails(ctx, err)
+	if err != nil {
 		return Report{Waiting: waiting}, err
 	}
-	report.Waiting = waiting
-	w.prune(ctx, report)
-	if len(report.Waiting) == 0 {
+	c.Waiting = waiting
+	w.prune(ctx, c.Report)
+	if len(waiting) == 0 {
 		w.beat(ctx)
 	}
-	return report, nil
+	return c.Report, nil
 }
 
 // begin takes the store's lock. The clock that Health watches runs during the wait too,
@@ -99,67 +111,145 @@ func (w *Watcher) begin(ctx context.Context) (end func(), err error) {
 
 func (w *Watcher) moved() { w.movedAt.Store(new(time.Now())) }
 
-// observe polls the sources and tests the sites. It writes nothing.
-func (w *Watcher) observe(ctx context.Context, request Request) (Report, error) {
-	n := news{Request: request, now: time.Now().UTC(), calendar: &calendarOnce{calendar: w.Calendar}}
-	held, err := w.Store.State(ctx)
-	if err != nil {
-		return Report{}, err
+func (c *cycle) run(ctx context.Context) error {
+	if err := c.load(ctx); err != nil {
+		return err
 	}
-	if n.snoozes, err = w.Store.Snoozes(ctx); err != nil {
-		return Report{}, err
+	c.matchConfig()
+	c.takeReadings(c.w.poll(ctx, c.State, c.in.now))
+	bugs := c.testSites(ctx)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-	if n.cycle, err = w.Store.NextCycleID(ctx); err != nil {
-		return Report{}, err
-	}
-
-	n.polled = w.poll(ctx, held.Sources, n.now)
-	visits, err := w.visitSites(ctx, held.Sites, n)
-	if err != nil {
-		return Report{}, err
-	}
-
-	state := record.State{CycledAt: time.Now().UTC(), Sources: n.sources, Digests: held.Digests}
-	cycle := record.Cycle{
-		StartedAt: n.now, FinishedAt: state.CycledAt,
-		Changes: n.changes, Unreadable: n.unreadable, Notices: n.outages,
-		Flips: []record.Flip{}, Guidance: []record.Guidance{},
-	}
-	for _, v := range visits {
-		state.Sites = append(state.Sites, v.state)
-		cycle.Runs = append(cycle.Runs, v.runs...)
-		cycle.Flips = append(cycle.Flips, v.flips...)
-		cycle.Notices = append(cycle.Notices, v.notices...)
-		cycle.Guidance = append(cycle.Guidance, v.state.Guidance...)
-		if len(v.state.Guidance) == 0 && len(v.runs) > 0 {
-			cycle.Guidance = append(cycle.Guidance, record.Guidance{Site: v.site.Name, Action: record.NoAction, Text: "Nothing to do."})
-		}
-	}
-	cycle.Outcome = state.Outcome(false)
-	cycle.Headline, _ = bulletin{cycle: cycle, sites: state.Sites}.headline()
-	if !request.DryRun && len(n.lost)+len(cycle.Runs)+len(cycle.Changes)+len(cycle.Notices) > 0 {
-		cycle.ID = n.cycle
-	}
-	return Report{Cycle: cycle, State: state}, nil
+	c.State.CycledAt = c.w.now()
+	return errors.Join(c.announce(ctx, everything), bugs)
 }
 
-func (w *Watcher) visitSites(ctx context.Context, held []record.Site, n news) ([]*visit, error) {
-	defer w.Lab.Rest()
-	visits := make([]*visit, len(w.Sites))
-	var group errgroup.Group
-	group.SetLimit(w.Concurrency)
-	for i, site := range w.Sites {
-		visits[i] = &visit{w: w, site: site, news: n, state: record.Site{Name: site.Name}}
-		if at := slices.IndexFunc(held, func(s record.Site) bool { return s.Name == site.Name }); at >= 0 {
-			visits[i].state = held[at]
-		}
-		group.Go(func() (err error) {
-			defer RecoverBug(&err)
-			return visits[i].make(ctx)
-		})
+func (c *cycle) load(ctx context.Context) (err error) {
+	db := c.w.Store
+	c.in.now, c.in.calendar = c.w.now(), &calendarOnce{calendar: c.w.Calendar, log: c.w.Log}
+	if c.State, err = db.State(ctx); err != nil {
+		return err
 	}
-	// Verdicts reached while shutting down say nothing about a site.
-	return visits, errors.Join(group.Wait(), context.Cause(ctx))
+	if c.in.snoozes, err = db.Snoozes(ctx); err != nil {
+		return err
+	}
+	if c.in.ledger, err = db.EffectRuns(ctx, c.in.now.Add(-day)); err != nil {
+		return err
+	}
+	c.in.id, err = db.NextCycleID(ctx)
+	return err
+}
+
+// takeReadings hands each change to the sites that it concerns, which keep it until they have been tested.
+func (c *cycle) takeReadings(p polled) {
+	c.in.polled = p
+	c.State.Sources, c.State.Untold = slices.Clone(p.sources), append(c.State.Untold, p.outages...)
+	for i, site := range c.w.Sites {
+		for _, change := range p.changes {
+			if site.concerns(change.ID()) {
+				c.State.Sites[i].Changes = append(c.State.Sites[i].Changes, change)
+			}
+		}
+	}
+	c.Cycle = record.Cycle{
+		StartedAt: c.in.now, Changes: p.changes, Unreadable: p.unreadable, Notices: append(slices.Clone(p.outages), c.Cycle.Notices...),
+		Flips: []record.Flip{}, Guidance: []record.Guidance{},
+	}
+}
+
+// testSites tests each site on its own. An alert waits for the others no longer than gatherFor.
+func (c *cycle) testSites(ctx context.Context) (bugs error) {
+	defer c.w.Lab.Rest()
+	done, slots := make(chan siteOutcome, len(c.w.Sites)), make(chan struct{}, c.w.Concurrency)
+	stored := slices.Clone(c.State.Sites)
+	go func() {
+		for i, site := range c.w.Sites {
+			slots <- struct{}{}
+			go func() {
+				done <- c.w.testSite(ctx, &c.in, i, site, stored[i])
+				<-slots
+			}()
+		}
+	}()
+
+	var gathered <-chan time.Time
+	for left := len(c.w.Sites); left > 0; {
+		if gathered == nil && slices.ContainsFunc(c.State.Sites, urgent) {
+			gathered = time.After(gatherFor)
+		}
+		select {
+		case outcome := <-done:
+			left--
+			bugs = errors.Join(bugs, outcome.bug)
+			if outcome.concluded {
+				c.take(ctx, outcome, left > 0)
+			}
+		case <-gathered:
+			gathered = nil
+			c.alertEarly(ctx)
+		}
+	}
+	return bugs
+}
+
+// take adds a site's outcome to the cycle. If that cannot be stored now, the end of the cycle tries again.
+func (c *cycle) take(ctx context.Context, outcome siteOutcome, more bool) {
+	site := outcome.state
+	c.State.Sites[outcome.position] = site
+	if i := slices.IndexFunc(c.State.Sources, func(s record.Source) bool { return s.ID == siteSource(site.Name) }); i >= 0 && !outcome.reading.IsZero() {
+		c.State.Sources[i].Reading = outcome.reading
+	}
+	c.Cycle.Runs = append(c.Cycle.Runs, outcome.runs...)
+	c.Cycle.Flips = append(c.Cycle.Flips, outcome.news.Flips...)
+	c.Cycle.Notices = append(c.Cycle.Notices, outcome.news.Notices...)
+	c.Cycle.Guidance = append(c.Cycle.Guidance, site.Guidance...)
+	if len(outcome.runs)+len(outcome.news.Notices)+len(outcome.news.Changes) == 0 {
+		return
+	}
+	if len(site.Guidance) == 0 && len(outcome.runs) > 0 {
+		c.Cycle.Guidance = append(c.Cycle.Guidance, compose.NothingToDo(site.Name))
+	}
+	c.Cycle.Sites = append(c.Cycle.Sites, record.SiteResult{
+		Name: site.Name, Outcome: site.Outcome(false), Ran: len(outcome.runs) > 0, Incidents: len(site.Incidents),
+		Headline: compose.View{Now: c.in.now, Sites: []record.Site{site}, News: outcome.news}.Headline(),
+	})
+	// The last site is stored with the messages, unless the cycle is being abandoned.
+	if c.in.DryRun || !more && ctx.Err() == nil {
+		return
+	}
+	ctx = context.WithoutCancel(ctx)
+	c.sumUp()
+	var err error
+	if c.stored {
+		err = c.w.Store.CommitSite(ctx, c.State, outcome.position, c.Cycle)
+	} else {
+		err = c.w.Store.Commit(ctx, c.State, c.Cycle, nil)
+	}
+	if c.stored = err == nil; err != nil {
+		c.w.Log.Warn("cannot store a site yet", "site", site.Name, "error", err)
+	}
+}
+
+// sumUp brings the cycle's record up to date. One in which nothing happened gets no ID.
+func (c *cycle) sumUp() {
+	cycle := &c.Cycle
+	// Sites finish in any order, and are reported in the config's. Runs stay as they were stored.
+	position := map[string]int{"": -1}
+	for i, site := range c.w.Sites {
+		position[site.Name] = i
+	}
+	slices.SortStableFunc(cycle.Flips, func(a, b record.Flip) int { return position[a.Site] - position[b.Site] })
+	slices.SortStableFunc(cycle.Notices, func(a, b record.Notice) int { return position[a.Site] - position[b.Site] })
+	slices.SortStableFunc(cycle.Guidance, func(a, b record.Guidance) int { return position[a.Site] - position[b.Site] })
+	slices.SortStableFunc(cycle.Sites, func(a, b record.SiteResult) int { return position[a.Name] - position[b.Name] })
+	cycle.FinishedAt, cycle.Outcome = c.w.now(), c.State.Outcome(false)
+	news := record.News{Changes: cycle.Changes, Flips: cycle.Flips, Notices: cycle.Notices}
+	cycle.Headline = compose.View{Now: c.in.now, Sites: c.State.Sites, News: news}.Headline()
+	happened := c.in.lost || len(cycle.Sites)+len(cycle.Changes)+len(cycle.Notices) > 0
+	if happened && !c.in.DryRun {
+		cycle.ID = c.in.id
+	}
 }
 
 // RecoverBug turns a panic into an ErrBug. Defer it.

@@ -63,9 +63,9 @@ func TestBreakThenRepair(t *testing.T) {
 		w.deploy.patch("d2")
 		w.lab.spoil(wrongEffect(battery.Native, "c3"), nil)
 		alert := w.cycle().ran("installed", "installed/confirm").flipped("installed native c3 broke site").is(battery.Failed).advises(record.Fix).
-			says("A deploy broke shop: 23/24 pass", "shop was deployed: d1 → d2", "Visitors affected now",
-				"native · broke · c3 book_seat: bookings: want 0, got 1", "fix · ", "watcher battery --site shop native")
-		w.cycle().ran().silent().is(battery.Failed)
+			says("✗ A deploy broke shop: agents cannot use book_seat", "book_seat: bookings: want 0, got 1", "Fails c3 in native. 23/24 pass",
+				"d1 → d2", "Fix it", "watcher battery --site shop native")
+		w.cycle().ran("installed").silent().is(battery.Failed)
 
 		w.deploy.patch("d3")
 		w.lab.mend()
@@ -78,7 +78,7 @@ func TestBreakThenRepair(t *testing.T) {
 func TestAFirstRunThatFailsIsAnAlert(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.lab.spoil(wrongEffect(battery.MCP, "c3"), nil)
-		first := w.cycle().advises(record.Fix).says("first run: 23/24", "Visitors affected now", "mcp · fails · c3")
+		first := w.cycle().advises(record.Fix).says("first run: 23/24", "agents cannot use book_seat", "Fails c3 in mcp")
 		first.equal("tone", notify.Bad, first.posted[0].Tone)
 		first.equal("cause", record.Cause(""), first.State.Sites[0].Environments[0].Failures()[0].Cause)
 	})
@@ -126,7 +126,7 @@ func TestInconclusiveRunsBackOffAndBlindnessIsToldOnce(t *testing.T) {
 			o := w.after(time.Minute)
 			runs, messages = runs+len(o.Cycle.Runs), messages+len(o.posted)
 			if len(o.posted) > 0 {
-				o.says("watcher is blind to shop", "no browser")
+				o.says("shop cannot be tested", "no browser")
 			}
 		}
 		if runs < 8 || runs > 15 || messages != 1 {
@@ -145,10 +145,10 @@ func TestAnUnreadableSourceIsNoChangeAndHidesNoOther(t *testing.T) {
 		w.cycle().ran().silent().is(battery.Inconclusive)
 		w.sdk.release("1.9.0")
 		w.cycle().says("go-sdk: 1.8.0 → 1.9.0", "the spec could not be read: 502")
-		w.after(2*time.Hour).says("blind", "the spec has been unreadable since 1 January 00:30")
+		w.after(2 * time.Hour).says("The spec has been unreadable since 1 January 00:30")
 		w.after(2 * time.Hour).silent()
 		w.spec.err = nil
-		w.cycle().says("the spec can be read again", "aaaaaaa → bbbbbbb")
+		w.cycle().says("The spec can be read again", "aaaaaaa → bbbbbbb")
 	})
 }
 
@@ -245,34 +245,48 @@ func TestManySitesShareOneMessage(t *testing.T) {
 		w.start()
 		w.lab.spoil(wrongEffect(battery.Native, "c3"), fromChrome(153))
 		w.dev.release("153.0.1.1")
-		w.cycle().says("Chrome Dev 153 breaks book_seat on shop", "(and 11 more sites)", "11 sites on chrome-dev", "site0, site1", "site10", "Cause", "c3")
+		w.cycle().says("Chrome Dev 153 breaks shop", "(and 11 more sites)", "The same for site0, site1", "site10", "c3", "Cause")
 	})
 }
 
-func TestAWarningOutlastsTheCuttingOfALongMessage(t *testing.T) {
-	var long notify.Message
+func TestSlackNamesEverySiteThatBroke(t *testing.T) {
+	const sites = 60
+	var messages []notify.Message
 	t.Run("compose", func(t *testing.T) {
 		t.Run("in a world", func(t *testing.T) {
 			inWorld(t, func(w *world) {
-				for i := range 60 {
-					w.Sites = append(w.Sites, w.newSite(fmt.Sprint("site", i)))
+				for i := range sites {
+					site := w.Sites[0]
+					site.Name, site.Target.URL, site.Deploys = fmt.Sprintf("site%d-", i), fmt.Sprint(i), nil
+					w.Sites = append(w.Sites, site)
 				}
-				w.start()
+				w.Sites[0] = w.newSite("shop")
 				w.editBattery("cases.yaml", "id: c1", "id: c9")
 				w.lab.amend = func(job runner.Job, r *runner.Result) {
-					r.Verdicts[0].Status, r.Verdicts[0].Detail = battery.Fail, "an error of "+job.Site.URL
+					r.Verdicts[0].Status, r.Verdicts[0].Detail = battery.Fail, job.Site.URL+strings.Repeat(` "<wrong>"`, 30)
 				}
-				long = w.after(day).says("site59").posted[0]
+				messages = w.cycle().posted
 			})
 		})
 	})
 	slack := fakeslack.New(t)
 	hook, err := notify.NewSlackWebhook(secret.String(slack.WebhookURL()))
 	must(t, err)
-	_, err = hook.Send(t.Context(), long, notify.Progress{})
-	must(t, err)
-	if text := slack.Messages()[0].Text; !strings.Contains(text, "more sections") || !strings.Contains(text, "was changed after the battery was frozen") {
-		t.Errorf("want a message that was cut and has the refusal, got:\n%s", text)
+	for _, m := range messages {
+		_, err = hook.Send(t.Context(), m, notify.Progress{})
+		must(t, err)
+	}
+	var text string
+	for _, m := range slack.Messages() {
+		text += m.Text
+	}
+	for i := range sites {
+		if !strings.Contains(text, fmt.Sprintf("--site site%d-", i)) {
+			t.Errorf("Slack has no advice for site %d", i)
+		}
+	}
+	if !strings.Contains(text, "was changed after the battery was frozen") {
+		t.Error("Slack does not have the refusal")
 	}
 }
 
@@ -283,7 +297,10 @@ func TestABusySiteHoldsUpNoOther(t *testing.T) {
 		w.lab.busy = "other"
 		w.lab.spoil(wrongEffect(battery.Native, "c1"), nil)
 		w.sdk.release("1.9.0")
-		w.cycle().says("shop is broken", "another run is still using other")
+		o := w.cycle()
+		o.posted = o.posted[:1]
+		o.says("shop is broken").omits("other")
+		o.equal("the other site", battery.Inconclusive, o.State.Sites[1].Outcome(false))
 
 		w.lab.busy = ""
 		w.cycle().says("other is broken")
@@ -296,7 +313,7 @@ func TestACycleThatFailsStillDeliversWhatWasStored(t *testing.T) {
 		w.cycle().silent()
 		w.slack.fail(nil)
 		w.lab.amend = func(runner.Job, *runner.Result) { panic("oops") }
-		if _, err := w.Cycle(w.t.Context(), watcher.Request{Force: true}); err == nil || len(w.slack.take()) != 1 {
+		if _, err := w.Cycle(w.t.Context(), watcher.Request{Force: true}); err == nil || len(w.slack.take()) == 0 {
 			w.t.Errorf("the cycle gave %v, and the first run was not told", err)
 		}
 	})
@@ -345,8 +362,8 @@ func TestAFailureDoesNotHideChecksThatCannotRun(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.lab.spoil(contractDiffers(battery.Native, "title", battery.FaultContract), nil)
 		w.lab.spoil(battery.Verdict{Mode: battery.Native, ID: "c4", Status: battery.Error, Detail: "503"}, nil)
-		w.cycle().says("first run", "To decide")
-		w.after(3 * time.Hour).ran("installed").says("blind")
+		w.cycle().says("first run", "Review it")
+		w.after(3 * time.Hour).ran("installed").says("cannot be tested")
 	})
 }
 
@@ -356,7 +373,7 @@ func TestASiteThatCannotBeReadIsTested(t *testing.T) {
 		w.deploy.err = errors.New("HTTP 404")
 		w.lab.spoil(missingTool("c1"), nil)
 		w.cycle().is(battery.Failed).says("shop is broken", "HTTP 404")
-		w.cycle().ran().silent()
+		w.cycle().ran("installed").silent()
 
 		w.deploy.err = nil
 		w.lab.mend()
@@ -365,6 +382,7 @@ func TestASiteThatCannotBeReadIsTested(t *testing.T) {
 		w.deploy.err = errors.New("a blip")
 		w.cycle().ran("installed").silent()
 		w.deploy.err = nil
+		w.cycle().ran("installed").silent()
 		w.cycle().ran().silent()
 	})
 }
@@ -373,8 +391,8 @@ func TestEachSitesFirstRunIsTold(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.Sites = append(w.Sites, w.newSite("other"))
 		w.lab.spoil(couldNotRun(battery.MCP, "c1"), func(job runner.Job) bool { return job.Site.URL == "other" })
-		w.cycle().says("other: first run: 23/24", "shop: first run: 24/24", "shop, other: no case covers")
-		o := w.after(3 * time.Hour).says("blind to other")
+		w.cycle().says("other: first run: 23/24", "no case covers", "shop: first run: 24/24")
+		o := w.after(3 * time.Hour).says("other cannot be tested")
 		o.equal("times that the reason is given", 1, strings.Count(o.text(), "503"))
 	})
 }

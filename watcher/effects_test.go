@@ -25,7 +25,7 @@ func TestRepeatsPlaceNoOrdersOnARemoteSite(t *testing.T) {
 				withEffects++
 			}
 		}
-		o := w.cycle().flipped("installed mcp c4 broke site").says("c4 book_seat", "(unconfirmed)")
+		o := w.cycle().flipped("installed mcp c4 broke site").says("book_seat", "unconfirmed", "c4")
 		o.equal("runs with effects", 1, withEffects)
 
 		withEffects = 0
@@ -66,11 +66,11 @@ func TestAControlThatCannotRunExcusesNothing(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.withChannels()
 		w.site().Local = false
-		w.start()
 		w.lab.spoil(wrongEffect(battery.Native, "c6"), fromChrome(153))
 		w.lab.spoil(couldNotRun(battery.Native, "c6"), withoutEffects)
+		w.start()
 		w.stable.release("153.0.1.1")
-		w.cycle().is(battery.Inconclusive).says("Not fully tested")
+		w.cycle().flipped().is(battery.Inconclusive).says("Not fully tested")
 
 		w.lab.flaws = w.lab.flaws[:1]
 		w.cycle().flipped("chrome-stable native c6 broke chrome")
@@ -84,7 +84,7 @@ func TestACandidateIsBlamedForACheckThatNeedsNoWithheldCase(t *testing.T) {
 		w.start()
 		w.lab.spoil(wrongEffect(battery.Native, "c6"), fromChrome(153))
 		w.stable.release("153.0.1.1")
-		w.cycle().ran("installed", "installed/control", "chrome-stable", "chrome-stable/confirm").
+		w.cycle().ran("installed", "chrome-stable", "installed", "chrome-stable/confirm").
 			flipped("chrome-stable native c6 broke chrome").is(battery.Failed).omits("unconfirmed")
 	})
 }
@@ -100,10 +100,10 @@ func TestRetriesPlaceNoOrders(t *testing.T) {
 			}
 		}
 		w.lab.spoil(battery.Verdict{Mode: battery.Native, ID: "c4", Status: battery.Error, Detail: "the observation gave 503"}, nil)
-		w.sdk.release("1.9.0")
-		w.cycle().says("Not fully tested", "check-now --force")
+		w.deploy.release("d2")
+		w.cycle().says("Not fully tested")
 		w.request(watcher.Request{}).is(battery.Inconclusive)
-		w.after(3*time.Hour).says("blind").equal("orders", 1, orders)
+		w.after(3*time.Hour).says("cannot be tested", "may have placed its orders", "check-now --force").equal("orders", 1, orders)
 
 		w.lab.mend()
 		w.after(day).is(battery.Passed).equal("orders", 2, orders)
@@ -135,7 +135,7 @@ func TestAKnownErrorInARepeatWithoutEffectsClearsNothing(t *testing.T) {
 		w.lab.spoil(scriptError("old"), withoutEffects)
 		w.lab.spoil(scriptError("old; TypeError while booking"), nil)
 		w.deploy.patch("d2")
-		w.cycle().is(battery.Failed).says("TypeError while booking (unconfirmed)")
+		w.cycle().is(battery.Failed).says("TypeError while booking", "unconfirmed")
 	})
 }
 
@@ -198,7 +198,7 @@ func TestASiteThatComesAndGoesPlacesFewOrders(t *testing.T) {
 			w.cycle().silent()
 			w.deploy.err = nil
 			w.lab.mend()
-			w.cycle().silent().is(battery.Passed).equal("runs with effects", 2, orders)
+			w.cycle().silent().is(battery.Passed).equal("runs with effects", 0, orders)
 		}
 	})
 }

@@ -53,7 +53,7 @@ func TestGuidance(t *testing.T) {
 		"contract, by a deploy": {deploy, differs("title", battery.FaultContract), record.Review, "nothing upstream explains it", repeat},
 		"a hint, by a deploy":   {deploy, differs("annotations.readOnlyHint", battery.FaultSafetyHint), record.Fix, "protects people", repeat},
 		"contract beside a real fault": {upgrade, append(differs("title", battery.FaultContract), fault(battery.FaultEffect)...),
-			record.Fix, "Re-freezing would hide it", repeat},
+			record.Fix, "re-freezing would hide it", repeat},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
@@ -117,6 +117,6 @@ func TestAdviceNamesEachKindOfFault(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.lab.spoil(missingTool("c1"), nil)
 		w.lab.spoil(wrongEffect(battery.MCP, "c3"), nil)
-		w.cycle().advises(record.Fix).says("agents cannot use them. A tool gives a wrong result or has a wrong effect. Re-freezing")
+		w.cycle().advises(record.Fix).says("Tools are missing. A tool gives a wrong result or has a wrong effect. Fix it")
 	})
 }

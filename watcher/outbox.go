@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"webmcp-watcher/notify"
+	"webmcp-watcher/watcher/internal/decide"
 	"webmcp-watcher/watcher/store"
 )
 
@@ -50,7 +51,7 @@ func resendIn(attempt store.Attempt, backOff bool, now time.Time) time.Duration 
 	if backOff && attempt.Failures > 0 {
 		wait = max(wait, min(firstResend<<min(attempt.Failures-1, 16), longestResend))
 	}
-	if !within(attempt.FailedAt, now, wait) {
+	if !decide.Within(attempt.FailedAt, now, wait) {
 		return 0
 	}
 	return wait - now.Sub(attempt.FailedAt)

@@ -55,7 +55,7 @@ func TestARehearsalEndsWhenTheBrowserCatchesUp(t *testing.T) {
 		w.spec.commit("b", renamed)
 		w.cycle().says("rehearsal")
 		w.lab.installed = "160.0.1.1"
-		w.cycle().flipped("installed native c3 broke chrome").says("Chrome 160.0.1.1 broke shop", "the rehearsal has ended")
+		w.cycle().flipped("installed native c3 broke chrome").says("Chrome 160.0.1.1 broke shop", "the spec's draft is no longer tested")
 		w.after(day).ran("installed")
 	})
 }
@@ -68,7 +68,7 @@ func TestARehearsalEndsWhenTheSpecTakesItBack(t *testing.T) {
 		w.cycle().says("rehearsal")
 		w.lab.amend = func(job runner.Job, r *runner.Result) { r.CaughtUp = job.Environment.Reshape }
 		w.spec.commit("c", spec.Change{Op: spec.Moved, Name: renamed.To, To: renamed.Name, Breaking: true})
-		w.cycle().advises(record.NoAction).says("the rehearsal has ended")
+		w.cycle().advises(record.NoAction).says("the spec's draft is no longer tested")
 	})
 }
 

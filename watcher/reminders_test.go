@@ -23,7 +23,7 @@ func TestALastingFailureIsRecalledDailyUntilSnoozed(t *testing.T) {
 		must(t, w.Store.Snooze(w.t.Context(), "shop", time.Now().Add(3*day)))
 		w.after(day).silent()
 		w.lab.spoil(wrongEffect(battery.MCP, "c3"), nil)
-		w.after(day).says("mcp · broke", "watcher battery --site shop native mcp")
+		w.after(day).says("Fails c3 in mcp", "watcher battery --site shop native mcp")
 		w.after(day).says("still failing")
 	})
 }
@@ -89,12 +89,12 @@ func TestOneBlindModeDoesNotHideAnother(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.lab.spoil(couldNotRun(battery.MCP, "c1"), nil)
 		w.start()
-		w.after(3*time.Hour).says("blind", "mcp could not run")
+		w.after(3*time.Hour).says("cannot be tested", "mcp could not run")
 
 		w.lab.broken = errors.New("it does not start")
-		w.after(day).silent()
-		w.after(3*time.Hour).says("blind", "none, polyfill, native could not run on installed: it does not start")
-		w.after(day).silent()
+		w.after(day).says("still cannot be tested")
+		w.after(3*time.Hour).says("cannot be tested", "none, polyfill, native, mcp could not run on installed: it does not start")
+		w.after(time.Hour).silent()
 
 		w.lab.mend()
 		w.lab.broken = nil

@@ -21,6 +21,8 @@ type scriptedLab struct {
 	broken      error
 	unfetchable map[int]error
 	flaws       []flaw
+	// down makes every site answer 503.
+	down bool
 	// busy is a site whose lock is never free.
 	busy string
 	// amend adds to each result what is not a verdict.
@@ -49,6 +51,11 @@ func missingTool(id string) battery.Verdict {
 // inRun holds for the nth run from now on that reaches the flaw.
 func inRun(n int) func(runner.Job) bool {
 	return func(runner.Job) bool { n--; return n == 0 }
+}
+
+// inRunsFrom holds for that run and all later ones.
+func inRunsFrom(n int) func(runner.Job) bool {
+	return func(runner.Job) bool { n--; return n <= 0 }
 }
 
 func withoutEffects(job runner.Job) bool { return !job.Site.Effects }
@@ -130,6 +137,8 @@ func (l *scriptedLab) verdict(job runner.Job, mode battery.Mode, id string) batt
 		v.Status, v.Detail = battery.Error, job.Environment.Server.Err.Error()
 	case unsafe && !job.Site.Effects:
 		v.Status, v.Detail = battery.Skip, "it has effects"
+	case l.down:
+		v.Status, v.Detail = battery.Error, "HTTP 503"
 	default:
 		for _, f := range l.flaws {
 			if f.Mode == mode && f.ID == id && (f.when == nil || f.when(job)) {

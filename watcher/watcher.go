@@ -1,8 +1,7 @@
-// Package watcher runs the cycle: poll the sources, plan environments, run the battery, diff the
-// verdicts, find the cause, give guidance, and put one message for each channel in the outbox.
+// Package watcher runs the cycle: it polls the sources, makes the runs that package decide asks for,
+// stores what that concludes, and delivers the messages that package compose words.
 //
-// Read cycle.go first. Diff, guidance and the message are pure functions over the values of package
-// record, and so is findCause, which returns either a cause or the next thing to hold back.
+// Read cycle.go first, and then site.go.
 package watcher
 
 import (
@@ -21,6 +20,8 @@ import (
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
 )
+
+const day = 24 * time.Hour
 
 // Options is the config, resolved. A zero field has the default that its comment gives.
 type Options struct {
@@ -62,6 +63,7 @@ type Site struct {
 	// Deploys reads the site itself; nil where that is turned off.
 	Deploys sources.Source
 	// Config is a digest of the settings that can change a verdict, the polyfill aside. A run is owed when it changes.
+	// What comes before a colon names its scheme, and digests of different schemes are not compared.
 	Config string
 	// Probe is how long the site may go without a run before a safe one is made. Zero turns that off.
 	Probe time.Duration
@@ -82,7 +84,7 @@ func (s Site) optedIn(setting *bool, b *battery.Battery) bool {
 	if setting != nil {
 		return *setting
 	}
-	return !b.HasLogin() && len(s.Target.Headers)+len(s.Target.Cookies) == 0
+	return !b.HasLogin() && len(s.Target.Headers)+len(s.Target.Cookies) == 0 && s.Target.StorageState == ""
 }
 
 // ChromeChannel is a release channel, with the local binary that stands for it, if any.
@@ -119,6 +121,10 @@ type Watcher struct {
 	// movedAt is when the work in hand last made progress; nil while there is none.
 	movedAt  atomic.Pointer[time.Time]
 	lastWork atomic.Pointer[work]
+	// storeAlert is the last message that went around a failing store.
+	storeAlert atomic.Pointer[notify.Message]
+	// clockStep moves the wall clock, for tests.
+	clockStep atomic.Int64
 }
 
 // New makes a Watcher. It reads and starts nothing.
@@ -132,3 +138,5 @@ func New(o Options) *Watcher {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	return &Watcher{Options: o}
 }
+
+func (w *Watcher) now() time.Time { return time.Now().Add(time.Duration(w.clockStep.Load())).UTC() }

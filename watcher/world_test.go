@@ -2,6 +2,7 @@ package watcher_test
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,6 +39,8 @@ type world struct {
 	t     *testing.T
 	lab   *scriptedLab
 	slack *inbox
+	// dir is the state folder.
+	dir string
 
 	spec, stable, beta, dev, sdk, polyfill, deploy *feed
 }
@@ -56,7 +59,8 @@ func inWorld(t *testing.T, test func(*world)) {
 			polyfill: newFeed(sources.KindPolyfill, polyfillName, "0.2.1"),
 			deploy:   newFeed(sources.KindSite, "shop", "d1"),
 		}
-		db, err := store.Open(t.Context(), t.TempDir())
+		w.dir = t.TempDir()
+		db, err := store.Open(t.Context(), w.dir)
 		must(t, err)
 		defer db.Close()
 		site := w.newSite("shop")
@@ -108,6 +112,30 @@ func (w *world) request(request watcher.Request) outcome {
 	must(w.t, err)
 	return outcome{Report: report, t: w.t, posted: w.slack.take()}
 }
+
+// fillDisk makes every write to the database fail, until the returned function is called.
+func (w *world) fillDisk() (free func()) {
+	db, err := sql.Open("sqlite", filepath.Join(w.dir, store.File)+"?_pragma=synchronous(OFF)")
+	must(w.t, err)
+	var tables string
+	must(w.t, db.QueryRowContext(w.t.Context(), "SELECT group_concat(name, ' ') FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'").Scan(&tables))
+	forEach := func(statement string) {
+		script := "BEGIN;"
+		for table := range strings.FieldsSeq(tables) {
+			script += fmt.Sprintf(statement, table, "INSERT") + fmt.Sprintf(statement, table, "UPDATE")
+		}
+		_, err := db.ExecContext(w.t.Context(), script+"COMMIT")
+		must(w.t, err)
+	}
+	forEach("CREATE TRIGGER full_%[1]s_%[2]s BEFORE %[2]s ON %[1]s BEGIN SELECT RAISE(FAIL, 'database or disk is full'); END;")
+	return func() {
+		forEach("DROP TRIGGER full_%[1]s_%[2]s;")
+		must(w.t, db.Close())
+	}
+}
+
+// restart keeps only what was stored.
+func (w *world) restart() { w.Watcher = watcher.New(w.Options) }
 
 func (w *world) editBattery(name, from, to string) {
 	w.t.Helper()

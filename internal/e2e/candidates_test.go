@@ -47,8 +47,8 @@ func TestBetaBreaksTheOldName(t *testing.T) {
 	r.publishBeta("156.0.8000.1", testenv.HeadlessShell(t))
 	r.up.Schedule.Set(156, time.Date(2099, time.January, 19, 0, 0, 0, 0, time.UTC))
 	c := r.checkNow(0).flipped(map[string]int{"chrome-beta native broke chrome": 7}).
-		says("Chrome Beta 156 breaks workshops; it reaches your visitors on 19 January 2099", "your site did not change",
-			"abilities changed", "fix", "--browser beta native", "reads navigator.modelContext")
+		says("Chrome Beta 156 breaks workshops", "it reaches your visitors on 19 January 2099", "reads navigator.modelContext",
+			"does not fail this way on installed", "Fix it", "--browser beta native")
 	r.checkNow(1, "--strict").ran(false).silent()
 	r.watcher(1, strings.Fields(c.Guidance[0].Command)[1:]...)
 }
@@ -63,7 +63,7 @@ func (r *rig) acceptChrome150() {
 func TestTheEntryForAHintThatTheBrowserDropsCanBePasted(t *testing.T) {
 	r := newRig(t)
 	r.useBrowser(testenv.OldHeadlessShell(t))
-	c := r.checkNow(1).says("review", "not the site's doing")
+	c := r.checkNow(1).says("differs from its contract", "not the site's doing")
 	r.write("battery/known.yaml", strings.Replace(c.Guidance[0].Known, `reason: ""`, "reason: an old browser", 1))
 	r.watcher(0, "freeze", "--reason", "an old browser")
 	r.watcher(0, "battery", "native")
@@ -91,7 +91,7 @@ func TestAPolyfillUpgradeIsBlamedOnThePolyfill(t *testing.T) {
 
 	r.publishPolyfill("5.1.0")
 	r.checkNow(0).flipped(map[string]int{"polyfill-latest polyfill broke polyfill": 3}).
-		says("@mcp-b/webmcp-polyfill@5.1.0 breaks book_seat on workshops", "fix")
+		says("@mcp-b/webmcp-polyfill@5.1.0 breaks workshops: agents cannot use book_seat", "Fix it")
 
 	r.configure("polyfill@4.0.0", "polyfill@5.1.0")
 	r.edit("site/app.js", "// Starts the page", "// A harmless deploy beside the upgrade. Starts the page")
@@ -150,6 +150,6 @@ if (!readFileSync("node_modules/`+nodeserver.Package+`/package.json", "utf8").in
 	equal(t, "passed", 4, r.checkNow(0).says("first run").Passed)
 
 	r.up.NPM.Publish(nodeserver.Package, nodeserver.Newer, testenv.NodeModule(t, nodeserver.Package))
-	c := r.checkNow(0).flipped(map[string]int{"sdk-latest mcp broke sdk": 1}).says("SDK 2.6.0 breaks search_workshops on workshops", "w-999")
+	c := r.checkNow(0).flipped(map[string]int{"sdk-latest mcp broke sdk": 1}).says("SDK 2.6.0 breaks workshops: agents cannot use search_workshops", "w-999")
 	equal(t, "passed: both checks in installed, and the contract on the new SDK", 3, c.Passed)
 }

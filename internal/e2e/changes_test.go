@@ -46,11 +46,11 @@ func TestBreakThenRepair(t *testing.T) {
 
 	r.deployOldName()
 	alert := r.checkNow(1).flipped(map[string]int{"installed polyfill broke site": 7, "installed native broke site": 7}).
-		says("A deploy broke workshops: 10/24 pass", "0 registered", "tool missing", "fix", "app.js:18:32 reads navigator.modelContext")
+		says("A deploy broke workshops: agents cannot use", "0 registered", "app.js:18:32 reads navigator.modelContext", "10/24 pass", "Fix it")
 	if len(r.slack.Files()) == 0 {
 		t.Error("the thread has no screenshot")
 	}
-	r.checkNow(1).ran(false).silent()
+	r.checkNow(1).ran(true).silent()
 
 	r.deployNewName()
 	recovery := r.checkNow(0).says("workshops recovered: 24/24 pass")

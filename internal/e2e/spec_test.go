@@ -31,7 +31,7 @@ func TestARehearsedRemovalFailsOnlyASiteThatUsesTheMember(t *testing.T) {
 				c.flipped(nil).says("a rehearsal with the API reshaped to match the draft gave 8/8 pass", "your site was not seen using it")
 				return
 			}
-			c.says("The spec's draft breaks workshops; this is a rehearsal", "getTools is not a function", "you call it at app.js:")
+			c.says("The spec's draft breaks workshops", "this is a rehearsal", "getTools is not a function", "you call it at app.js:")
 			r.watcher(1, strings.Fields(c.Guidance[0].Command)[1:]...)
 
 			r.edit("site/app.js", "modelContext?.getTools();\n", "")

@@ -24,6 +24,19 @@ type Cycle struct {
 	Notices    []Notice         `json:"notices"`
 	Guidance   []Guidance       `json:"guidance"`
 	Runs       []Run            `json:"runs,omitempty"`
+	// Sites has each site that ran or has news.
+	Sites []SiteResult `json:"sites,omitempty"`
+}
+
+// SiteResult is how a cycle left one site.
+type SiteResult struct {
+	Name     string          `json:"name"`
+	Outcome  battery.Outcome `json:"outcome"`
+	Headline string          `json:"headline"`
+	// Ran says that its battery ran, even once the runs have been pruned.
+	Ran bool `json:"ran,omitempty"`
+	// Incidents counts those left open.
+	Incidents int `json:"incidents,omitempty"`
 }
 
 // Unreadable is a source that could not be read.
@@ -39,6 +52,9 @@ type Run struct {
 	Env  string `json:"env"`
 	// Purpose is empty for the run whose verdicts count.
 	Purpose Purpose `json:"purpose,omitempty"`
+	// Reason says why it was made, and Safe that the cases with effects were left out although the site allows them.
+	Reason Reason `json:"reason,omitempty"`
+	Safe   bool   `json:"safe,omitempty"`
 	// SharedWith names the environment whose run this is too, because both have one browser build.
 	SharedWith string     `json:"shared_with,omitempty"`
 	On         Conditions `json:"on"`
@@ -54,7 +70,28 @@ type Purpose string
 const (
 	Confirming  Purpose = "confirm"   // does a new failure repeat?
 	HoldingBack Purpose = "hold-back" // does the previous browser or polyfill undo a flip?
-	Control     Purpose = "control"   // does a check pass in installed without the cases that have effects?
+	Control     Purpose = "control"   // how does installed fare without the cases that have effects?
+)
+
+// Reason is why a run was owed.
+type Reason string
+
+// The reasons.
+const (
+	Forced          Reason = "forced"
+	NeverRun        Reason = "first-run"
+	SetupChanged    Reason = "setup-changed" // the battery, the config, the browser or a candidate's version
+	Deployed        Reason = "deployed"
+	Daily           Reason = "daily"
+	EffectsDue      Reason = "effects-due" // cases with effects that had to wait may run now
+	UpstreamChanged Reason = "upstream-changed"
+	TokenLapsed     Reason = "token-lapsed"
+	ReadingChanged  Reason = "reading-changed" // the site can no longer be read, or can again
+	Recheck         Reason = "recheck"         // visitors meet an incident
+	Probe           Reason = "probe"
+	ProbeDiffered   Reason = "probe-differed"
+	Retry           Reason = "retry"
+	Comparison      Reason = "comparison" // a candidate failed, so does installed?
 )
 
 // Flip is a check whose verdict differs from its baseline, or that joined or left the battery.
@@ -74,6 +111,8 @@ type Flip struct {
 	Detail  string `json:"detail,omitempty"`
 	// Unconfirmed marks a new failure that could not be repeated to make sure.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
+	// Suspect marks a cause that could not be held back to make sure.
+	Suspect bool `json:"suspect,omitempty"`
 	// Echo marks a flip that tells nothing new, because another Chrome channel has that failure.
 	Echo bool `json:"echo,omitempty"`
 }
@@ -136,6 +175,11 @@ type Notice struct {
 	Text string `json:"text"`
 	// Untested marks a remark on a release that the site was not tested with.
 	Untested bool `json:"untested,omitempty"`
+	// Env and Incident name the incident that it tells of, if any.
+	Env      string       `json:"env,omitempty"`
+	Incident IncidentKind `json:"incident,omitempty"`
+	// Aside marks a remark that few readers can act on. It goes into a message's thread.
+	Aside bool `json:"aside,omitempty"`
 }
 
 // NoticeKind decides where a notice goes and how urgent it is.
@@ -149,8 +193,11 @@ const (
 	Refrozen     NoticeKind = "refrozen"
 	Blind        NoticeKind = "blind"
 	SeeingAgain  NoticeKind = "seeing-again"
+	Down         NoticeKind = "down"
+	Back         NoticeKind = "back"
+	LeftConfig   NoticeKind = "left-config" // a site with an open incident is no longer watched
 	TokenExpires NoticeKind = "token-expires"
-	StillFailing NoticeKind = "still-failing"
+	StillFailing NoticeKind = "still-failing" // the reminder of any incident
 	ShipsSoon    NoticeKind = "ships-soon"
 	Ended        NoticeKind = "ended"      // a candidate with failures is no longer tested
 	ToolsLost    NoticeKind = "tools-lost" // an engine can no longer offer tools that it did

@@ -15,6 +15,8 @@ type Incident struct {
 	Env   string       `json:"env"`
 	Kind  IncidentKind `json:"kind"`
 	Since time.Time    `json:"since"`
+	// Visitors says that the environment is what visitors have today.
+	Visitors bool `json:"visitors,omitempty"`
 	// Modes are those that fail, or that cannot be run.
 	Modes []battery.Mode `json:"modes,omitempty"`
 	// Summary says in one line what is wrong, such as "agents cannot use place_order".
@@ -48,10 +50,12 @@ const (
 // VisitorsMeet reports whether visitors or their agents run into it today.
 func (i Incident) VisitorsMeet() bool {
 	if i.Kind == ChecksFail {
-		return i.Action == Fix && AffectsVisitors(i.Env)
+		return i.Action == Fix && i.visitorsHave()
 	}
 	return i.Kind == SiteDown
 }
+
+func (i Incident) visitorsHave() bool { return i.Visitors || AffectsVisitors(i.Env) }
 
 // rank is lowest for the most urgent.
 func (i Incident) rank() int {
@@ -60,7 +64,7 @@ func (i Incident) rank() int {
 		return 0
 	case i.Kind == BatteryRefused:
 		return 1
-	case AffectsVisitors(i.Env):
+	case i.visitorsHave():
 		return 2
 	case i.Kind == ChecksFail:
 		return 3
@@ -105,7 +109,7 @@ func (s Site) Standing(strict bool) Standing {
 		standing.Outcome = battery.OutcomeOf(installed.Verdicts)
 	}
 	for _, env := range s.Environments {
-		standing.Outcome = Worst(standing.Outcome, s.outcomeIn(env, strict || AffectsVisitors(env.Name)))
+		standing.Outcome = Worst(standing.Outcome, s.outcomeIn(env, strict || env.VisitorsHave()))
 	}
 	if s.Refusal != nil {
 		standing.Outcome = battery.Refused

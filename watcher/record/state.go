@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -29,7 +30,8 @@ func ChromeEnv(channel string) string { return chromePrefix + channel }
 // ChromeChannel returns the channel that an environment tests, if it tests one.
 func ChromeChannel(env string) (string, bool) { return strings.CutPrefix(env, chromePrefix) }
 
-// AffectsVisitors reports whether an environment is what visitors have today.
+// AffectsVisitors reports whether an environment is what visitors have today, where only its name is
+// known. Environment.VisitorsHave knows of every kind.
 func AffectsVisitors(env string) bool { return env == Installed || env == ChromeStable }
 
 // State is all that is known now.
@@ -39,6 +41,35 @@ type State struct {
 	Sources  []Source  `json:"sources"`
 	Sites    []Site    `json:"sites"`
 	Digests  []Digest  `json:"digests,omitempty"`
+	// Untold are the notices about sources, and about sites that left, that no message has yet.
+	Untold []Notice `json:"untold,omitempty"`
+	// Unwatched are the sites that the last cycle's config did not have.
+	Unwatched []Unwatched `json:"unwatched,omitempty"`
+}
+
+// Unwatched keeps a site for a while after it left the config. Another process may have a newer config.
+type Unwatched struct {
+	Since  time.Time `json:"since"`
+	Site   Site      `json:"site"`
+	Source Source    `json:"source,omitzero"`
+}
+
+// News is what a site's part of a cycle found, until a message has it.
+type News struct {
+	// Cycle is where history has it.
+	Cycle   int64            `json:"cycle,omitempty"`
+	Changes []sources.Change `json:"changes,omitempty"`
+	Flips   []Flip           `json:"flips,omitempty"`
+	Notices []Notice         `json:"notices,omitempty"`
+	// Follows is the alert of the incident that it continues.
+	Follows string `json:"follows,omitempty"`
+}
+
+// EffectRun is a line in the ledger of effects. It is written before the run starts.
+type EffectRun struct {
+	At time.Time `json:"at"`
+	// Occasion is the same for every attempt at one owed run.
+	Occasion string `json:"occasion"`
 }
 
 // Source is the last reading of one source.
@@ -87,11 +118,20 @@ type Site struct {
 	// Rehearsal holds the removals and moves that spec-draft still has to try.
 	Rehearsal []SpecChange `json:"rehearsal,omitempty"`
 	Token     Token        `json:"token,omitzero"`
-	// Alert is the id of the message that told of the failures that last, for follow-ups to reply to.
-	Alert string `json:"alert,omitempty"`
-	// ToldAt is when the failures in installed were last told.
-	ToldAt time.Time `json:"told_at,omitzero"`
-	// ProbedAt is when the battery last ran because the site could not be read. Probing lasts until it can.
+
+	// Channel is where its messages go.
+	Channel string `json:"channel,omitempty"`
+	// Changes are those that concern it and that it has not been tested after yet.
+	Changes []sources.Change `json:"changes,omitempty"`
+	Untold  *News            `json:"untold,omitempty"`
+	// ReadTrouble is what was wrong with reading the site when the battery last looked.
+	ReadTrouble string `json:"read_trouble,omitempty"`
+	// Unreachable counts the cycles running in which the battery could not reach the site.
+	Unreachable int `json:"unreachable,omitempty"`
+
+	// These are from format 1, and no longer kept up. Incidents have taken their place.
+	Alert    string    `json:"alert,omitempty"`
+	ToldAt   time.Time `json:"told_at,omitzero"`
 	ProbedAt time.Time `json:"probed_at,omitzero"`
 	Probing  bool      `json:"probing,omitempty"`
 }
@@ -137,6 +177,8 @@ type Token struct {
 // Environment is what is known about one site in one environment.
 type Environment struct {
 	Name string `json:"name"`
+	// Visitors marks a candidate that visitors have today.
+	Visitors bool `json:"visitors,omitempty"`
 	// Untested says why it has no verdicts. Pending adds that it is expected to have some soon.
 	Untested string `json:"untested,omitempty"`
 	Pending  bool   `json:"pending,omitempty"`
@@ -156,20 +198,41 @@ type Environment struct {
 	Key string `json:"key,omitempty"`
 	// DueAt is when a run of all its modes last fell due.
 	DueAt time.Time `json:"due_at,omitzero"`
-	// Owed lists the modes that have not been conclusive since then.
+	// AllModesAt is when all its modes last ran, with effects or without.
+	AllModesAt time.Time `json:"all_modes_at,omitzero"`
+	// Owed lists the modes that have not been conclusive since they fell due.
 	Owed []battery.Mode `json:"owed,omitempty"`
-	// EffectsOwed lists the modes whose cases with effects have not been conclusive since then.
+	// EffectsOwed lists the modes whose cases with effects have not, and Occasion names that debt in the ledger.
 	EffectsOwed []battery.Mode `json:"effects_owed,omitempty"`
-	Outage      Outage         `json:"outage,omitzero"`
-	// ToldBlind lists the owed modes whose outage has been told. FurtherOutage is that of the others, from then on.
+	Occasion    string         `json:"occasion,omitempty"`
+	// OwedSince says since when each of those modes has been owed. Outage has the earliest.
+	OwedSince map[battery.Mode]time.Time `json:"owed_since,omitempty"`
+	Outage    Outage                     `json:"outage,omitzero"`
+	// These two are from format 1, and no longer kept up.
 	ToldBlind     []battery.Mode `json:"told_blind,omitempty"`
 	FurtherOutage Outage         `json:"further_outage,omitzero"`
+
+	// Controlled lists the modes in which a safe run has been compared with the last whole one,
+	// and SafeDifferences the checks on which the two disagreed.
+	Controlled      []battery.Mode   `json:"controlled,omitempty"`
+	SafeDifferences []SafeDifference `json:"safe_differences,omitempty"`
+	// WholeOn is what each mode's last conclusive run with effects ran on, where those are rationed.
+	WholeOn map[battery.Mode]Conditions `json:"whole_on,omitempty"`
 
 	// ShipsOn is when Milestone, that of a Chrome channel's tested build, reaches Stable.
 	Milestone  int       `json:"milestone,omitempty"`
 	ShipsOn    time.Time `json:"ships_on,omitzero"`
 	ShipWarned bool      `json:"ship_warned,omitempty"`
 }
+
+// SafeDifference is a check whose verdict depends on the cases that a safe run leaves out.
+type SafeDifference struct {
+	Safe  battery.Verdict `json:"safe"`
+	Whole battery.Verdict `json:"whole"`
+}
+
+// VisitorsHave reports whether it is what visitors have today.
+func (e *Environment) VisitorsHave() bool { return e.Visitors || AffectsVisitors(e.Name) }
 
 // Failures returns the failing baselines that are this environment's own.
 func (e *Environment) Failures() []Baseline {
@@ -193,6 +256,10 @@ type Baseline struct {
 	Because string `json:"because,omitempty"`
 	// Proven says that holding the cause back removed the whole of the failure.
 	Proven bool `json:"proven,omitempty"`
+	// Suspect says that the cause could not be held back to make sure.
+	Suspect bool `json:"suspect,omitempty"`
+	// NoDeploy says that the cause is the site, by its server or its config alone.
+	NoDeploy bool `json:"no_deploy,omitempty"`
 	// Shared marks a candidate's failure that installed has too, and that is told there.
 	Shared bool `json:"shared,omitempty"`
 }
@@ -223,4 +290,9 @@ type Browser struct {
 	Path    string `json:"path,omitempty"`
 	// Stamp changes when the file at Path does.
 	Stamp string `json:"stamp,omitempty"`
+	// Product is empty for Chrome and Chromium.
+	Product string `json:"product,omitempty"`
 }
+
+// Name is the browser's product.
+func (b Browser) Name() string { return cmp.Or(b.Product, "Chrome") }

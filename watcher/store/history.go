@@ -18,7 +18,8 @@ func (s *Store) NextCycleID(ctx context.Context) (int64, error) {
 	return id, err
 }
 
-func addCycle(ctx context.Context, tx *sql.Tx, cycle record.Cycle) error {
+// putCycle adds a cycle, or brings it up to date. Its runs only ever gain more at the end.
+func putCycle(ctx context.Context, tx *sql.Tx, cycle record.Cycle) error {
 	if cycle.ID == 0 {
 		return nil
 	}
@@ -26,13 +27,18 @@ func addCycle(ctx context.Context, tx *sql.Tx, cycle record.Cycle) error {
 	cycle.Runs = nil
 	eventful := len(cycle.Changes) > 0 || len(cycle.Flips) > 0 ||
 		slices.ContainsFunc(cycle.Notices, func(n record.Notice) bool { return n.Kind != record.Remark })
-	err := execJSON(ctx, tx, "INSERT INTO cycles (json, id, started_at, eventful) VALUES (?, ?, ?, ?)",
+	err := execJSON(ctx, tx, `INSERT INTO cycles (json, id, started_at, eventful) VALUES (?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET json = excluded.json, eventful = excluded.eventful`,
 		cycle, cycle.ID, cycle.StartedAt.UnixMilli(), eventful)
 	if err != nil {
 		return err
 	}
-	for i, run := range runs {
-		if err := execJSON(ctx, tx, "INSERT INTO runs (json, cycle, position) VALUES (?, ?, ?)", run, cycle.ID, i); err != nil {
+	var stored int
+	if err := tx.QueryRowContext(ctx, "SELECT count(*) FROM runs WHERE cycle = ?", cycle.ID).Scan(&stored); err != nil {
+		return err
+	}
+	for i := stored; i < len(runs); i++ {
+		if err := execJSON(ctx, tx, "INSERT INTO runs (json, cycle, position) VALUES (?, ?, ?)", runs[i], cycle.ID, i); err != nil {
 			return err
 		}
 	}
@@ -91,6 +97,7 @@ func (s *Store) Prune(ctx context.Context, now time.Time, keep Retention) error 
 			"DELETE FROM cycles WHERE id IN (" + old + ")":  history,
 			"DELETE FROM runs WHERE cycle IN (" + old + ")": runs,
 			"DELETE FROM outbox WHERE delivered_at < ?":     history,
+			"DELETE FROM effects WHERE at < ?":              history,
 		} {
 			if _, err := tx.ExecContext(ctx, statement, before); err != nil {
 				return fmt.Errorf("prune history: %w", err)

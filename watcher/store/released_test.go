@@ -23,10 +23,24 @@ func TestEachFormatHasAFixture(t *testing.T) {
 	}
 }
 
-func TestFormat1OpensWhole(t *testing.T) {
+func TestFormat1OpensWhole(t *testing.T) { opensWhole(t, "testdata/format1") }
+
+func TestFormat2OpensWhole(t *testing.T) {
+	s := opensWhole(t, "testdata/format2")
+	state := contentsOf(t, s).State
+	ledger, err := s.EffectRuns(t.Context(), time.Time{})
+	must(t, err)
+	got := fmt.Sprint(len(ledger["shop"]), " orders, ", state.Unwatched[0].Site.Name, " is unwatched, ",
+		len(state.Sites[0].Untold.Flips), " flip is untold, ", len(state.Sites[1].Changes), " change is untested")
+	if want := "2 orders, left is unwatched, 1 flip is untold, 1 change is untested"; got != want {
+		t.Errorf("want %s, got %s", want, got)
+	}
+}
+
+func opensWhole(t *testing.T, fixture string) *Store {
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS("testdata/format1")))
-	stored := readFormat1(t, filepath.Join(dir, File))
+	must(t, os.CopyFS(dir, os.DirFS(fixture)))
+	stored := readRows(t, filepath.Join(dir, File))
 
 	s := openIn(t, dir)
 	got := contentsOf(t, s)
@@ -50,10 +64,11 @@ func TestFormat1OpensWhole(t *testing.T) {
 	if after := contentsOf(t, s); len(after.Cycles) != len(got.Cycles)+1 || len(after.Waiting) != len(got.Waiting)+1 {
 		t.Errorf("a further cycle left %d cycles and %d messages", len(after.Cycles), len(after.Waiting))
 	}
+	return s
 }
 
-// readFormat1 reads the rows with none of the store's code.
-func readFormat1(t *testing.T, path string) map[string][]json.RawMessage {
+// readRows reads the rows with none of the store's code.
+func readRows(t *testing.T, path string) map[string][]json.RawMessage {
 	db, err := sql.Open("sqlite", path)
 	must(t, err)
 	defer db.Close()

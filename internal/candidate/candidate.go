@@ -1,0 +1,88 @@
+// Package candidate is the table of the environments that a site is tested in besides installed.
+// Each differs from installed in one thing. A new kind is one row of the table, and its recipe in package lab.
+package candidate
+
+import (
+	"slices"
+	"strings"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/lab"
+	"webmcp-watcher/watcher/record"
+)
+
+// Kind is one row of the table.
+type Kind struct {
+	// Name is the environment's. One that ends in a hyphen starts the names of a family, whose members
+	// are stages of one product: a failure that several of them have is told once.
+	Name string
+	// Cause is blamed for what fails here and not in installed.
+	Cause record.Cause
+	// Modes are those that the one difference can affect.
+	Modes []battery.Mode
+	// Version picks the thing that differs out of what a run ran on.
+	Version func(record.Conditions) string
+	// Title names it as the subject of a sentence, such as "Chrome Beta 161".
+	Title func(env string, on record.Conditions) string
+	// Reach says when its failures will be the visitors', unless they have it or a day is known.
+	Reach string
+	// Flags make `watcher battery` run it.
+	Flags func(env string, on record.Conditions) []string
+	// Plan lists its environments for a site.
+	Plan func(Facts) []Planned
+}
+
+// Facts are what a site's candidates are planned from.
+type Facts struct {
+	Site lab.Site
+	// Readings has each watched source's, which is zero until it has been read.
+	Readings map[sources.ID]sources.Reading
+	Channels []Channel
+	// Download allows fetching browsers, and NewPolyfill putting newly published code into the page.
+	Download, NewPolyfill bool
+	// Rehearsal holds the spec's changes that are still to be tried.
+	Rehearsal []record.SpecChange
+}
+
+// Channel is a Chrome channel, with the local binary that stands for it, if any.
+type Channel struct{ Name, Path, Stamp string }
+
+// Planned is an environment that a site should have verdicts for.
+type Planned struct {
+	Name   string
+	Recipe lab.Recipe
+	// Key changes when the thing that differs does.
+	Key string
+	// Sources are those whose releases it tests.
+	Sources []sources.ID
+	// Visitors says that visitors have it today.
+	Visitors bool
+	// Untested says why there is no way to build it.
+	Untested string
+	// Kind is filled in by Plan.
+	Kind Kind
+}
+
+// Plan lists a site's candidates.
+func Plan(facts Facts) []Planned {
+	var plan []Planned
+	for _, kind := range kinds {
+		for _, p := range kind.Plan(facts) {
+			p.Kind = kind
+			plan = append(plan, p)
+		}
+	}
+	return plan
+}
+
+// Of returns the row of an environment. Installed has none.
+func Of(env string) (Kind, bool) {
+	i := slices.IndexFunc(kinds, func(k Kind) bool {
+		return env == k.Name || strings.HasSuffix(k.Name, "-") && strings.HasPrefix(env, k.Name)
+	})
+	if i < 0 {
+		return Kind{}, false
+	}
+	return kinds[i], true
+}

@@ -1,0 +1,68 @@
+package watcher_test
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"webmcp-watcher/battery"
+)
+
+var update = flag.Bool("update", false, "rewrite the alerts in testdata")
+
+// The files are a gallery of what the channel gets. Read one as its reader would before accepting a change.
+func TestAlerts(t *testing.T) {
+	for name, happen := range map[string]func(*world){
+		"one-exception": func(w *world) {
+			w.deploy.patch("872437e")
+			clue := battery.Clue{
+				Kind: battery.ClueException, Text: "TypeError: Cannot read properties of undefined (reading 'amount')",
+				Place: battery.Place{File: "src/price.js", Line: 2, Mapped: true},
+			}
+			for mode, ids := range map[battery.Mode][]string{battery.None: {"errors", "fallback"}, battery.Polyfill: {"c3", "c4"}, battery.Native: {"c3", "c4"}} {
+				for _, id := range ids {
+					v := wrongEffect(mode, id)
+					v.Detail, v.Clues, v.Notes = "got "+clue.Text, []battery.Clue{clue}, []string{clue.String()}
+					w.lab.spoil(v, nil)
+				}
+			}
+		},
+		"beta-breaks": func(w *world) {
+			w.beta.release("153.0.1.1")
+			w.lab.spoil(missingTool("c1"), fromChrome(153))
+		},
+		"refreeze": func(w *world) {
+			w.lab.installed = "156.0.1.1"
+			w.lab.spoil(contractDiffers(battery.Native, "title", battery.FaultContract), fromChrome(156))
+		},
+		"step-finds-nothing": func(w *world) {
+			w.deploy.patch("872437e")
+			clue := battery.Clue{Kind: battery.ClueNoElement, Text: "nothing matches #yes", Nearest: []string{`role=button[name="Yes, book"]`}}
+			w.lab.spoil(battery.Verdict{
+				Mode: battery.None, ID: battery.CheckFallback, Status: battery.Fail, Fault: battery.FaultFallback,
+				Detail: "step 3 could not click #yes", Clues: []battery.Clue{clue},
+			}, nil)
+		},
+		"down": func(w *world) {
+			w.lab.down, w.deploy.err = true, errors.New("HTTP 503")
+			w.cycle()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.withChannels()
+				w.start()
+				happen(w)
+				o, file := w.cycle(), filepath.Join("testdata", "alerts", name+".txt")
+				if *update {
+					must(w.t, os.WriteFile(file, []byte(o.text()), 0o600))
+				}
+				want, err := os.ReadFile(file)
+				must(w.t, err)
+				o.equal(file, string(want), o.text())
+			})
+		})
+	}
+}

@@ -1,0 +1,125 @@
+package compose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/words"
+	"webmcp-watcher/watcher/internal/lists"
+	"webmcp-watcher/watcher/record"
+)
+
+// An alert is read on a phone. The thread and the report have the rest.
+const (
+	mostFaults = 3
+	mostNotes  = 4
+)
+
+// impact says what agents or visitors can no longer do.
+func impact(failures []record.Baseline) string {
+	has := func(fault battery.Fault) bool {
+		return slices.ContainsFunc(failures, func(b record.Baseline) bool { return b.Fault == fault })
+	}
+	var parts []string
+	switch tools := unusableTools(failures); {
+	case has(battery.FaultServer), has(battery.FaultWire):
+		parts = append(parts, "agents cannot use the MCP server")
+	case has(battery.FaultToken):
+		parts = append(parts, "visitors get no tools")
+	case len(tools) > mostFaults:
+		parts = append(parts, "agents cannot use "+words.Count(len(tools), "tool"))
+	case len(tools) > 0:
+		parts = append(parts, "agents cannot use "+list(tools))
+	}
+	if slices.ContainsFunc(failures, func(b record.Baseline) bool { return b.ID == battery.CheckFallback }) {
+		parts = append(parts, "people cannot use the form")
+	}
+	switch {
+	case len(parts) > 0:
+		return strings.Join(parts, ", and ")
+	case has(battery.FaultMissingTool):
+		return "agents do not get every tool"
+	case has(battery.FaultHang):
+		return "the page hangs or crashes"
+	case has(battery.FaultScript):
+		return "the page has JavaScript errors"
+	case has(battery.FaultSafetyHint):
+		return "a hint that protects people changed"
+	case has(battery.FaultLifecycle):
+		return "tools do not come and go as they did"
+	case has(battery.FaultContract):
+		return "the tools are described differently"
+	}
+	return words.Count(len(failures), "check") + " failing"
+}
+
+func unusableTools(failures []record.Baseline) []string {
+	var tools []string
+	for _, b := range failures {
+		tools = append(tools, b.Tool)
+		for _, d := range b.Differences {
+			if d.Fault == battery.FaultMissingTool {
+				tools = append(tools, d.Tool)
+			}
+		}
+	}
+	return distinct(tools)
+}
+
+// faultLines give each fault once, however many checks and modes it fails, and then what else is known of it.
+func faultLines(failures []record.Baseline) []string {
+	faults := lists.GroupBy(failures, func(b record.Baseline) string {
+		if len(b.Clues) > 0 {
+			return b.Clues[0].String()
+		}
+		return string(b.Fault) + " " + b.Tool
+	})
+	var lines, notes []string
+	for _, same := range faults {
+		lines = append(lines, faultLine(same[0]))
+		for _, b := range same {
+			notes = slices.Concat(notes, differenceTexts(b.Verdict), b.Notes, lists.Distinct(b.Clues, battery.Clue.String))
+		}
+	}
+	lines = distinct(lines)
+	shown := capped(lines, mostFaults, "other fault")
+	notes = lists.Filter(distinct(notes), func(note string) bool {
+		return !slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, note) })
+	})
+	return append(shown, capped(notes, mostNotes, "more note")...)
+}
+
+// faultLine leads with an exception, since the failures that it causes only quote it.
+func faultLine(b record.Baseline) string {
+	switch {
+	case len(b.Clues) > 0 && b.Clues[0].Kind == battery.ClueException:
+		return b.Clues[0].String()
+	case b.Tool != "":
+		return b.Tool + ": " + b.Detail
+	}
+	return b.Detail
+}
+
+func capped(lines []string, most int, noun string) []string {
+	if len(lines) <= most+1 {
+		return lines
+	}
+	return append(lines[:most:most], fmt.Sprintf("and %s, in the report", words.Count(len(lines)-most, noun)))
+}
+
+// checksIn reads "c3, c4 in polyfill, native; fallback in none". Modes go together only where their checks are the same.
+func checksIn(verdicts []battery.Verdict) string {
+	ids := func(mode battery.Mode) string {
+		inMode := lists.Filter(verdicts, func(v battery.Verdict) bool { return v.Mode == mode })
+		return list(lists.Distinct(inMode, func(v battery.Verdict) string { return v.ID }))
+	}
+	var parts []string
+	for _, modes := range lists.GroupBy(battery.Modes(), ids) {
+		if checks := ids(modes[0]); checks != "" {
+			parts = append(parts, checks+" in "+list(modes))
+		}
+	}
+	return strings.Join(parts, "; ")
+}

@@ -1,0 +1,111 @@
+package compose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/watcher/internal/decide"
+	"webmcp-watcher/watcher/internal/lists"
+	"webmcp-watcher/watcher/record"
+)
+
+const (
+	fixIt       = "Fix it; re-freezing would hide it."
+	freezeSteps = " Re-freeze in the site's repo, commit, and get the battery to where watcher runs."
+	pasteEntry  = "paste the entry into the battery's known.yaml, give your reason, and freeze."
+)
+
+var groundText = map[decide.Ground]string{
+	decide.OnlyInCandidate:  "Only the contract differs, and only here. Review it: if the difference is harmless, " + pasteEntry,
+	decide.UpgradeProven:    "Only the contract differs, and upstream explains it." + freezeSteps,
+	decide.SpecChangedIt:    "Only the contract differs, in the very thing that the spec changed." + freezeSteps,
+	decide.BrowserDropsIt:   "This browser drops a part of the contract from every tool, which is not the site's doing. Upgrade it, or " + pasteEntry,
+	decide.UpgradeSuspected: "Only the contract differs. An upgrade may explain it, but the old version was not available to check. Review it: if it does, run `watcher freeze --capture` with your reason.",
+	decide.Unexplained:      "Only the contract differs, and nothing upstream explains it. Review it: if you meant it, run `watcher freeze --capture` with your reason; if not, undo it.",
+	decide.StepFindsNothing: "A step finds nothing, so either the page or the driver changed. If you meant the change, correct the step and freeze; if not, fix the page.",
+	decide.FailuresSkipped:  "Checks that were failing are now skipped, so nobody knows whether they still fail. Let them run again.",
+	decide.CouldNotRun:      "Some checks could not be run, which says nothing about the site. They will be tried again.",
+	decide.SiteIsDown:       "Bring the site back, or let watcher in. It looks again in every cycle.",
+	decide.BadFile:          "The battery has a bad file, so the site is not being tested. Fix the file, or restore it.",
+	decide.BrokenSeal:       "The battery does not match its seal, so the site is not being tested. Restore the file, or re-freeze with a reason between the quotes.",
+}
+
+var faultText = map[battery.Fault]string{
+	battery.FaultSafetyHint:  "The site dropped or loosened a hint that protects people.",
+	battery.FaultMissingTool: "Tools are missing.",
+	battery.FaultScript:      "The page has JavaScript errors.",
+	battery.FaultFallback:    "The site does not work for a person without the API.",
+	battery.FaultHang:        "A tool or the page hangs or crashes.",
+	battery.FaultServer:      "The MCP server does not start, or dies.",
+	battery.FaultWire:        "The MCP server breaks the protocol, or locks clients out.",
+	battery.FaultLifecycle:   "Tools do not come and go as they should.",
+	battery.FaultToken:       "Visitors get no tools without a valid origin-trial token; deploy a new one.",
+}
+
+// NothingToDo is the guidance for a site that ran and needs none.
+func NothingToDo(site string) record.Guidance {
+	return record.Guidance{Site: site, Action: record.NoAction, Text: "Nothing to do."}
+}
+
+func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidance {
+	env := a.Env
+	modes := lists.Distinct(a.Failures, func(b record.Baseline) battery.Mode { return b.Mode })
+	g := record.Guidance{
+		Site: s.Name, Env: env.Name, Action: a.Action, Text: groundText[a.Ground], Evidence: evidence(a.Failures),
+		Command: s.repeat(env.Name, env.On, s.Rationed && env.Name != record.Installed, modes...),
+	}
+	for _, entry := range a.Known {
+		g.Known += battery.KnownEntry(entry.Verdict, entry.Browser)
+	}
+	switch a.Ground {
+	case decide.RealFault:
+		texts := lists.Distinct(a.Faults, func(f battery.Fault) string {
+			return cmp.Or(faultText[f], "A tool gives a wrong result or has a wrong effect.")
+		})
+		g.Text = strings.Join(append(texts, fixIt), " ")
+	case decide.UpgradeProven:
+		g.Command = s.freeze("follows "+a.Upgrade, a.Capture)
+	case decide.SpecChangedIt:
+		g.Command = s.freeze(fmt.Sprintf("follows %s (%s)", a.SpecChange.Commit, a.SpecChange.Change), a.Capture)
+	case decide.SiteIsDown:
+		g.Evidence, g.Command = []string{firstError(env.Verdicts)}, s.command("doctor")
+	case decide.CouldNotRun:
+		g.Evidence, g.Command = []string{Say(a.Inconclusive)}, s.command("doctor")
+		if len(env.Owed) == 0 {
+			g.Text, g.Command = effectsAdvice(a.Inconclusive.Withheld), s.command("check-now", "--force")
+		}
+	case decide.BadFile:
+		g.Evidence = []string{refusal.Text}
+	case decide.BrokenSeal:
+		g.Evidence, g.Command = []string{refusal.Text}, s.freeze("", false)
+	}
+	if a.Action == record.Refreeze && g.Known != "" {
+		g.Text += " First paste the entry into the battery's known.yaml."
+	}
+	return g
+}
+
+func effectsAdvice(withheld decide.Withheld) string {
+	if withheld == decide.BudgetSpent {
+		return "They run again when the day's budget allows. Give the site a reset, or raise effect_runs; " +
+			"if it is not really deployed this often, give it a version."
+	}
+	return "They run again after the next deploy, in the daily run, or by this command, which places real orders."
+}
+
+// evidence leaves out missing tools, which the failure itself names.
+func evidence(failures []record.Baseline) []string {
+	var lines []string
+	for _, b := range failures {
+		lines = slices.Concat(lines, differenceTexts(b.Verdict), b.Notes)
+	}
+	return distinct(lines)
+}
+
+func differenceTexts(v battery.Verdict) []string {
+	present := lists.Filter(v.Differences, func(d battery.Difference) bool { return d.Fault != battery.FaultMissingTool })
+	return lists.Distinct(present, func(d battery.Difference) string { return d.Text })
+}

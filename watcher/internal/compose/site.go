@@ -1,0 +1,55 @@
+// Package compose puts what package decide concludes into words, and words into messages.
+// Nothing reads those words back: what a message leads with comes from kinds, flips and incidents.
+package compose
+
+import (
+	"fmt"
+	"slices"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/internal/decide"
+	"webmcp-watcher/watcher/record"
+)
+
+// Site is what it takes to word one site's conclusion.
+type Site struct {
+	Name string
+	// Program starts the commands that are offered for pasting.
+	Program string
+	// Rationed says that a run with effects places real orders.
+	Rationed bool
+	// Battery is nil while it is refused.
+	Battery  *battery.Battery
+	Readings map[sources.ID]sources.Reading
+}
+
+// Word gives a conclusion its guidance, its commands and its notices. The changes are those that it answers.
+func (s *Site) Word(c decide.Conclusion, changes []sources.Change) (record.Site, []record.Run, record.News) {
+	state, runs := c.Site, slices.Clone(c.Runs)
+	news := record.News{Changes: changes, Flips: c.Flips, Follows: c.Follows}
+	for _, event := range c.Events {
+		news.Notices = append(news.Notices, s.notice(event))
+	}
+	state.Guidance = nil
+	for _, advice := range c.Advice {
+		state.Guidance = append(state.Guidance, s.guidance(advice, state.Refusal))
+	}
+	for i, run := range runs {
+		// No flag holds a browser back, and a rehearsal that has ended cannot be run again.
+		ended := len(run.On.Reshape) > 0 && len(state.Rehearsal) == 0
+		if run.Purpose != record.HoldingBack && !ended {
+			runs[i].Repeat = s.repeat(run.Env, run.On, run.Safe)
+		}
+	}
+	if s.Battery != nil {
+		gaps, remarks := s.gaps(state)
+		state.Gaps = gaps
+		news.Notices = slices.Concat(news.Notices, remarks, s.changeNotes(c, changes))
+	}
+	return state, runs, news
+}
+
+func (s *Site) remark(format string, args ...any) record.Notice {
+	return record.Notice{Kind: record.Remark, Site: s.Name, Text: fmt.Sprintf(format, args...)}
+}

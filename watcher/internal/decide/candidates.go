@@ -1,0 +1,85 @@
+package decide
+
+import (
+	"slices"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/candidate"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/internal/lists"
+	"webmcp-watcher/watcher/record"
+)
+
+// testCandidate runs what a candidate owes. It is blamed only by an experiment:
+// it fails, installed then passes, and it fails again.
+func (c *siteCycle) testCandidate(p candidate.Planned) {
+	env, key := c.Site.Environment(p.Name), Key(c.in.Setup, c.deploy, p.Key)
+	reason := c.candidateOwes(*env, key)
+	if p.Untested != "" || reason == notOwed {
+		return
+	}
+	if reason != record.Retry {
+		env.Key, env.DueAt, env.Owed = key, c.in.Now, p.Kind.Modes
+	}
+	if c.Site.Unreachable > 0 && len(lists.Without(env.Owed, deadModes(c.installed().Verdicts))) == 0 {
+		return
+	}
+
+	ask := Ask{Env: p.Name, Recipe: p.Recipe, Modes: env.Owed, Reason: reason, Safe: c.in.Effects.Rationed}
+	first := c.run(ask)
+	if first.NotRun != "" {
+		env.Untested, env.Pending, env.Verdicts = first.NotRun, true, nil
+		return
+	}
+	// A busy site does not show that the build has come.
+	if first.Busy && env.Pending || c.nothingToRehearse(first.Run, env) {
+		return
+	}
+
+	j := judge{env: env, installed: c.installed(), modes: p.Kind.Modes}
+	if doubted := j.newFailures(c.skipExcused(first.Run)); len(doubted) > 0 {
+		c.examineInstalled(record.Comparison, modesOf(doubted))
+		env.Key = key
+	}
+	confirmed := c.confirm(j, c.doubtUncontrolled(c.skipExcused(first.Run), first.Run), func(modes []battery.Mode) []battery.Verdict {
+		again := first.Run
+		again.Verdicts = c.repeat(ask, modes)
+		return c.skipExcused(again)
+	})
+	flips := j.diff(confirmed.verdicts)
+	for i := range flips {
+		c.explainCandidate(&flips[i], p.Kind, first.Run.On)
+		flips[i].Echo = c.isEcho(flips[i], p)
+	}
+	c.takeIn(j, first, confirmed, flips)
+	c.remarkIfInconclusive(*env)
+	c.concludeRehearsal(*env)
+	keepShipDate(env, first)
+}
+
+// isEcho reports whether another of the same family has this very failure, so that the flip neither
+// starts nor ends anything. What visitors have is never an echo.
+func (c *siteCycle) isEcho(f flip, p candidate.Planned) bool {
+	if p.Visitors || f.Kind == record.Changed {
+		return false
+	}
+	failure := f.verdict
+	if f.To != battery.Fail {
+		failure = f.before
+	}
+	return slices.ContainsFunc(c.Plan, func(other candidate.Planned) bool {
+		sibling := other.Kind.Name == p.Kind.Name && other.Name != p.Name
+		baseline := baselineOn(c.Site.Environment(other.Name), failure)
+		return sibling && baseline.Failing() && alike(baseline.Verdict, failure)
+	})
+}
+
+// keepShipDate lets a day that is known stand while the calendar is silent.
+func keepShipDate(env *record.Environment, run result) {
+	if milestone := sources.Milestone(env.On.Browser.Version); milestone != env.Milestone {
+		env.Milestone, env.ShipsOn, env.ShipWarned = milestone, run.ShipsOn, false
+	}
+	if !run.ShipsOn.IsZero() {
+		env.ShipsOn = run.ShipsOn
+	}
+}

@@ -1,0 +1,188 @@
+package watcher
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/candidate"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/internal/compose"
+	"webmcp-watcher/watcher/internal/decide"
+	"webmcp-watcher/watcher/internal/lists"
+	"webmcp-watcher/watcher/lab"
+	"webmcp-watcher/watcher/record"
+)
+
+const defaultEffectRuns = 6
+
+// siteOutcome is one site's part of a cycle.
+type siteOutcome struct {
+	position int
+	// concluded is false if the cycle was abandoned, or a bug stopped the site's part.
+	concluded bool
+	bug       error
+	state     record.Site
+	news      record.News
+	runs      []record.Run
+	// reading is the site's, if it was read again after a run with effects.
+	reading sources.Reading
+}
+
+// testSite makes the runs that package decide asks for, and has its conclusion put into words.
+func (w *Watcher) testSite(ctx context.Context, cycle *cycleInput, position int, site Site, stored record.Site) (outcome siteOutcome) {
+	outcome.position = position
+	defer RecoverBug(&outcome.bug)
+	b, loadErr := battery.Load(site.Battery)
+	r := &siteRunner{w: w, cycle: cycle, site: site, battery: b}
+	defer r.release()
+
+	in := w.inputFor(cycle, site, stored, b)
+	if loadErr != nil {
+		in.Refusal = record.RefusalOf(loadErr)
+	}
+	cycle.calendar.fillIn(ctx, &in.Site)
+	for ask, more := decide.Next(in, nil); more && ctx.Err() == nil; ask, more = decide.Next(in, r.answers) {
+		r.answer(ctx, ask)
+	}
+	// Verdicts reached while shutting down say nothing about a site.
+	if ctx.Err() != nil {
+		return outcome
+	}
+
+	conclusion := decide.Conclude(in, r.answers)
+	words := compose.Site{
+		Name: site.Name, Program: w.Command, Rationed: in.Effects.Rationed, Battery: b, Readings: cycle.readings,
+	}
+	outcome.state, outcome.runs, outcome.news = words.Word(conclusion, stored.Changes)
+	outcome.news.Cycle = cycle.id
+	outcome.state.Untold = mergeNews(stored.Untold, outcome.news)
+	if !compose.Urgent(outcome.news) {
+		dropRepeatedScreenshots(outcome.runs)
+	}
+	outcome.concluded, outcome.reading, outcome.bug = true, r.reading, errors.Join(r.bugs...)
+	return outcome
+}
+
+func (w *Watcher) inputFor(cycle *cycleInput, site Site, stored record.Site, b *battery.Battery) decide.Input {
+	in := decide.Input{
+		Now: cycle.now, Cycle: cycle.id, Forced: cycle.Force, Scheduled: cycle.Scheduled, Site: stored, Config: site.Config,
+		Probe: site.Probe, BlindAfter: w.BlindAfter, SnoozedUntil: cycle.snoozes[site.Name], WatchesToken: site.Target.TrialKey != nil,
+		Say: compose.Say,
+	}
+	in.Site.Environments = slices.Clone(stored.Environments)
+	source, _ := lists.Find(cycle.sources, func(s record.Source) bool { return s.ID == siteSource(site.Name) })
+	in.Deploy, in.Unreadable, in.ReadTrouble = deployOf(source.Reading), source.Error != "", cmp.Or(source.Error, sources.TurnedAway(source.Reading))
+	in.Effects = decide.Effects{PerDay: cmp.Or(site.EffectRuns, defaultEffectRuns), Ledger: cycle.ledger[site.Name]}
+	installed := w.Lab.Identify(site.Site)
+	adoptDigest(&in.Site, site.Config, installed)
+	if b == nil {
+		return in
+	}
+
+	in.Seal, in.Modes, in.Setup = b.Seal, b.Modes(), decide.Key(b.Seal, site.Config, installed)
+	if stored.Seal != b.Seal {
+		in.Freezes = b.FreezesSince(stored.Seal)
+	}
+	if site.Target.Effects {
+		in.Effects.Modes = lists.Filter(in.Modes, func(mode battery.Mode) bool { return site.Target.Reset != nil || hasEffects(b, mode) })
+		in.Effects.Rationed = site.placesOrders() && len(in.Effects.Modes) > 0
+	}
+	facts := candidate.Facts{Site: site.Site, Readings: cycle.readings, Download: w.Download, NewPolyfill: site.optedIn(site.PolyfillLatest, b)}
+	for _, channel := range w.Channels {
+		facts.Channels = append(facts.Channels, candidate.Channel{Name: channel.Name, Path: channel.Path, Stamp: lab.Stamp(channel.Path)})
+	}
+	in.Candidates = func(rehearsal []record.SpecChange) []candidate.Planned {
+		facts.Rehearsal = rehearsal
+		return candidate.Plan(facts)
+	}
+	return in
+}
+
+// adoptDigest takes a config digest of another scheme, as after an upgrade or a lost key, for today's.
+// The two cannot be compared, so nobody is blamed, and installed owes a run that need not have effects.
+func adoptDigest(state *record.Site, config, installed string) {
+	adopt := func(on record.Conditions) record.Conditions {
+		if digestScheme(on.Config) != digestScheme(config) {
+			on.Config = config
+		}
+		return on
+	}
+	adoptAll := func(byMode map[battery.Mode]record.Conditions) map[battery.Mode]record.Conditions {
+		adopted := map[battery.Mode]record.Conditions{}
+		for mode, on := range byMode {
+			adopted[mode] = adopt(on)
+		}
+		return adopted
+	}
+	for i := range state.Environments {
+		env := &state.Environments[i]
+		if adopt(env.On).Config == env.On.Config {
+			continue
+		}
+		if env.Key == decide.Key(state.Seal, env.On.Config, installed) {
+			env.Key, env.Owed = decide.Key(state.Seal, config, installed), lists.Distinct(env.Verdicts, func(v battery.Verdict) battery.Mode { return v.Mode })
+		}
+		env.On, env.BaselineOn, env.WholeOn = adopt(env.On), adoptAll(env.BaselineOn), adoptAll(env.WholeOn)
+	}
+}
+
+func digestScheme(config string) string { return config[:strings.Index(config, ":")+1] }
+
+// placesOrders reports whether the site allows effects that nothing takes back.
+func (s Site) placesOrders() bool { return s.Target.Effects && !s.Local && s.Target.Reset == nil }
+
+func hasEffects(b *battery.Battery, mode battery.Mode) bool {
+	submitsForm := mode == battery.None && len(b.Driver.Fallback) > 0
+	return submitsForm || slices.ContainsFunc(b.CasesFor(mode), func(c battery.Case) bool { return !b.Safe(c, mode.Surface()) })
+}
+
+// concerns reports whether a source's changes matter to the site.
+func (s Site) concerns(id sources.ID) bool {
+	switch id.Kind {
+	case sources.KindSite:
+		return id.Name == s.Name
+	case sources.KindPolyfill:
+		return strings.HasPrefix(s.Polyfill, id.Name+"@")
+	}
+	return true
+}
+
+// deployOf names a site's deploy, or is empty where deploys cannot be seen.
+func deployOf(reading sources.Reading) string {
+	if sources.DeploysUnseen(reading) != "" {
+		return ""
+	}
+	return reading.Version
+}
+
+// mergeNews adds to what a cycle that was cut short left untold. It returns nil for no news.
+func mergeNews(untold *record.News, news record.News) *record.News {
+	if untold == nil {
+		untold = &record.News{}
+	}
+	if len(news.Changes)+len(news.Flips)+len(news.Notices) > 0 {
+		untold = &record.News{
+			Cycle: news.Cycle, Follows: cmp.Or(untold.Follows, news.Follows),
+			Changes: slices.Concat(untold.Changes, news.Changes), Flips: slices.Concat(untold.Flips, news.Flips), Notices: slices.Concat(untold.Notices, news.Notices),
+		}
+	}
+	if untold.Cycle == 0 {
+		return nil
+	}
+	return untold
+}
+
+// dropRepeatedScreenshots keeps a lasting failure, which is looked at in every cycle, from filling the disk.
+func dropRepeatedScreenshots(runs []record.Run) {
+	for _, run := range runs {
+		for i := range run.Evidence {
+			if run.Reason == record.Recheck || run.Reason == record.Probe {
+				run.Evidence[i].Screenshot = nil
+			}
+		}
+	}
+}

@@ -25,6 +25,10 @@ mcp-differential: deps
 real-app: deps
 	go test -v -count=1 -timeout 1h -run ReactApp ./internal/e2e -whole
 
+PAGES ?= 200
+differential: deps
+	go test -v -count=1 -timeout 2h -run VisitorDoes ./battery/runner -pages $(PAGES) -seed $(SEED)
+
 soak: deps
 	go test -v -count=1 -timeout 2h -run Soak ./internal/e2e -whole
 

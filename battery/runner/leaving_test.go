@@ -13,11 +13,11 @@ func TestLeavingAndComingBack(t *testing.T) {
 	t.Parallel()
 	const offers = `<script>let life; const offer = () => tool("a", undefined, {signal: (life = new AbortController()).signal}); offer();`
 	const lost = "bfcache fail/lifecycle: after leaving and coming Back: 0 registered, want 1"
-	const real, imitated = "bfcache pass: the tools are there after Back", "bfcache pass: *sent in place of a back/forward cache"
+	const cached, imitated = "bfcache pass: the tools are there after Back", "bfcache pass: *sent in place of a back/forward cache"
 	browsers := map[string]runner.Browser{"cache": {Path: testenv.Chromium(t)}, "no cache": {Path: testenv.HeadlessShell(t)}}
 	for name, test := range map[string]struct{ page, withCache, without string }{
-		"kept":                {`onpagehide = (e) => e.persisted || life.abort()`, real, imitated},
-		"offered again":       {`onpagehide = () => life.abort(); onpageshow = (e) => e.persisted && offer()`, real, imitated},
+		"kept":                {`onpagehide = (e) => e.persisted || life.abort()`, cached, imitated},
+		"offered again":       {`onpagehide = () => life.abort(); onpageshow = (e) => e.persisted && offer()`, cached, imitated},
 		"withdrawn for good":  {`onpagehide = () => life.abort()`, lost, lost},
 		"a page never cached": {`onpagehide = () => life.abort(); onunload = () => {}`, "bfcache pass: the browser never keeps this page", ""},
 		"offered twice": {

@@ -24,7 +24,7 @@ cycle() (
 	END
 	"$2" version | grep -qF "watcher $3 (" || fail "$1: want version $3, got $("$2" version)"
 	"$2" check-now >output 2>&1 && grep -q '^PASS  24/24 pass' output || fail "$1: $(cat output)"
-	echo 'edited: true' >>battery/driver.yaml
+	sed -i 's/text: Rita/text: Ana/' battery/driver.yaml
 	code=0
 	"$2" battery >output 2>&1 || code=$?
 	[ $code = 2 ] || fail "$1: a broken seal gave exit $code"

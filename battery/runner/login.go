@@ -76,7 +76,11 @@ func (s *session) savedLogin() *savedLogin {
 // arriveSignedIn opens the start page in a tab that has not been used, as the person who is signed in.
 func (s *session) arriveSignedIn(ctx context.Context) error {
 	if !s.Battery.HasLogin() {
-		return s.load(ctx, s.storage, s.start.String())
+		if err := s.load(ctx, s.storage, s.start.String()); err != nil {
+			return err
+		}
+		s.opened = time.Now()
+		return nil
 	}
 	saved := s.savedLogin()
 	if saved.page == "" && !s.storage.IsEmpty() {
@@ -122,7 +126,6 @@ func (s *session) load(ctx context.Context, state storagestate.State, address st
 	if failure := s.serveFailure(); err != nil && failure != nil {
 		return failure
 	}
-	s.opened = time.Now()
 	return err
 }
 

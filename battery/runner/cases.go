@@ -30,6 +30,8 @@ type cases struct {
 	stopped error
 	// hung lists the cases that got no answer, but for those that known.yaml expects to.
 	hung []string
+	// leftBehind is the id of a case whose before steps were not taken, until a later case takes its own.
+	leftBehind string
 	// judging is the id of the case in hand.
 	judging string
 	// asOlderClient holds, by case, what was wrong with its call over the older handshake.
@@ -76,10 +78,19 @@ func (j *cases) judge(ctx context.Context, c battery.Case, saved map[string]any)
 		if j.page != nil && len(c.Before) == 0 && slices.Contains(j.page.absent, c.Tool) {
 			return battery.Verdict{}, surface.ErrMissing
 		}
+		if j.page != nil && len(c.Before) > 0 {
+			j.leftBehind = c.ID
+		}
 		return skipped("it needs {{%s}}, which no earlier case saved", name), nil
 	}
+	if len(c.Before) > 0 {
+		j.leftBehind = ""
+	}
 	v, err := j.try(ctx, c, saved)
+	_, onStartPage := j.Battery.Contract.Page[c.Tool]
 	switch {
+	case errors.Is(err, surface.ErrMissing) && j.leftBehind != "" && !onStartPage:
+		return skipped("its tool is where the steps of %s lead, and those were not taken", j.leftBehind), nil
 	case errors.Is(err, errNoForms), errors.Is(err, mcpclient.ErrNeedsSampling):
 		return skipped("%v", err), nil
 	case errors.Is(err, surface.ErrDead):

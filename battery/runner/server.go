@@ -3,7 +3,9 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"webmcp-watcher/battery"
@@ -25,7 +27,16 @@ func (r *run) noServer() error {
 }
 
 func (r *run) connect(ctx context.Context, stderr io.Writer) (connection, error) {
-	return r.connectWith(ctx, func(options *mcpclient.Options) { options.Stderr = stderr })
+	var own child.Tail
+	if stderr == nil && r.capturing {
+		stderr = &own // there will be no evidence to hold it
+	}
+	server, err := r.connectWith(ctx, func(options *mcpclient.Options) { options.Stderr = stderr })
+	if said := own.Lines(); err != nil && len(said) > 0 {
+		const mostLines = 20
+		err = fmt.Errorf("%w, and said:\n  %s", err, strings.Join(said[max(0, len(said)-mostLines):], "\n  "))
+	}
+	return server, err
 }
 
 // connectWith connects with options that adjust may change.

@@ -3,7 +3,9 @@ package awake_test
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -30,28 +32,30 @@ func TestATimeOutIsToldFromACancel(t *testing.T) {
 	})
 }
 
-// The child stops itself for longer than its time-out, and says whether that had run out when it went on.
+// The child is stopped for longer than its time-out, and says whether that had run out when it went on.
 func TestAPauseDoesNotCount(t *testing.T) {
 	const timeout = 2 * time.Second
 	if os.Getenv("BE_PAUSED") != "" {
 		ctx, cancel := awake.WithTimeout(t.Context(), timeout)
 		defer cancel()
 		fmt.Println("ready")
-		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+		_, _ = io.ReadAll(os.Stdin)
 		_ = awake.Sleep(ctx, 100*time.Millisecond)
 		fmt.Println("timed out:", awake.TimedOut(ctx))
 		return
 	}
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=TestAPauseDoesNotCount")
 	cmd.Env = append(os.Environ(), "BE_PAUSED=1")
+	stdin, _ := cmd.StdinPipe()
 	stdout, _ := cmd.StdoutPipe()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
 	lines := bufio.NewScanner(stdout)
 	lines.Scan()
+	stopped := cmd.Process.Signal(syscall.SIGSTOP)
 	time.Sleep(timeout + time.Second)
-	if err := cmd.Process.Signal(syscall.SIGCONT); err != nil {
+	if err := errors.Join(stopped, cmd.Process.Signal(syscall.SIGCONT), stdin.Close()); err != nil {
 		t.Fatal(err)
 	}
 	if lines.Scan(); lines.Text() != "timed out: false" {

@@ -17,7 +17,10 @@ import (
 )
 
 // The one client that has credentials.
-const ClientID, ClientSecret = "robot", "s3cret-of-the-robot"
+const (
+	ClientID     = "robot"
+	ClientSecret = "s3cret-of-the-robot"
+)
 
 // TokenPrefix starts each access token and refresh token.
 const TokenPrefix = "tok-"

@@ -74,7 +74,7 @@ func TestAToolThatNeedsSampling(t *testing.T) {
 	const firstLine = "const found = "
 	edit := firstLine + `0; return inputRequired({ inputRequests: { text: inputRequired.createMessage({ maxTokens: 5, messages: [] }) } }); const other = `
 	goServer := listen(t, mcp.NewStreamableHTTPHandler(oneTool(anyInput, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		_, err := req.Session.CreateMessage(ctx, &mcp.CreateMessageParams{MaxTokens: 5})
+		_, err := req.Session.CreateMessage(ctx, &mcp.CreateMessageParams{MaxTokens: 5}) //nolint:staticcheck // deprecated, and still in use
 		return nil, err
 	}), nil))
 	older := node(t, firstLine, edit)

@@ -29,7 +29,7 @@ func newLegacySSE(ctx context.Context, options Options, in *inbox) (_ link, err 
 			in.end(err)
 		}
 	}()
-	resp, err := o.do(in.life, http.MethodGet, o.url, nil, nil) //nolint:bodyclose // closed when the inbox ends
+	resp, err := o.do(in.life, http.MethodGet, o.url, nil, nil)
 	if err != nil {
 		return nil, errNoLegacySSE
 	}

@@ -76,7 +76,7 @@ func (c *Client) pages(ctx context.Context, timeout time.Duration, method string
 		}
 		// By the protocol an empty cursor is a cursor, but many servers mean "no more" by it.
 		// Asked for that page, those start over or refuse.
-		if params["cursor"] == "" && (page.Error != nil || seen[firstItem(page)]) {
+		if nothingNew := page.Result == nil || seen[firstItem(page)]; nothingNew && params["cursor"] == "" {
 			return pages, nil
 		}
 		pages, seen[firstItem(page)] = append(pages, page), true

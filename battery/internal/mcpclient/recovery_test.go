@@ -154,7 +154,9 @@ func TestAServerThatAnswersOnlyItsFirstRequestFails(t *testing.T) {
 }
 
 func TestAnEmptyCursor(t *testing.T) {
-	page := func(name, rest string) interceptor { return answer(`"result": {"tools": [{"name": "` + name + `"}]` + rest + `}`) }
+	page := func(name, rest string) interceptor {
+		return answer(`"result": {"tools": [{"name": "` + name + `"}]` + rest + `}`)
+	}
 	const empty = `, "nextCursor": ""`
 	for name, tc := range map[string]struct {
 		pages []interceptor

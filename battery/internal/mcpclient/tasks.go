@@ -75,7 +75,7 @@ func (s *session) pollTask(ctx context.Context, task Params) (Answer, error) {
 		case state.Status == "completed":
 			return Answer{Result: asComplete(state.Result)}, nil
 		case state.Status == "failed" && state.Error != nil:
-			return Answer{Error: state.Error}, nil
+			return Answer{Error: state.Error}, nil //nolint:nilerr // the tool's own error is an answer
 		case state.Status != "working" && state.Status != "input_required":
 			return answer, blame(surface.ErrNeverRan, "the tool's task ended as %.40q, with no result", state.Status)
 		}

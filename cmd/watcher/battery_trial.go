@@ -129,6 +129,7 @@ func (a *app) runTrial(ctx context.Context, l *lab.Lab, cacheDir string, t *tria
 	})
 	t.On.Browser, t.On.Polyfill, t.On.Server, t.On.Seal = bench.Binary, bench.Polyfill.Label, t.Used.Server, t.Battery.Seal
 	t.On.Browser.Version, t.On.SDK, t.On.Reshape = t.Used.Browser, t.recipe.SDK, t.recipe.Reshape
+	t.On.Browser.Product, t.Safe = t.Used.BrowserProduct, t.safe && t.site.Target.Effects
 	t.Gaps = t.gaps()
 	if err := t.saveScreenshots(filepath.Join(cacheDir, "screenshots")); err != nil {
 		a.log.Warn("cannot save a screenshot", "error", err)

@@ -41,7 +41,7 @@ func (s *service) servePages(ctx context.Context, c *config.Config) error {
 	handler, err := web.NewHandler(web.Options{
 		Store: s.db, Address: listen.Address, Token: listen.Token, PublicURL: listen.PublicURL,
 		Health: func() error { return s.working.Load().Health() }, Version: version(), Log: s.log,
-		Overdue: c.Overdue, Reload: s.lastReload, KeepRuns: c.Watcher.Keep.Runs,
+		Overdue: c.Overdue, Reload: s.lastReload,
 	})
 	if err != nil {
 		return usagef("%w", err)

@@ -23,6 +23,8 @@ type Kind struct {
 	Modes []battery.Mode
 	// Version picks the thing that differs out of what a run ran on.
 	Version func(record.Conditions) string
+	// Label names the environment whatever its version, such as "Chrome Beta", for a table's row.
+	Label func(env string) string
 	// Title names it as the subject of a sentence, such as "Chrome Beta 161".
 	Title func(env string, on record.Conditions) string
 	// Reach says when its failures will be the visitors', unless they have it or a day is known.

@@ -27,6 +27,7 @@ var kinds = []Kind{
 		Name: record.ChromeEnv(""), Cause: record.ByChrome, Plan: planChrome,
 		Modes:   []battery.Mode{battery.None, battery.Polyfill, battery.Native},
 		Version: func(on record.Conditions) string { return on.Browser.Version },
+		Label:   chromeLabel,
 		Title:   chromeTitle,
 		Reach:   "Chrome's schedule gives no date for it",
 		Flags: func(env string, _ record.Conditions) []string {
@@ -38,6 +39,7 @@ var kinds = []Kind{
 		Name: record.PolyfillLatest, Cause: record.ByPolyfill, Plan: planPolyfill,
 		Modes:   []battery.Mode{battery.Polyfill},
 		Version: func(on record.Conditions) string { return on.Polyfill },
+		Label:   labelled("Newest polyfill"),
 		Title:   func(_ string, on record.Conditions) string { return on.Polyfill },
 		Reach:   untilUpgrade,
 		Flags:   func(_ string, on record.Conditions) []string { return []string{"--polyfill", on.Polyfill} },
@@ -46,6 +48,7 @@ var kinds = []Kind{
 		Name: record.SDKLatest, Cause: record.BySDK, Plan: planSDK,
 		Modes:   []battery.Mode{battery.MCP},
 		Version: func(on record.Conditions) string { return on.SDK },
+		Label:   labelled("Newest SDK"),
 		Title:   func(_ string, on record.Conditions) string { return "SDK " + on.SDK },
 		Reach:   untilUpgrade,
 		Flags:   byName,
@@ -54,6 +57,7 @@ var kinds = []Kind{
 		Name: record.SpecDraft, Cause: record.BySpec, Plan: planRehearsal,
 		Modes:   []battery.Mode{battery.Native},
 		Version: reshaped,
+		Label:   labelled("Spec draft"),
 		Title:   func(string, record.Conditions) string { return "the spec's draft" },
 		Reach:   "this is a rehearsal, and no browser has shipped it",
 		Flags:   byName,
@@ -62,9 +66,15 @@ var kinds = []Kind{
 
 func byName(env string, _ record.Conditions) []string { return []string{"--env", env} }
 
-func chromeTitle(env string, on record.Conditions) string {
+func labelled(label string) func(string) string { return func(string) string { return label } }
+
+func chromeLabel(env string) string {
 	channel, _ := record.ChromeChannel(env)
-	title := "Chrome " + strings.ToUpper(channel[:1]) + channel[1:]
+	return "Chrome " + strings.ToUpper(channel[:1]) + channel[1:]
+}
+
+func chromeTitle(env string, on record.Conditions) string {
+	title := chromeLabel(env)
 	if milestone := sources.Milestone(on.Browser.Version); milestone > 0 {
 		return fmt.Sprint(title, " ", milestone)
 	}

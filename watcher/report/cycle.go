@@ -43,7 +43,7 @@ func (t *Text) Cycle(c record.Cycle) {
 	t.guidance(c.Guidance)
 
 	for _, run := range c.Runs {
-		t.Heading("%s", joined(run.Site+" on "+run.Env, string(run.Purpose), record.TallyOf(run.Verdicts).Score()))
+		t.Heading("%s", joined(run.Site+" on "+run.Env, string(run.Purpose), string(run.Reason), record.TallyOf(run.Verdicts).Score()))
 		if run.SharedWith != "" {
 			t.Printf("  The same build as %s, and so the same run.", run.SharedWith)
 			t.Blank()
@@ -85,6 +85,9 @@ func (t *Text) flips(flips []record.Flip) {
 	var rows [][]cell
 	for _, f := range flips {
 		cause := "cause: " + string(f.Cause)
+		if f.Suspect {
+			cause = "suspect: " + string(f.Cause)
+		}
 		if f.Unconfirmed {
 			cause += ", unconfirmed"
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/candidate"
 	"webmcp-watcher/internal/words"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/record"
@@ -237,11 +238,9 @@ func (e Environment) ships(now time.Time) string {
 
 // version names the thing that the environment is there to test.
 func (e Environment) version() string {
-	switch e.Env {
-	case record.PolyfillLatest:
-		return e.On.Polyfill
-	case record.SDKLatest:
-		return prefixed("SDK ", e.On.SDK)
+	// Of a browser, the whole version matters, and the title has only the milestone.
+	if kind, ok := candidate.Of(e.Env); ok && kind.Version(e.On) != e.On.Browser.Version {
+		return kind.Title(e.Env, e.On)
 	}
-	return prefixed("Chrome ", e.On.Browser.Version)
+	return prefixed(e.On.Browser.Name()+" ", e.On.Browser.Version)
 }

@@ -94,7 +94,7 @@ func (f filter) apply(cycle record.Cycle) (narrowed record.Cycle, matches bool) 
 	}
 	if f.Env != "" {
 		cycle.Flips = keep(cycle.Flips, func(flip record.Flip) bool { return flip.Env == f.Env })
-		cycle.Notices = keep(cycle.Notices, func(n record.Notice) bool { return true })
+		cycle.Notices = keep(cycle.Notices, func(n record.Notice) bool { return n.Env == "" || n.Env == f.Env })
 	}
 	if f.Check != "" {
 		cycle.Flips = keep(cycle.Flips, func(flip record.Flip) bool { return flip.ID == f.Check || flip.Tool == f.Check })

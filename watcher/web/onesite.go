@@ -12,6 +12,12 @@ func forSite(cycle record.Cycle, site string) (record.Cycle, bool) {
 	if !slices.Contains(sitesOf(cycle), site) {
 		return cycle, false
 	}
+	if i := slices.IndexFunc(cycle.Sites, func(s record.SiteResult) bool { return s.Name == site }); i >= 0 {
+		own := cycle.Sites[i]
+		cycle.Outcome, cycle.Headline, cycle.Sites = own.Outcome, own.Headline, []record.SiteResult{own}
+	} else {
+		cycle.Sites = nil
+	}
 	concerns := func(name string) bool { return name == "" || name == site }
 	cycle.Runs = keep(cycle.Runs, func(run record.Run) bool { return concerns(run.Site) })
 	cycle.Flips = keep(cycle.Flips, func(f record.Flip) bool { return concerns(f.Site) })
@@ -25,6 +31,9 @@ func forSite(cycle record.Cycle, site string) (record.Cycle, bool) {
 // sitesOf names the sites that a cycle says anything of.
 func sitesOf(cycle record.Cycle) []string {
 	var names []string
+	for _, s := range cycle.Sites {
+		names = append(names, s.Name)
+	}
 	for _, run := range cycle.Runs {
 		names = append(names, run.Site)
 	}
@@ -53,4 +62,18 @@ func siteOf(kind sources.Kind, name string) string {
 		return ""
 	}
 	return name
+}
+
+// sitesWithOutcome names the sites that a cycle owes its outcome to, where it tells of others too.
+func sitesWithOutcome(cycle record.Cycle) []string {
+	var names []string
+	for _, site := range cycle.Sites {
+		if site.Outcome == cycle.Outcome {
+			names = append(names, site.Name)
+		}
+	}
+	if len(names) == len(cycle.Sites) {
+		return nil
+	}
+	return names
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"webmcp-watcher/battery"
@@ -50,6 +51,11 @@ type runView struct {
 func newCycleView(cycle record.Cycle) cycleView {
 	view := cycleView{mark: cycleMark(cycle), Cycle: cycle, Groups: groupFlips(cycle.Flips), News: newNoticeViews(cycle.Notices)}
 	view.Advice = worthShowing(cycle.Guidance)
+	// Advice that merely still stands goes after that on this run's news.
+	flipped := func(g record.Guidance) bool {
+		return slices.ContainsFunc(cycle.Flips, func(f record.Flip) bool { return f.Site == g.Site })
+	}
+	view.Advice = append(keep(view.Advice, flipped), slices.DeleteFunc(view.Advice, flipped)...)
 	if !cycle.StartedAt.IsZero() && cycle.FinishedAt.After(cycle.StartedAt) {
 		view.Took = cycle.FinishedAt.Sub(cycle.StartedAt).Round(100 * time.Millisecond)
 	}
@@ -68,13 +74,25 @@ func newCycleView(cycle record.Cycle) cycleView {
 		run.Open = run.Tone.Trouble() && run.SharedWith == "" || i == 0
 	}
 	inlineScreenshots(slices.Concat(view.Sections, view.Further))
-	view.Pruned = len(cycle.Runs) == 0 && len(cycle.Flips) > 0
+	view.Pruned = len(cycle.Runs) == 0 && ran(cycle)
 	// A stored headline has a tally of its own, where one helps.
 	if cycle.Headline == "" {
 		view.Counts = countsText(total)
 	}
 	view.Title = cmp.Or(cycle.Headline, plainHeadline(view.mark, total))
 	return view
+}
+
+// ran reports whether a battery ran, from what outlasts its checks. Cycles of format 1 have no
+// Sites, but gave a site with nothing to do that advice only after a run.
+func ran(cycle record.Cycle) bool {
+	return len(cycle.Flips) > 0 ||
+		slices.ContainsFunc(cycle.Sites, func(s record.SiteResult) bool { return s.Ran }) ||
+		slices.ContainsFunc(cycle.Guidance, isNothingToDo)
+}
+
+func isNothingToDo(g record.Guidance) bool {
+	return g.Action == record.NoAction && g.Command == "" && len(g.Evidence) == 0
 }
 
 // linkToTimeline is for a served page: a file has no timeline beside it.
@@ -94,9 +112,7 @@ func (v cycleView) page() page { return page{Template: "run", Title: v.Title, To
 
 // worthShowing puts fixes first, and leaves out the bare "nothing to do" that each passing site gets.
 func worthShowing(guidance []record.Guidance) []record.Guidance {
-	shown := slices.DeleteFunc(slices.Clone(guidance), func(g record.Guidance) bool {
-		return g.Action == record.NoAction && g.Command == "" && len(g.Evidence) == 0
-	})
+	shown := slices.DeleteFunc(slices.Clone(guidance), isNothingToDo)
 	order := []record.Action{record.Fix, record.Review, record.Refreeze, record.NoAction}
 	slices.SortStableFunc(shown, func(a, b record.Guidance) int {
 		return cmp.Compare(slices.Index(order, a.Action), slices.Index(order, b.Action))
@@ -141,6 +157,7 @@ func newRunView(run record.Run) runView {
 	// What each part reported of itself is what was really tested.
 	on := run.On
 	on.Browser.Version = cmp.Or(run.Used.Browser, on.Browser.Version)
+	on.Browser.Product = cmp.Or(run.Used.BrowserProduct, on.Browser.Product)
 	on.Polyfill = cmp.Or(run.Used.Polyfill, on.Polyfill)
 	on.Server = cmp.Or(run.Used.Server, on.Server)
 	view := runView{Run: run, Versions: versions(on, modes)}
@@ -153,6 +170,7 @@ func newRunView(run record.Run) runView {
 	switch run.Purpose {
 	case "":
 		view.ID = anchor(run.Site, run.Env)
+		view.Why = whyRun(run)
 	case record.Confirming:
 		view.Why = "repeated from a clean start"
 	case record.Control:
@@ -175,4 +193,16 @@ func newRunView(run record.Run) runView {
 	}
 	slices.SortStableFunc(view.Modes, func(a, b modeView) int { return byUrgency(a.Tone, b.Tone) })
 	return view
+}
+
+// whyRun says what a reader would not assume: that a run was not for a change, or left cases out.
+func whyRun(run record.Run) string {
+	why := map[record.Reason]string{
+		record.Daily: "the daily run", record.Probe: "a probe", record.Recheck: "looking again", record.Retry: "tried again",
+		record.Comparison: "to compare with a candidate",
+	}[run.Reason]
+	if run.Safe {
+		return strings.TrimPrefix(why+", safe cases only", ", ")
+	}
+	return why
 }

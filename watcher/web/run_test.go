@@ -156,7 +156,7 @@ func TestConsoleShowsErrorsAndFoldsTheRest(t *testing.T) {
 
 func TestRunWithNoChecksSaysWhy(t *testing.T) {
 	pruned, fresh := quietCycle(1, time.Now().Add(-40*day)), quietCycle(2, time.Now())
-	pruned.Guidance = []record.Guidance{{Site: "workshops", Action: record.NoAction}}
+	pruned.Sites = []record.SiteResult{{Name: "workshops", Ran: true}}
 	fresh.Guidance = []record.Guidance{{Site: "workshops", Action: record.Fix}}
 	handler := handlerOf(t, Options{Store: storeOf(t, record.State{}, pruned, fresh)})
 	wantInOrder(t, fetch(t, handler, "/runs/1?site=workshops").text(), "have been pruned")
@@ -172,4 +172,25 @@ func TestNoCommandIsOfferedThatWouldRunSomethingElse(t *testing.T) {
 			t.Errorf("run %d offers a command: %t", i, offered)
 		}
 	}
+}
+
+func TestOneSitesRecoveryIsNotMarkedWithAnothersFailure(t *testing.T) {
+	cycle := record.Cycle{
+		ID: 1, Outcome: battery.Failed, Headline: "beta recovered",
+		Flips:    []record.Flip{{Site: "beta", Mode: battery.Native, ID: "c1", Kind: record.Recovered, To: battery.Pass}},
+		Guidance: []record.Guidance{{Site: "alpha", Action: record.Fix, Text: "Mend it."}},
+		Sites: []record.SiteResult{
+			{Name: "alpha", Outcome: battery.Failed, Headline: "alpha still fails", Incidents: 1},
+			{Name: "beta", Outcome: battery.Passed, Headline: "beta recovered: 14/14 pass"},
+		},
+	}
+	handler := handlerOf(t, Options{Store: storeOf(t, record.State{}, cycle)})
+	wantInOrder(t, fetch(t, handler, "/runs/1").text(), "beta recovered", "Failed: alpha")
+	wantHeadline(t, fetch(t, handler, "/runs/1?site=alpha"), toneFail, "alpha still fails")
+	beta := fetch(t, handler, "/runs/1?site=beta")
+	wantHeadline(t, beta, tonePass, "14/14 pass")
+	if len(beta.all(".guidance")) > 0 {
+		t.Error("it has the other site's advice")
+	}
+	wantInOrder(t, fetch(t, handler, "/timeline?site=beta").text(), "14/14 pass", "Passed")
 }

@@ -40,8 +40,6 @@ type Options struct {
 	Overdue func(lastCycle, now time.Time) bool
 	// Reload says why the last reload of the config was refused. Nil means that none ever is.
 	Reload func() error
-	// KeepRuns is how long a cycle's checks are kept before they are pruned. Default 30 days.
-	KeepRuns time.Duration
 	// StaleAfter is the age at which a verdict stops counting as current. Default 50h.
 	StaleAfter time.Duration
 	Version    string
@@ -66,7 +64,6 @@ func NewHandler(o Options) (http.Handler, error) {
 		return nil, err
 	}
 	o.StaleAfter = cmp.Or(o.StaleAfter, defaultStaleAfter)
-	o.KeepRuns = cmp.Or(o.KeepRuns, 30*day)
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	if o.Health == nil {
 		o.Health = func() error { return nil }
@@ -223,7 +220,6 @@ func (s *server) run(r *http.Request) (page, error) {
 	} else if err != nil {
 		return page{}, err
 	}
-	pruned := len(cycle.Runs) == 0 && time.Since(cycle.StartedAt) > s.KeepRuns
 	site, sites := r.URL.Query().Get("site"), sitesOf(cycle)
 	if site != "" {
 		var known bool
@@ -232,7 +228,6 @@ func (s *server) run(r *http.Request) (page, error) {
 		}
 	}
 	view := newCycleView(cycle)
-	view.Pruned = view.Pruned || pruned && len(cycle.Guidance) > 0
 	if len(sites) > 1 {
 		view.OnlySite, view.Sites = site, sites
 	}

@@ -42,6 +42,8 @@ type row struct {
 	// Untested stands in place of the cells.
 	Untested *mark
 	Cells    []cell
+
+	visitors bool
 }
 
 // cell is one mode of one environment. It is zero where the mode does not apply.
@@ -86,7 +88,7 @@ func (v siteView) says(text string) bool {
 
 func newRow(site record.Site, env record.Environment, now clock) row {
 	modes := byMode(env.Verdicts)
-	r := row{Env: env.Name, Versions: versions(env.On, modes)}
+	r := row{Env: env.Name, visitors: env.VisitorsHave(), Versions: versions(env.On, modes)}
 	if env.Name != record.Installed {
 		r.Versions = swappedVersions(r.Versions, site.Environment(record.Installed))
 	}
@@ -106,7 +108,7 @@ func newRow(site record.Site, env record.Environment, now clock) row {
 	}
 	for _, mode := range battery.Modes() {
 		var c cell
-		owed := slices.Contains(env.Owed, mode)
+		owed := slices.Contains(env.Owed, mode) || slices.Contains(env.EffectsOwed, mode)
 		if verdicts := modes[mode]; len(verdicts) > 0 {
 			c = cell{summarize(verdicts), runLink(site.Name, env, mode)}
 			lasting := keep(env.Failures(), func(b record.Baseline) bool { return b.Mode == mode })

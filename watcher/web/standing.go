@@ -50,7 +50,7 @@ func failingEnvironments(site record.Site) (today, ahead []record.Environment) {
 	for _, env := range site.Environments {
 		switch {
 		case !site.FailsIn(env):
-		case record.AffectsVisitors(env.Name):
+		case env.VisitorsHave():
 			today = append(today, env)
 		default:
 			ahead = append(ahead, env)
@@ -73,7 +73,7 @@ func (v siteView) troubleAhead(failing []record.Environment, now clock) string {
 	}
 	fails := "fails in " + some(titles, 2)
 	inDoubt := now.cyclesStopped || v.Token != nil && v.Token.Tone == toneFail || slices.ContainsFunc(v.Rows, func(r row) bool {
-		return record.AffectsVisitors(r.Env) && slices.ContainsFunc(r.Cells, func(c cell) bool { return c.Tone != "" && c.Tone.Trouble() })
+		return r.visitors && slices.ContainsFunc(r.Cells, func(c cell) bool { return c.Tone != "" && c.Tone.Trouble() })
 	})
 	switch {
 	case first.ShipsOn.IsZero() && inDoubt:
@@ -111,7 +111,7 @@ func newIncidentView(incident record.Incident, now clock) incidentView {
 	switch incident.Kind {
 	case record.ChecksFail:
 		view.mark = mark{toneWarning, "checks fail"}
-		if record.AffectsVisitors(incident.Env) {
+		if incident.Visitors || record.AffectsVisitors(incident.Env) {
 			view.Tone = toneFail
 		}
 	case record.SiteDown:

@@ -98,8 +98,13 @@ func newEntry(cycle record.Cycle, f filter) entry {
 func cycleMark(cycle record.Cycle) mark {
 	switch {
 	case cycle.Outcome != battery.Passed:
-		return outcomeMark(cycle.Outcome)
-	case len(worthShowing(cycle.Guidance)) > 0, slices.ContainsFunc(cycle.Flips, func(f record.Flip) bool { return f.To == battery.Fail }):
+		m := outcomeMark(cycle.Outcome)
+		if names := sitesWithOutcome(cycle); len(names) > 0 {
+			m.Text += ": " + some(names, 2)
+		}
+		return m
+	case len(worthShowing(cycle.Guidance)) > 0, slices.ContainsFunc(cycle.Sites, func(s record.SiteResult) bool { return s.Incidents > 0 }),
+		slices.ContainsFunc(cycle.Flips, func(f record.Flip) bool { return f.To == battery.Fail }):
 		return mark{toneWarning, "Trouble ahead"}
 	case len(cycle.Unreadable) > 0:
 		return outcomeMark(battery.Inconclusive)
@@ -122,13 +127,14 @@ type flipKey struct {
 	Cause       record.Cause
 	Because     string
 	Unconfirmed bool
+	Suspect     bool
 }
 
 func groupFlips(flips []record.Flip) []flipGroup {
 	var groups []flipGroup
 	index := map[flipKey]int{}
 	for _, f := range flips {
-		key := flipKey{statusTone(f.To), f.Site, f.Env, f.Kind, f.Cause, f.Because, f.Unconfirmed}
+		key := flipKey{statusTone(f.To), f.Site, f.Env, f.Kind, f.Cause, f.Because, f.Unconfirmed, f.Suspect}
 		if f.Cause == record.ByUnknown && f.Because != "" {
 			key.Cause = "" // Because says so, and more
 		}
@@ -180,6 +186,9 @@ func newNoticeViews(notices []record.Notice) []noticeView {
 		record.Refrozen:     {toneKnown, "Re-frozen"},
 		record.Blind:        {toneUnknown, "Cannot be tested"},
 		record.SeeingAgain:  {toneNeutral, "Tested again"},
+		record.Down:         {toneFail, "Down"},
+		record.Back:         {toneNeutral, "Back"},
+		record.LeftConfig:   {toneWarning, "No longer watched"},
 		record.TokenExpires: {toneWarning, "Token"},
 		record.StillFailing: {toneFail, "Still failing"},
 		record.ShipsSoon:    {toneWarning, "Ships soon"},
@@ -192,6 +201,9 @@ func newNoticeViews(notices []record.Notice) []noticeView {
 		label, ok := labels[n.Kind]
 		if !ok {
 			label = mark{toneNeutral, capitalize(string(n.Kind))}
+		}
+		if n.Kind == record.StillFailing && n.Incident != "" && n.Incident != record.ChecksFail {
+			label = mark{toneUnknown, "Still open"}
 		}
 		n.Text = strings.TrimPrefix(n.Text, strings.ToLower(label.Text)+": ")
 		views = append(views, noticeView{n, label})

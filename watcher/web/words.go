@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/candidate"
 	"webmcp-watcher/internal/words"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/record"
@@ -141,20 +142,10 @@ func spans(text string) []span {
 }
 
 func envTitle(env string) string {
-	if channel, ok := record.ChromeChannel(env); ok {
-		return "Chrome " + capitalize(channel)
+	if kind, ok := candidate.Of(env); ok {
+		return kind.Label(env)
 	}
-	switch env {
-	case record.Installed:
-		return "Installed"
-	case record.PolyfillLatest:
-		return "Newest polyfill"
-	case record.SDKLatest:
-		return "Newest SDK"
-	case record.SpecDraft:
-		return "Spec draft"
-	}
-	return env
+	return capitalize(env)
 }
 
 // title names a source: what sort it is, and which one where that needs saying.
@@ -188,7 +179,7 @@ func versions(on record.Conditions, modes map[battery.Mode][]battery.Verdict) []
 		on.Polyfill = "the page’s own polyfill"
 	}
 	ran := func(mode battery.Mode) bool { return len(modes[mode]) > 0 }
-	add(ran(battery.None) || ran(battery.Polyfill) || ran(battery.Native), "Chrome ", on.Browser.Version)
+	add(ran(battery.None) || ran(battery.Polyfill) || ran(battery.Native), on.Browser.Name()+" ", on.Browser.Version)
 	add(ran(battery.Polyfill), "", on.Polyfill)
 	add(ran(battery.MCP), "", on.Server)
 	add(ran(battery.MCP), "SDK ", on.SDK)

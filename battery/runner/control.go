@@ -8,6 +8,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
+	"webmcp-watcher/battery/internal/chromium"
 )
 
 // claimOf says what a mode's engine must be.
@@ -106,5 +107,5 @@ func (r *Runner) CheckBrowser(ctx context.Context, b Browser) (version string, s
 			break
 		}
 	}
-	return run.found.Used.Browser, !b.remote() && browser.Sandboxed(), err
+	return run.found.Used.Browser, !b.remote() && chromium.Sandboxed(), err
 }

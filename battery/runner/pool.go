@@ -8,6 +8,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
+	"webmcp-watcher/battery/internal/chromium"
 	"webmcp-watcher/internal/secret"
 )
 
@@ -15,7 +16,18 @@ import (
 type launch struct {
 	path     string
 	endpoint secret.String
-	switches browser.Switches
+	switches chromium.Switches
+}
+
+func (l launch) start(ctx context.Context, tempDir string) (*browser.Browser, error) {
+	if l.endpoint == "" {
+		return browser.Launch(ctx, l.switches.Start, l.path, tempDir)
+	}
+	conn, err := chromium.Connect(ctx, l.endpoint)
+	if err != nil {
+		return nil, err
+	}
+	return browser.Over(conn), nil
 }
 
 func (b Browser) remote() bool { return b.NativeURL != "" || b.PlainURL != "" }
@@ -30,9 +42,9 @@ func (b Browser) launchFor(mode battery.Mode) (launch, error) {
 	case !native && b.PlainURL != "":
 		return launch{endpoint: b.PlainURL}, nil
 	case native && b.Path != "":
-		return launch{path: b.Path, switches: browser.Switches{WebMCP: browser.On}}, nil
+		return launch{path: b.Path, switches: chromium.Switches{WebMCP: chromium.On}}, nil
 	case b.Path != "":
-		return launch{path: b.Path, switches: browser.Switches{WebMCP: browser.Off}}, nil
+		return launch{path: b.Path, switches: chromium.Switches{WebMCP: chromium.Off}}, nil
 	case b.remote():
 		return launch{}, errors.New("no remote browser is set for this mode")
 	}
@@ -104,11 +116,7 @@ func (p *pool) get(l launch) *process {
 			last.close()
 		}
 		p.log.Debug("starting a browser", "path", l.path, "webmcp", l.switches.WebMCP, "again", last != nil)
-		if l.endpoint != "" {
-			next.browser, next.err = browser.Connect(ctx, l.endpoint)
-		} else {
-			next.browser, next.err = browser.Launch(ctx, l.path, l.switches, p.tempDir)
-		}
+		next.browser, next.err = l.start(ctx, p.tempDir)
 	}()
 	return next
 }

@@ -10,6 +10,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
+	"webmcp-watcher/battery/internal/chromium"
 	"webmcp-watcher/battery/origintrial"
 )
 
@@ -47,7 +48,7 @@ func (p *pageChecks) checkOriginTrial(ctx context.Context) (battery.Verdict, err
 
 // visitorsBrowser has WebMCP only where a token turns it on.
 func (r *run) visitorsBrowser() launch {
-	l := launch{path: r.Environment.Browser.Path, switches: browser.Switches{WebMCP: browser.ByToken}}
+	l := launch{path: r.Environment.Browser.Path, switches: chromium.Switches{WebMCP: chromium.ByToken}}
 	if !r.Site.TrialKey.Equal(origintrial.ChromeKey()) {
 		l.switches.TrialKey = base64.StdEncoding.EncodeToString(r.Site.TrialKey)
 	}

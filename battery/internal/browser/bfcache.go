@@ -2,10 +2,7 @@ package browser
 
 import (
 	"context"
-	"strings"
 	"time"
-
-	"github.com/go-rod/rod/lib/proto"
 )
 
 // Return says how a page came back after it was left.
@@ -23,22 +20,13 @@ const (
 // elsewhere is a page of no origin, which needs no server.
 const elsewhere = "data:text/html,"
 
-func (t *Tab) onNotRestored(e *proto.PageBackForwardCacheNotUsed) {
-	for _, explanation := range e.NotRestoredExplanations {
-		usesFeature := explanation.Type != proto.PageBackForwardCacheNotRestoredReasonTypeCircumstantial
-		if usesFeature || strings.Contains(string(explanation.Reason), "CacheControlNoStore") {
-			t.loading.neverKept = true
-		}
-	}
-}
-
 // LeaveAndReturn goes to another page and presses the back button.
 func (t *Tab) LeaveAndReturn(ctx context.Context) (Return, error) {
 	ctx, cancel := t.within(ctx, 2*t.options.Timeout)
 	defer cancel()
 	var documents int
 	t.locked(func() { documents, t.loading.neverKept = t.loading.documents, false })
-	_, err := proto.PageNavigate{URL: elsewhere}.Call(t.page.Context(ctx))
+	err := t.page.Navigate(ctx, elsewhere)
 	if err == nil {
 		err = t.await(ctx, func() bool { return t.loading.documents > documents && !t.loading.busy })
 	}

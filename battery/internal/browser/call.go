@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/connection"
 	"webmcp-watcher/battery/internal/surface"
 )
 
@@ -115,7 +116,7 @@ func (t *Tab) Call(ctx context.Context, call Call) (surface.Reply, error) {
 		asked = asked || t.dialogs.questions > 0
 		navigated = t.loading.documents != documents || t.loading.requested || t.network.awaitsDocument() && t.loading.busy && !t.loading.committed
 	})
-	if state.err != nil && !errors.Is(state.err, errNavigated) {
+	if state.err != nil && !errors.Is(state.err, connection.ErrNavigated) {
 		return surface.Reply{}, t.explain(pending, state.err)
 	}
 	if err := t.awaitEffects(ctx, requests); err != nil {

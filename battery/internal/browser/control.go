@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/go-rod/rod/lib/proto"
+	"webmcp-watcher/battery/internal/connection"
 )
 
 // controlPath is answered inside the browser, so the site's server never sees it.
@@ -17,14 +17,9 @@ func (t *Tab) controlURL() *url.URL {
 	return &url.URL{Scheme: site.Scheme, Host: site.Host, Path: controlPath}
 }
 
-func controlResponse(id proto.FetchRequestID) proto.FetchFulfillRequest {
-	return proto.FetchFulfillRequest{
-		RequestID:       id,
-		ResponseCode:    http.StatusOK,
-		ResponseHeaders: []*proto.FetchHeaderEntry{{Name: "Content-Type", Value: "text/html"}},
-		Body:            []byte(`<!doctype html><link rel="icon" href="data:,">`),
-	}
-}
+const controlPage = `<!doctype html><link rel="icon" href="data:,">`
+
+var controlHeaders = http.Header{"Content-Type": {"text/html"}}
 
 // LoadControl opens the control page: an empty document that is as secure a context as the site.
 // The site must never be loaded in the same tab, since an origin's first document decides how its
@@ -32,7 +27,7 @@ func controlResponse(id proto.FetchRequestID) proto.FetchFulfillRequest {
 func (t *Tab) LoadControl(ctx context.Context) error {
 	ctx, cancel := t.within(ctx, t.options.Timeout)
 	defer cancel()
-	if err := (proto.FetchEnable{Patterns: t.intercepted()}).Call(t.page.Context(ctx)); err != nil {
+	if err := t.page.Intercept(ctx, connection.Pattern{Path: controlPath}); err != nil {
 		return t.explain(ctx, err)
 	}
 	return t.load(ctx, t.controlURL())

@@ -1,9 +1,8 @@
 package browser
 
 import (
-	"github.com/go-rod/rod/lib/proto"
-
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/connection"
 )
 
 // dialogState says how JavaScript dialogs are answered. An open one blocks the page and the click
@@ -29,23 +28,20 @@ func (t *Tab) planDialogs(steps []battery.Step, plan dialogState) {
 	t.locked(func() { t.dialogs = plan })
 }
 
-func (t *Tab) onDialog(e *proto.PageJavascriptDialogOpening) {
+func (t *Tab) onDialog(e connection.Dialog) {
 	d := &t.dialogs
 	accept := true
 	switch {
-	case e.Type == proto.PageDialogTypeBeforeunload, e.Type == proto.PageDialogTypeAlert && d.asking && d.used == 0:
+	case e.Kind == connection.BeforeUnload, e.Kind == connection.Alert && d.asking && d.used == 0:
 	case d.used < len(d.planned):
 		accept = d.planned[d.used] == battery.AcceptDialog
 		d.used++
-	case e.Type != proto.PageDialogTypeAlert:
+	case e.Kind != connection.Alert:
 		accept = !d.refuse
 	}
-	if e.Type == proto.PageDialogTypeConfirm || e.Type == proto.PageDialogTypePrompt {
+	if e.Kind == connection.Confirm || e.Kind == connection.Prompt {
 		d.questions++
 	}
-	t.log.print(t.clip(string(e.Type) + " dialog: " + e.Message))
-	go func() {
-		// It fails only if the dialog has gone with its page.
-		_ = proto.PageHandleJavaScriptDialog{Accept: accept, PromptText: e.DefaultPrompt}.Call(t.page)
-	}()
+	t.log.print(t.clip(string(e.Kind) + " dialog: " + e.Message))
+	go e.Answer(accept)
 }

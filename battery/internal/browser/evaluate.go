@@ -6,8 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/go-rod/rod/lib/cdp"
-	"github.com/go-rod/rod/lib/proto"
+	"webmcp-watcher/battery/internal/connection"
 )
 
 // ScriptError is an exception in something that was evaluated in the page.
@@ -15,49 +14,22 @@ type ScriptError struct{ Message string }
 
 func (e *ScriptError) Error() string { return e.Message }
 
-// errNavigated says that the document went away under an evaluation.
-var errNavigated = errors.New("the page navigated")
-
 // evaluate runs an expression once. When it returns, all that the page reported before has been handled.
 func (t *Tab) evaluate(ctx context.Context, expression string, result any) error {
-	request := proto.RuntimeEvaluate{Expression: expression, AwaitPromise: true, ReturnByValue: true}
-	raw, err := t.page.Call(ctx, string(t.page.SessionID), request.ProtoReq(), request)
-	t.browser.flush()
-	if leftDocument(err) {
-		return errNavigated
+	value, err := t.page.Evaluate(ctx, connection.Top, expression)
+	t.page.Flush()
+	if thrown, ok := errors.AsType[connection.Exception](err); ok {
+		return &ScriptError{string(thrown)}
 	} else if err != nil {
 		return err
 	}
-	var reply struct {
-		Result           struct{ Value json.RawMessage }
-		ExceptionDetails *proto.RuntimeExceptionDetails
-	}
-	if err := json.Unmarshal(raw, &reply); err != nil {
-		return err
-	}
-	if reply.ExceptionDetails != nil {
-		return &ScriptError{exceptionText(reply.ExceptionDetails)}
-	}
-	if len(reply.Result.Value) > 2*MaxResult {
+	if len(value) > 2*MaxResult {
 		return &ScriptError{fmt.Sprintf("the value is over %d MiB", 2*MaxResult>>20)}
 	}
-	if result == nil || reply.Result.Value == nil {
+	if result == nil || value == nil {
 		return nil
 	}
-	return json.Unmarshal(reply.Result.Value, result)
-}
-
-func leftDocument(err error) bool {
-	var refusal *cdp.Error
-	if !errors.As(err, &refusal) {
-		return false
-	}
-	switch refusal.Message {
-	case "Inspected target navigated or closed", "Cannot find default execution context",
-		cdp.ErrCtxDestroyed.Message, cdp.ErrCtxNotFound.Message, cdp.ErrNotAttachedToActivePage.Message:
-		return true
-	}
-	return false
+	return json.Unmarshal(value, result)
 }
 
 // invokeOnce runs one of the page scripts' commands.
@@ -71,13 +43,13 @@ func (t *Tab) invokeOnce(ctx context.Context, result any, command string, args .
 	if err != nil {
 		return err
 	}
-	return t.evaluate(ctx, fmt.Sprintf("%s.invoke(%q, %s)", agentName, command, quoted), result)
+	return t.evaluate(ctx, fmt.Sprintf("%s.invoke(%q, %s)", connection.AgentName, command, quoted), result)
 }
 
 // invoke is invokeOnce for a command with no effect, which is tried again in the next document.
 func (t *Tab) invoke(ctx context.Context, result any, command string, args ...any) error {
 	for {
-		if err := t.invokeOnce(ctx, result, command, args...); !errors.Is(err, errNavigated) {
+		if err := t.invokeOnce(ctx, result, command, args...); !errors.Is(err, connection.ErrNavigated) {
 			return err
 		}
 		if err := t.awaitLoad(ctx); err != nil {
@@ -110,6 +82,6 @@ func (t *Tab) Screenshot(ctx context.Context) []byte {
 	if t.ask(ctx, &text, "shownText") != nil || t.options.Redactor.Replace(text) != text {
 		return nil
 	}
-	png, _ := t.page.Context(ctx).Screenshot(false, &proto.PageCaptureScreenshot{OptimizeForSpeed: true})
+	png, _ := t.page.Screenshot(ctx)
 	return png
 }

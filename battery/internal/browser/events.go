@@ -1,93 +1,64 @@
 package browser
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
-	"github.com/go-rod/rod/lib/cdp"
-	"github.com/go-rod/rod/lib/proto"
-
+	"webmcp-watcher/battery/internal/connection"
 	"webmcp-watcher/battery/internal/surface"
 )
 
 // handle records one event. It runs on the browser's dispatcher, so a handler that has to
 // send a command does so from a goroutine.
-func (t *Tab) handle(event *cdp.Event) {
+func (t *Tab) handle(event connection.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	defer t.wake()
 	t.followTraffic(event)
-	if worker := t.realms.workers[proto.TargetSessionID(event.SessionID)]; worker > 0 {
-		t.handleWorker(event, worker)
-		return
-	}
-	switch event.Method {
-	case "Target.attachedToTarget":
-		decode(event, t.onAttached)
-	case "Target.detachedFromTarget":
-		decode(event, t.onDetached)
-	case "Inspector.targetCrashed":
+	t.followLoading(event)
+	switch e := event.(type) {
+	case connection.Crashed:
 		go func() {
 			// A browser that is being shut down loses its renderers first.
 			if t.browser.responds() {
 				t.end(fmt.Errorf("the page %w: its renderer crashed", surface.ErrDead))
 			}
 		}()
-	case "Inspector.detached":
+	case connection.Closed:
 		t.end(errors.New("the browser closed the tab"))
-	case "Page.frameRequestedNavigation":
-		decode(event, t.onNavigationRequested)
-	case "Page.frameStartedLoading":
-		decode(event, t.onLoadStarted)
-	case "Page.frameStoppedLoading":
-		decode(event, t.onLoadStopped)
-	case "Page.frameNavigated":
-		decode(event, t.onNavigated)
-	case "Page.navigatedWithinDocument":
-		decode(event, t.onNavigatedWithin)
-	case "Page.backForwardCacheNotUsed":
-		decode(event, t.onNotRestored)
-	case "Page.domContentEventFired":
-		t.loading.parsed = true
-	case "Page.javascriptDialogOpening":
-		decode(event, t.onDialog)
-	case "Fetch.requestPaused":
-		decode(event, t.onRequestPaused)
-	case "Network.requestWillBeSent":
-		decode(event, t.onRequest)
-	case "Network.responseReceived":
-		decode(event, t.onResponse)
-	case "Network.loadingFinished", "Network.loadingFailed":
-		decode(event, t.onRequestEnded)
-	case "Runtime.executionContextCreated":
-		decode(event, t.onContext)
-		decode(event, t.onFrameContext)
-	case "Runtime.exceptionThrown":
-		decode(event, t.onException)
-	case "Runtime.exceptionRevoked":
-		decode(event, t.onExceptionRevoked)
-	case "Runtime.consoleAPICalled":
-		decode(event, t.onConsole)
-	case "Log.entryAdded":
-		decode(event, t.onLogEntry)
-	case "Runtime.bindingCalled":
-		decode(event, t.onReport)
-	default:
-		return
+	case connection.Dialog:
+		t.onDialog(e)
+	case connection.Paused:
+		t.onRequestPaused(e)
+	case connection.Request:
+		t.onRequest(e)
+	case connection.Response:
+		t.onResponse(e)
+	case connection.RequestEnded:
+		t.onRequestEnded(e)
+	case connection.DocumentCreated:
+		t.onDocumentCreated(e)
+	case connection.WorkerReady:
+		t.realms.add(e.Realm)
+	case connection.WorkerGone:
+		delete(t.realms.own, e.Realm)
+	case connection.Thrown:
+		t.onThrown(e)
+	case connection.Handled:
+		t.log.problems = slices.DeleteFunc(t.log.problems, func(p Problem) bool { return p.exception == e.ID })
+	case connection.Console:
+		t.onConsole(e)
+	case connection.Notice:
+		// Evidence only: these include a missing favicon and a correct cancel.
+		t.log.print(t.clip("browser " + e.Level + ": " + e.Text))
+	case connection.Report:
+		t.onReport(e)
 	}
-	t.wake()
 }
 
 // wake has each await try its condition again. The lock must be held.
 func (t *Tab) wake() {
 	close(t.changed)
 	t.changed = make(chan struct{})
-}
-
-// decode passes on an event even if a field has changed type since rod's definitions were made:
-// the other fields are still filled, and dropping it could hide an error.
-func decode[E any](event *cdp.Event, handler func(*E)) {
-	var params E
-	_ = json.Unmarshal(event.Params, &params)
-	handler(&params)
 }

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-rod/rod/lib/proto"
+	"webmcp-watcher/battery/internal/connection"
 )
 
 // How long a page gets for what it has set out to do: after a call, and at least before the last look at it.
@@ -52,7 +52,7 @@ func (t *Tab) newWait(longest time.Duration) *idleWait {
 func (w *idleWait) left() time.Duration { return max(time.Until(w.end), 0) }
 
 // next makes a round in the top document and in some other realms, all at once.
-func (w *idleWait) next(ctx context.Context, others []realm) (idleReport, error) {
+func (w *idleWait) next(ctx context.Context, others []connection.Realm) (idleReport, error) {
 	left, round := w.left(), w.round
 	round.LeftMs = left.Milliseconds()
 	reports := make([]idleReport, len(others))
@@ -74,7 +74,7 @@ func (t *Tab) Linger(ctx context.Context) error {
 	wait := t.newWait(t.lingerLimit())
 	for calmRounds := 0; ; {
 		var events int
-		var others []realm
+		var others []connection.Realm
 		t.locked(func() { events, others = t.traffic.events+t.realms.events, t.realms.list() })
 		report, err := wait.next(ctx, others)
 		if err != nil || wait.left() == 0 {
@@ -97,7 +97,7 @@ func (t *Tab) drain(ctx context.Context, longest time.Duration, afterRequest int
 	wait := t.newWait(longest)
 	wait.round.SinceMark = true
 	open := func(r request) bool {
-		return r.serial > afterRequest && (r.kind == proto.NetworkResourceTypeScript || t.own(r.url))
+		return r.serial > afterRequest && (r.kind == connection.Script || t.own(r.url))
 	}
 	for {
 		report, err := wait.next(ctx, nil)
@@ -121,7 +121,7 @@ func (t *Tab) awaitQuiet(ctx context.Context) {
 	for t.await(ctx, func() bool { return len(t.network.pending) == 0 }) == nil {
 		wait := t.newWait(remaining(ctx))
 		wait.round.RepeatsToo = true
-		var others []realm
+		var others []connection.Realm
 		t.locked(func() { others = t.realms.list() })
 		report, err := wait.next(ctx, others)
 		if err != nil {

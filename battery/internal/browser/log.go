@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-rod/rod/lib/proto"
-
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/connection"
 	"webmcp-watcher/battery/internal/source"
 	"webmcp-watcher/internal/console"
 )
@@ -31,7 +30,7 @@ type Problem struct {
 	// Serial grows with each problem.
 	Serial int
 
-	exception int // the browser's id, by which it withdraws a rejection that is handled late
+	exception string // the browser's id, by which it withdraws a rejection that is handled late
 	script    bool
 }
 
@@ -41,8 +40,6 @@ type pageLog struct {
 	console  []string
 	symptoms []Symptom
 	scripts  []string
-	// foreign holds the contexts of other sites' frames, whose errors are not this site's.
-	foreign map[proto.RuntimeExecutionContextID]bool
 }
 
 func (l *pageLog) print(line string) {
@@ -75,69 +72,33 @@ func (t *Tab) clip(text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), maxLine)], "") + "…"
 }
 
-func (t *Tab) onContext(e *proto.RuntimeExecutionContextCreated) {
-	if e.Context == nil {
-		return
-	}
-	if t.log.foreign == nil {
-		t.log.foreign = map[proto.RuntimeExecutionContextID]bool{}
-	}
-	inFrame := e.Context.AuxData["frameId"].Str() != string(t.page.FrameID)
-	t.log.foreign[e.Context.ID] = inFrame && originOf(e.Context.Origin) != "" && !t.own(e.Context.Origin)
-}
-
-func (t *Tab) onException(e *proto.RuntimeExceptionThrown) {
-	details := e.ExceptionDetails
-	if details == nil {
-		return
-	}
+func (t *Tab) onThrown(e connection.Thrown) {
 	kind := "uncaught "
-	if strings.Contains(details.Text, "(in promise)") {
+	if e.Rejection {
 		kind = "unhandled rejection: "
 	}
-	message := t.clip(exceptionText(details))
-	p := Problem{Text: kind + message, exception: details.ExceptionID}
-	p.Symptom = t.stamped(Symptom{Kind: battery.ClueException, Message: message, Stack: stackOf(details.Exception, details.StackTrace)})
-	if p.URL, p.At = t.reporter(details.StackTrace); p.At == "" && originOf(details.URL) != "" {
-		// A syntax error has no stack.
-		p.URL, p.At = details.URL, t.shorten(details.URL, details.LineNumber+1)
-		p.Stack += source.Frame{URL: details.URL, Line: details.LineNumber + 1, Column: details.ColumnNumber + 1}.Stack()
-	}
+	message := t.clip(e.Message)
+	p := Problem{Text: kind + message, At: t.shorten(e.At), exception: e.ID}
+	p.Symptom = t.stamped(Symptom{Kind: battery.ClueException, Message: message, Stack: e.Stack, URL: e.At.URL})
 	innermost, _, _ := strings.Cut(string(p.Stack), "\n")
 	t.log.print(strings.TrimSpace(p.Text + " " + t.clip(strings.TrimSpace(innermost))))
-	if !t.log.foreign[details.ExecutionContextID] {
+	if !t.realms.foreign[e.Realm] {
 		t.log.add(p)
 	}
 }
 
-func (t *Tab) onExceptionRevoked(e *proto.RuntimeExceptionRevoked) {
-	t.log.problems = slices.DeleteFunc(t.log.problems, func(p Problem) bool { return p.exception == e.ExceptionID })
-}
-
-func (t *Tab) onConsole(e *proto.RuntimeConsoleAPICalled) {
-	words := make([]string, len(e.Args))
-	for i, arg := range e.Args {
-		words[i] = objectText(arg)
+func (t *Tab) onConsole(e connection.Console) {
+	text := t.clip(e.Text)
+	t.log.print(e.Method + ": " + text)
+	if e.Method != "error" || t.realms.foreign[e.Realm] {
+		return
 	}
-	text := t.clip(strings.Join(words, " "))
-	t.log.print(string(e.Type) + ": " + text)
-	if e.Type == proto.RuntimeConsoleAPICalledTypeError && !t.log.foreign[e.ExecutionContextID] {
-		symptom := Symptom{Kind: battery.ClueConsoleError, Message: text, Stack: stackOf(nil, e.StackTrace)}
-		// A framework that catches an error logs it among words of its own.
-		if i := slices.IndexFunc(e.Args, isError); i >= 0 {
-			symptom = Symptom{Kind: battery.ClueException, Message: t.clip(words[i]), Stack: stackOf(e.Args[i], e.StackTrace)}
-		}
-		p := Problem{Symptom: t.stamped(symptom), Text: "console.error: " + text}
-		p.URL, p.At = t.reporter(e.StackTrace)
-		t.log.add(p)
+	symptom := Symptom{Kind: battery.ClueConsoleError, Message: text, Stack: e.Stack, URL: e.At.URL}
+	// A framework that catches an error logs it among words of its own.
+	if e.Error != "" {
+		symptom.Kind, symptom.Message = battery.ClueException, t.clip(e.Error)
 	}
-}
-
-// onLogEntry keeps the browser's own messages as evidence only. They include a missing favicon and a correct cancel.
-func (t *Tab) onLogEntry(e *proto.LogEntryAdded) {
-	if e.Entry != nil {
-		t.log.print(t.clip(strings.TrimSpace(fmt.Sprintf("browser %s: %s %s", e.Entry.Level, e.Entry.Text, e.Entry.URL))))
-	}
+	t.log.add(Problem{Symptom: t.stamped(symptom), Text: "console.error: " + text, At: t.shorten(e.At)})
 }
 
 // scriptFailed records a script once, with the first reason given. The network's comes first and is the more exact.
@@ -149,20 +110,11 @@ func (t *Tab) scriptFailed(address, why string) {
 	t.log.add(Problem{Symptom: t.stamped(Symptom{Kind: battery.ClueFailedRequest, Message: text, URL: address}), Text: text, script: true})
 }
 
-// reporter returns the innermost place in a stack that is the site's.
-func (t *Tab) reporter(stack *proto.RuntimeStackTrace) (address, at string) {
-	if stack != nil {
-		for _, frame := range stack.CallFrames {
-			if originOf(frame.URL) != "" {
-				return frame.URL, t.shorten(frame.URL, frame.LineNumber+1)
-			}
-		}
+func (t *Tab) shorten(at source.Frame) string {
+	if at.URL == "" {
+		return ""
 	}
-	return "", ""
-}
-
-func (t *Tab) shorten(address string, line int) string {
-	return fmt.Sprintf("%s:%d", t.scriptName(address), line)
+	return fmt.Sprintf("%s:%d", t.scriptName(at.URL), at.Line)
 }
 
 // scriptName leaves out the query and the site's own origin, which change from run to run.
@@ -175,33 +127,6 @@ func (t *Tab) scriptName(address string) string {
 		return u.Hostname() + u.Path
 	}
 	return cmp.Or(strings.TrimPrefix(u.Path, "/"), "(page)")
-}
-
-func exceptionText(details *proto.RuntimeExceptionDetails) string {
-	if details.Exception == nil {
-		return strings.TrimPrefix(strings.TrimPrefix(details.Text, "Uncaught "), "(in promise) ")
-	}
-	return objectText(details.Exception)
-}
-
-// objectText shows a value as the console does, less an error's stack.
-func objectText(o *proto.RuntimeRemoteObject) string {
-	switch {
-	case o.Subtype == proto.RuntimeRemoteObjectSubtypeError:
-		message, _, _ := strings.Cut(o.Description, "\n    at ")
-		return message
-	case o.Type == proto.RuntimeRemoteObjectTypeString:
-		return o.Value.Str()
-	case o.Preview != nil && o.ClassName == "Object":
-		fields := make([]string, len(o.Preview.Properties))
-		for i, field := range o.Preview.Properties {
-			fields[i] = field.Name + ": " + field.Value
-		}
-		return "{" + strings.Join(fields, ", ") + "}"
-	case o.Type == proto.RuntimeRemoteObjectTypeUndefined:
-		return "undefined"
-	}
-	return cmp.Or(o.Description, o.Value.JSON("", ""))
 }
 
 // Problems returns the site's errors so far, less what a correct site also causes: the AbortError

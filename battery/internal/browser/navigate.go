@@ -10,9 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-rod/rod"
-	"github.com/go-rod/rod/lib/proto"
-
+	"webmcp-watcher/battery/internal/connection"
 	"webmcp-watcher/battery/internal/surface"
 )
 
@@ -28,56 +26,38 @@ type loadState struct {
 	documents, moves int
 	// restored says that the document came out of the back/forward cache, and neverKept that the last one asked for cannot.
 	restored, neverKept bool
-	// unreachable is set while the browser shows its own error page.
-	unreachable bool
 	// frameOrigins are those of the document's cross-origin frames.
 	frameOrigins []string
 }
 
-func (t *Tab) onNavigationRequested(e *proto.PageFrameRequestedNavigation) {
-	if e.FrameID == t.page.FrameID && e.Disposition == proto.PageClientNavigationDispositionCurrentTab {
-		t.loading.requested = true
-	}
-}
-
-func (t *Tab) onLoadStarted(e *proto.PageFrameStartedLoading) {
-	if e.FrameID == t.page.FrameID {
-		t.loading.requested, t.loading.busy, t.loading.committed, t.loading.parsed = false, true, false, false
-	}
-}
-
-func (t *Tab) onLoadStopped(e *proto.PageFrameStoppedLoading) {
-	if e.FrameID == t.page.FrameID {
-		t.loading.busy = false
-	}
-}
-
-func (t *Tab) onNavigated(e *proto.PageFrameNavigated) {
+func (t *Tab) followLoading(event connection.Event) {
 	l := &t.loading
-	if e.Frame == nil {
-		return
-	}
-	if e.Frame.ID != t.page.FrameID {
-		origin := originOf(e.Frame.URL)
+	switch e := event.(type) {
+	case connection.LeaveRequested:
+		l.requested = true
+	case connection.LoadStarted:
+		l.requested, l.busy, l.committed, l.parsed = false, true, false, false
+	case connection.Committed:
+		l.url, l.restored, l.frameOrigins = e.URL, e.Restored, nil
+		l.requested, l.committed, l.parsed = false, true, e.Restored
+		l.documents++
+		l.moves++
+		t.api.changes++
+		t.network.leave(e.Loader)
+	case connection.Parsed:
+		l.parsed = true
+	case connection.LoadStopped:
+		l.busy = false
+	case connection.Moved:
+		l.url, l.requested = e.URL, false
+		l.moves++
+	case connection.FrameCommitted:
+		origin := originOf(e.URL)
 		if origin != "" && origin != originOf(l.url) && !slices.Contains(l.frameOrigins, origin) {
 			l.frameOrigins = append(l.frameOrigins, origin)
 		}
-		return
-	}
-	l.url, l.unreachable, l.frameOrigins = e.Frame.URL+e.Frame.URLFragment, e.Frame.UnreachableURL != "", nil
-	l.restored = e.Type == proto.PageNavigationTypeBackForwardCacheRestore
-	l.requested, l.committed, l.parsed = false, true, l.restored
-	l.documents++
-	l.moves++
-	t.api.changes++
-	t.network.leave(e.Frame.LoaderID)
-	t.traffic.forget(func(r openRequest) bool { return r.loader != e.Frame.LoaderID })
-}
-
-func (t *Tab) onNavigatedWithin(e *proto.PageNavigatedWithinDocument) {
-	if e.FrameID == t.page.FrameID {
-		t.loading.url, t.loading.requested = e.URL, false
-		t.loading.moves++
+	case connection.NeverCached:
+		l.neverKept = true
 	}
 }
 
@@ -125,14 +105,13 @@ func (t *Tab) Load(ctx context.Context, address string) error {
 func (t *Tab) load(ctx context.Context, target *url.URL) error {
 	var moves int
 	t.locked(func() { moves, t.network.document = t.loading.moves, documentResponse{} })
-	err := t.page.Context(ctx).Navigate(target.String())
-	t.browser.flush()
-	var failed *rod.NavigationError
-	if errors.As(err, &failed) {
+	err := t.page.Navigate(ctx, target.String())
+	t.page.Flush()
+	if reason, failed := errors.AsType[connection.Unreachable](err); failed {
 		if err := t.documentStatus(target); err != nil {
 			return err
 		}
-		return fmt.Errorf("the site cannot be reached: %s", failed.Reason)
+		return fmt.Errorf("the site cannot be reached: %w", reason)
 	}
 	if err == nil {
 		err = t.await(ctx, func() bool { return t.loading.moves > moves })
@@ -200,19 +179,9 @@ func remaining(ctx context.Context) time.Duration {
 func (t *Tab) back(ctx context.Context) error {
 	var moves int
 	t.locked(func() { moves = t.loading.moves })
-	page := t.page.Context(ctx)
-	history, err := page.GetNavigationHistory()
-	if err != nil {
-		return err
-	}
-	if history.CurrentIndex < 1 {
-		return obstacle("there is no page to go back to")
-	}
-	previous := history.Entries[history.CurrentIndex-1]
-	if previous.URL == "about:blank" {
-		return obstacle("there is no page to go back to")
-	}
-	if err := (proto.PageNavigateToHistoryEntry{EntryID: previous.ID}).Call(page); err != nil {
+	if err := t.page.Back(ctx); errors.Is(err, connection.ErrNoHistory) {
+		return obstacle(err.Error())
+	} else if err != nil {
 		return err
 	}
 	return t.await(ctx, func() bool { return t.loading.moves > moves })

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-rod/rod/lib/proto"
+	"webmcp-watcher/battery/internal/connection"
 )
 
 // Origin returns an address's origin as a browser writes it.
@@ -38,7 +38,7 @@ func (t *Tab) own(address string) bool {
 
 type networkState struct {
 	// pending holds the requests whose end may still change the page's tools or data.
-	pending   map[proto.NetworkRequestID]request
+	pending   map[string]request
 	serial    int
 	lastEnded time.Time
 	document  documentResponse
@@ -61,8 +61,8 @@ func fromGateway(status int) bool {
 
 type request struct {
 	url, method string
-	kind        proto.NetworkResourceType
-	loader      proto.NetworkLoaderID
+	kind        connection.RequestKind
+	loader      string
 	serial      int
 	// write says that its method may change something.
 	write bool
@@ -75,12 +75,12 @@ type documentResponse struct {
 }
 
 // leave forgets the requests of earlier documents, for which no end is reported.
-func (n *networkState) leave(current proto.NetworkLoaderID) {
-	maps.DeleteFunc(n.pending, func(_ proto.NetworkRequestID, r request) bool { return r.loader != current })
+func (n *networkState) leave(current string) {
+	maps.DeleteFunc(n.pending, func(_ string, r request) bool { return r.loader != current })
 }
 
 func (n *networkState) awaitsDocument() bool {
-	return n.any(func(r request) bool { return r.kind == proto.NetworkResourceTypeDocument })
+	return n.any(func(r request) bool { return r.kind == connection.Document })
 }
 
 func (n *networkState) any(matches func(request) bool) bool {
@@ -92,128 +92,86 @@ func (n *networkState) any(matches func(request) bool) bool {
 	return false
 }
 
-// requestEvent holds what is needed of the Network domain's events, which are large and frequent.
-type requestEvent struct {
-	RequestID proto.NetworkRequestID
-	LoaderID  proto.NetworkLoaderID
-	FrameID   proto.PageFrameID
-	Type      proto.NetworkResourceType
-	Request   struct {
-		URL, Method string
-		Headers     map[string]string
+func (t *Tab) onRequest(e connection.Request) {
+	if e.Worker != "" {
+		return
 	}
-	Response struct {
-		Status   int
-		MIMEType string
-		Headers  map[string]string
-	}
-	ErrorText string
-	Canceled  bool
-}
-
-func (t *Tab) onRequest(e *requestEvent) {
 	t.noteRequest(e)
-	switch e.Type {
-	case proto.NetworkResourceTypeDocument, proto.NetworkResourceTypeScript, proto.NetworkResourceTypeFetch, proto.NetworkResourceTypeXHR:
+	switch e.Kind {
+	case connection.Document, connection.Script, connection.Fetch, connection.XHR:
 	default:
 		return
 	}
 	// A worker's script has no loader, and its end is reported to the worker.
-	if e.LoaderID == "" {
+	if e.Loader == "" {
 		return
 	}
 	n := &t.network
 	if n.pending == nil {
-		n.pending = map[proto.NetworkRequestID]request{}
+		n.pending = map[string]request{}
 	}
 	n.serial++
-	n.pending[e.RequestID] = request{
-		url: e.Request.URL, method: e.Request.Method, kind: e.Type, loader: e.LoaderID, serial: n.serial,
-		write: !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, e.Request.Method),
+	n.pending[e.ID] = request{
+		url: e.URL, method: e.Method, kind: e.Kind, loader: e.Loader, serial: n.serial,
+		write: !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, e.Method),
 	}
 }
 
-func (t *Tab) onResponse(e *requestEvent) {
-	r, response := t.network.pending[e.RequestID], e.Response
-	t.noteOutcome(r, e)
+func (t *Tab) onResponse(e connection.Response) {
+	r := t.network.pending[e.ID]
+	t.noteOutcome(r, e.Status, "")
 	if r.write {
-		t.network.lastWriteFailed = response.Status >= http.StatusBadRequest
+		t.network.lastWriteFailed = e.Status >= http.StatusBadRequest
 	}
-	isPage := e.Type == proto.NetworkResourceTypeDocument && e.FrameID == t.page.FrameID
-	if fromGateway(response.Status) && (isPage || r.write && t.own(r.url)) {
-		t.network.unserved = unservedRequest{serial: r.serial, status: response.Status, url: r.url}
+	isPage := e.Kind == connection.Document && e.ForTop
+	if fromGateway(e.Status) && (isPage || r.write && t.own(r.url)) {
+		t.network.unserved = unservedRequest{serial: r.serial, status: e.Status, url: r.url}
 	}
 	switch {
 	case isPage:
-		t.network.document = documentResponse{status: response.Status}
-		for name, value := range response.Headers {
-			if strings.EqualFold(name, "Origin-Trial") {
-				t.network.document.originTrial = value
-			}
-		}
-	case e.Type == proto.NetworkResourceTypeScript && response.Status >= 400:
-		t.scriptFailed(r.url, fmt.Sprintf("HTTP %d", response.Status))
-	case e.Type == proto.NetworkResourceTypeScript && response.MIMEType == "text/html":
+		t.network.document = documentResponse{status: e.Status, originTrial: strings.Join(e.Headers.Values("Origin-Trial"), ",")}
+	case e.Kind == connection.Script && e.Status >= 400:
+		t.scriptFailed(r.url, fmt.Sprintf("HTTP %d", e.Status))
+	case e.Kind == connection.Script && e.MIMEType == "text/html":
 		t.scriptFailed(r.url, "it was served as text/html")
-	case e.Type == proto.NetworkResourceTypeFetch:
+	case e.Kind == connection.Fetch:
 		// A body that the page never reads, or a stream, has no end.
-		t.onRequestEnded(e)
+		t.onRequestEnded(connection.RequestEnded{ID: e.ID})
 	}
 }
 
-func (t *Tab) onRequestEnded(e *requestEvent) {
-	r, known := t.network.pending[e.RequestID]
+func (t *Tab) onRequestEnded(e connection.RequestEnded) {
+	r, known := t.network.pending[e.ID]
 	if !known {
 		return
 	}
-	if e.ErrorText != "" {
-		t.noteOutcome(r, e)
+	if !e.Canceled {
+		t.noteOutcome(r, 0, e.Error)
 	}
-	if r.kind == proto.NetworkResourceTypeScript && e.ErrorText != "" && !e.Canceled {
-		t.scriptFailed(r.url, e.ErrorText)
+	if r.kind == connection.Script && e.Error != "" && !e.Canceled {
+		t.scriptFailed(r.url, e.Error)
 	}
-	if r.write && e.ErrorText != "" && !e.Canceled {
+	if r.write && e.Error != "" && !e.Canceled {
 		t.network.lastWriteFailed = true
 	}
-	delete(t.network.pending, e.RequestID)
+	delete(t.network.pending, e.ID)
 	t.network.lastEnded = time.Now()
-}
-
-func (t *Tab) intercepted() []*proto.FetchRequestPattern {
-	patterns := []*proto.FetchRequestPattern{{URLPattern: "*" + controlPath}}
-	if len(t.options.Headers) > 0 {
-		patterns = append(patterns, &proto.FetchRequestPattern{URLPattern: Origin(t.options.Site) + "/*"})
-	}
-	return patterns
 }
 
 // onRequestPaused serves the control page and adds the site's headers. Headers added here hold
 // for one hop, so a redirect to another origin does not carry them.
-func (t *Tab) onRequestPaused(e *requestEvent) {
-	id := proto.FetchRequestID(e.RequestID)
-	var command interface{ Call(proto.Client) error } = proto.FetchContinueRequest{RequestID: id}
-	if strings.HasSuffix(e.Request.URL, controlPath) {
-		command = controlResponse(id)
-	} else if originOf(e.Request.URL) == Origin(t.options.Site) {
-		headers := http.Header{}
-		for name, value := range e.Request.Headers {
-			headers.Set(name, value)
-		}
+func (t *Tab) onRequestPaused(e connection.Paused) {
+	switch {
+	case strings.HasSuffix(e.URL, controlPath):
+		go e.Answer(controlHeaders, controlPage)
+	case originOf(e.URL) == Origin(t.options.Site):
 		for name, value := range t.options.Headers {
-			headers.Set(name, value.Reveal())
+			e.Headers.Set(name, value.Reveal())
 		}
-		continued := proto.FetchContinueRequest{RequestID: id}
-		for name := range headers {
-			continued.Headers = append(continued.Headers, &proto.FetchHeaderEntry{Name: name, Value: headers.Get(name)})
-		}
-		command = continued
+		go e.Continue(e.Headers)
+	default:
+		go e.Continue(nil)
 	}
-	go func() {
-		if command.Call(t.page) != nil {
-			// Such as for a header that the browser forbids. Left paused, the request would cost a timeout.
-			_ = proto.FetchFailRequest{RequestID: id, ErrorReason: proto.NetworkErrorReasonBlockedByClient}.Call(t.page)
-		}
-	}()
 }
 
 // LastWriteFailed reports whether the page's last write was refused or unanswered, as that of a wrong password is.
@@ -226,11 +184,7 @@ func (t *Tab) LastWriteFailed() (failed bool) {
 func (t *Tab) Cookies(ctx context.Context, address string) ([]*http.Cookie, error) {
 	ctx, cancel := t.within(ctx, t.options.Timeout)
 	defer cancel()
-	stored, err := t.page.Context(ctx).Cookies([]string{address})
-	cookies := make([]*http.Cookie, len(stored))
-	for i, cookie := range stored {
-		cookies[i] = &http.Cookie{Name: cookie.Name, Value: cookie.Value}
-	}
+	cookies, err := t.page.CookiesFor(ctx, address)
 	return cookies, t.explain(ctx, err)
 }
 

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-rod/rod/lib/proto"
-
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/connection"
 	"webmcp-watcher/battery/internal/source"
 )
 
@@ -51,9 +50,9 @@ type report struct {
 	Missing          bool
 }
 
-func (t *Tab) onReport(e *proto.RuntimeBindingCalled) {
+func (t *Tab) onReport(e connection.Report) {
 	var r report
-	if e.Name != bindingName || json.Unmarshal([]byte(e.Payload), &r) != nil {
+	if json.Unmarshal([]byte(e.Payload), &r) != nil {
 		return
 	}
 	r.Text = t.clip(r.Text)
@@ -63,18 +62,18 @@ func (t *Tab) onReport(e *proto.RuntimeBindingCalled) {
 	case "script":
 		t.scriptFailed(r.Name, "the browser refused it or one of its imports")
 	case "use":
-		if !t.log.foreign[e.ExecutionContextID] {
+		if !t.realms.foreign[e.Realm] {
 			api.uses = appendNew(api.uses, Use{Name: r.Name, At: r.At, Missing: r.Missing})
 		}
 	case "blocked":
-		if !t.log.foreign[e.ExecutionContextID] {
+		if !t.realms.foreign[e.Realm] {
 			t.noteBlock(r)
 		}
 	case "threw", "caught":
 		t.note(Symptom{Kind: battery.ClueException, Message: r.Text, Stack: r.At})
 		api.onCallReport(r)
 	case "working":
-		t.onFrameAtWork(e.ExecutionContextID)
+		t.onFrameAtWork(e.Realm)
 	case "toolchange":
 		api.changes++
 	case "registered":

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"webmcp-watcher/battery/internal/connection"
 )
 
 //go:embed script/*.js
@@ -13,14 +15,6 @@ var scripts embed.FS
 
 //go:embed script/polyfill.js
 var installPolyfill string
-
-const (
-	// agentName is a top-level const, which no reflection on window can find.
-	agentName   = "__watcherAgent"
-	bindingName = "__watcherReport"
-	agentURL    = "watcher:agent"
-	polyfillURL = "watcher:polyfill"
-)
 
 // Reshape removes a part of the API, or moves it if To is set.
 type Reshape struct {
@@ -47,10 +41,10 @@ var (
 	pageScripts   = slices.Concat(workerScripts, []string{"aria", "select", "dom", "nearest", "usage", "engine", "reshape", "tools", "probe", "trial"})
 )
 
-// agentSource joins scripts, each in a block of its own, around the object they share.
+// agentSource is an expression that runs scripts, each in a block of its own, and gives the object they share.
 func agentSource(o Options, names []string) (string, error) {
 	config, err := json.Marshal(agentConfig{
-		Binding: bindingName, AgentURL: agentURL, PolyfillURL: polyfillURL,
+		Binding: connection.ReportName, AgentURL: connection.AgentURL, PolyfillURL: connection.PolyfillURL,
 		Watch: o.WatchAPI, WatchTokens: o.WatchTokens, OwnPolyfill: o.OwnPolyfill, NativeOnly: o.NativeOnly,
 		SettleMs: o.Settle.Milliseconds(), Reshape: append([]Reshape{}, o.Reshape...),
 	})
@@ -58,7 +52,7 @@ func agentSource(o Options, names []string) (string, error) {
 		return "", err
 	}
 	var source strings.Builder
-	fmt.Fprintf(&source, "'use strict'; const %s = ((agent) => {\n", agentName)
+	source.WriteString("((agent) => { 'use strict';\n")
 	for _, name := range names {
 		text, err := scripts.ReadFile("script/" + name + ".js")
 		if err != nil {
@@ -66,13 +60,17 @@ func agentSource(o Options, names []string) (string, error) {
 		}
 		fmt.Fprintf(&source, "{\n%s}\n", text)
 	}
-	fmt.Fprintf(&source, "return agent; })({config: %s});", config)
-	return named(source.String(), agentURL), nil
+	fmt.Fprintf(&source, "return agent; })({config: %s})", config)
+	return source.String(), nil
 }
 
-func polyfillSource(polyfill []byte) string {
-	return named(fmt.Sprintf("(%s)(function () {\n%s\n});", installPolyfill, polyfill), polyfillURL)
+func scriptsFor(o Options) (setup connection.Setup, err error) {
+	if len(o.Polyfill) > 0 {
+		setup.Polyfill = fmt.Sprintf("(%s)(function () {\n%s\n});", installPolyfill, o.Polyfill)
+	}
+	if setup.Agent, err = agentSource(o, pageScripts); err != nil {
+		return setup, err
+	}
+	setup.WorkerAgent, err = agentSource(o, workerScripts)
+	return setup, err
 }
-
-// named gives a script the name by which stacks tell it from the site's.
-func named(source, url string) string { return source + "\n//# sourceURL=" + url }

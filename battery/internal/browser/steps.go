@@ -5,10 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"time"
-	"unicode/utf8"
-
-	"github.com/go-rod/rod/lib/input"
-	"github.com/go-rod/rod/lib/proto"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/selector"
@@ -99,7 +95,7 @@ func (t *Tab) takeOne(ctx context.Context, step battery.Step, dialogs int) error
 		err = t.await(ctx, func() bool { return t.dialogs.used >= dialogs })
 	}
 	if err == nil {
-		t.browser.flush()
+		t.page.Flush()
 		err = t.awaitLoad(ctx)
 	}
 	return t.blame(ctx, err)
@@ -172,23 +168,15 @@ func (t *Tab) click(ctx context.Context, selector, text string) error {
 	return t.clickAt(ctx, target)
 }
 
-// clickAt sends no mouse move first: rod's Click does, and each one waits for a frame.
 func (t *Tab) clickAt(ctx context.Context, target found) error {
 	if err := t.readyForInput(ctx); err != nil {
 		return err
 	}
-	for _, kind := range []proto.InputDispatchMouseEventType{proto.InputDispatchMouseEventTypeMousePressed, proto.InputDispatchMouseEventTypeMouseReleased} {
-		event := proto.InputDispatchMouseEvent{Type: kind, X: *target.X, Y: *target.Y, Button: proto.InputMouseButtonLeft, ClickCount: 1}
-		if err := event.Call(t.page.Context(ctx)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return t.page.Click(ctx, *target.X, *target.Y)
 }
 
-// readyForInput is for a browser started without our flags, which drops input until it has painted.
 func (t *Tab) readyForInput(ctx context.Context) error {
-	if !t.browser.remote {
+	if !t.browser.DropsEarlyInput {
 		return nil
 	}
 	return errors.Join(t.invoke(ctx, nil, "nextFrame"), t.invoke(ctx, nil, "nextFrame"))
@@ -218,14 +206,10 @@ func (t *Tab) fill(ctx context.Context, fill *battery.Fill) error {
 	case text == "":
 		return t.press(ctx, &battery.Press{Key: "Delete"})
 	}
-	return t.page.Context(ctx).InsertText(text)
+	return t.page.Type(ctx, text)
 }
 
 func (t *Tab) press(ctx context.Context, press *battery.Press) error {
-	key, known := keyNamed(press.Key)
-	if !known {
-		return fmt.Errorf("unknown key %q", press.Key)
-	}
 	if press.Selector != "" {
 		if _, err := t.find(ctx, "focus", press.Selector, ""); err != nil {
 			return err
@@ -234,27 +218,5 @@ func (t *Tab) press(ctx context.Context, press *battery.Press) error {
 	if err := t.readyForInput(ctx); err != nil {
 		return err
 	}
-	for _, kind := range []proto.InputDispatchKeyEventType{proto.InputDispatchKeyEventTypeKeyDown, proto.InputDispatchKeyEventTypeKeyUp} {
-		event := key.Encode(kind, 0)
-		if key == input.Enter || key == input.Tab {
-			event.Key = press.Key // rod names these by their character
-		}
-		if err := event.Call(t.page.Context(ctx)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func keyNamed(name string) (input.Key, bool) {
-	if len(name) == 1 && name[0] >= ' ' && name[0] < utf8.RuneSelf-1 {
-		return input.Key(name[0]), true
-	}
-	key, known := map[string]input.Key{
-		"Enter": input.Enter, "Escape": input.Escape, "Tab": input.Tab, "Space": input.Space,
-		"Backspace": input.Backspace, "Delete": input.Delete, "Home": input.Home, "End": input.End,
-		"PageUp": input.PageUp, "PageDown": input.PageDown, "ArrowUp": input.ArrowUp, "ArrowDown": input.ArrowDown,
-		"ArrowLeft": input.ArrowLeft, "ArrowRight": input.ArrowRight,
-	}[name]
-	return key, known
+	return t.page.Press(ctx, press.Key)
 }

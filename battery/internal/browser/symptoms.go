@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-rod/rod/lib/proto"
 	"golang.org/x/net/publicsuffix"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/connection"
 	"webmcp-watcher/battery/internal/source"
 )
 
@@ -57,26 +57,26 @@ func (t *Tab) Scripts() (addresses []string) {
 	return addresses
 }
 
-func (t *Tab) noteRequest(e *requestEvent) {
-	if e.Type == proto.NetworkResourceTypeScript && originOf(e.Request.URL) != "" {
-		t.log.scripts = appendNew(t.log.scripts, e.Request.URL)
+func (t *Tab) noteRequest(e connection.Request) {
+	if e.Kind == connection.Script && originOf(e.URL) != "" {
+		t.log.scripts = appendNew(t.log.scripts, e.URL)
 	}
 }
 
 // noteOutcome notes a failed request for the site's data or one of its pages. A failed script is a Problem.
-func (t *Tab) noteOutcome(r request, e *requestEvent) {
+func (t *Tab) noteOutcome(r request, status int, failure string) {
 	var outcome string
 	switch {
-	case e.Response.Status >= 400:
-		outcome = fmt.Sprintf("answered HTTP %d", e.Response.Status)
-	case e.ErrorText != "" && !e.Canceled:
-		outcome = "failed: " + e.ErrorText
+	case status >= 400:
+		outcome = fmt.Sprintf("answered HTTP %d", status)
+	case failure != "":
+		outcome = "failed: " + failure
 	}
-	if outcome == "" || r.kind == proto.NetworkResourceTypeScript || !t.sameSite(r.url) {
+	if outcome == "" || r.kind == connection.Script || !t.sameSite(r.url) {
 		return
 	}
 	message := t.clip(r.method + " " + t.requestName(r.url) + " " + outcome)
-	t.note(Symptom{Kind: battery.ClueFailedRequest, Message: message, URL: r.url, Status: e.Response.Status})
+	t.note(Symptom{Kind: battery.ClueFailedRequest, Message: message, URL: r.url, Status: status})
 }
 
 // sameSite is wider than own, since an app's API is often on a host beside it.
@@ -127,27 +127,4 @@ func (t *Tab) noteAbsence(ctx context.Context, step battery.Step) {
 	}
 	message := step.String() + " finds nothing, so either the page or the driver changed"
 	t.locked(func() { t.note(Symptom{Kind: battery.ClueNoElement, Message: message, Nearest: nearest}) })
-}
-
-// stackOf returns where an error was made, or else the stack at which it was reported:
-// a framework catches errors, and logs or throws them again from its own code.
-func stackOf(value *proto.RuntimeRemoteObject, reported *proto.RuntimeStackTrace) source.Stack {
-	if isError(value) {
-		if own := source.Stack(value.Description); len(own.Frames()) > 0 {
-			return own[strings.Index(value.Description, "    at "):]
-		}
-	}
-	var stack source.Stack
-	if reported != nil {
-		for _, call := range reported.CallFrames[:min(len(reported.CallFrames), maxFrames)] {
-			stack += source.Frame{URL: call.URL, Line: call.LineNumber + 1, Column: call.ColumnNumber + 1}.Stack()
-		}
-	}
-	return stack
-}
-
-const maxFrames = 20
-
-func isError(value *proto.RuntimeRemoteObject) bool {
-	return value != nil && value.Subtype == proto.RuntimeRemoteObjectSubtypeError
 }

@@ -9,10 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-rod/rod"
-	"github.com/go-rod/rod/lib/proto"
-	"golang.org/x/sync/errgroup"
-
+	"webmcp-watcher/battery/internal/connection"
 	"webmcp-watcher/battery/internal/surface"
 	"webmcp-watcher/internal/secret"
 )
@@ -45,10 +42,7 @@ type Options struct {
 type Tab struct {
 	options Options
 	browser *Browser
-	context *rod.Browser
-	page    *rod.Page
-	// workerAgent is the script that each worker runs first.
-	workerAgent string
+	page    connection.Page
 	// life ends when nothing more can work here; its cause says why.
 	life context.Context
 	end  context.CancelCauseFunc
@@ -72,8 +66,8 @@ type Tab struct {
 // Open returns a blank tab with no cookies or storage from any other.
 func (b *Browser) Open(ctx context.Context, options Options) (*Tab, error) {
 	t := &Tab{options: options, browser: b, changed: make(chan struct{}), realms: newRealms()}
-	t.life, t.end = context.WithCancelCause(b.life)
-	ctx, cancel := context.WithTimeout(ctx, max(options.Timeout, StartTimeout))
+	t.life, t.end = context.WithCancelCause(b.conn.Life())
+	ctx, cancel := context.WithTimeout(ctx, max(options.Timeout, StartTimeout, b.OpenTimeout))
 	defer cancel()
 	if !b.responds() {
 		t.Close()
@@ -91,83 +85,36 @@ func (b *Browser) Open(ctx context.Context, options Options) (*Tab, error) {
 const StartTimeout = 20 * time.Second
 
 func (t *Tab) create(ctx context.Context) error {
-	// The controller's context outlasts this call, so the deadline reaches it by way of life.
+	// The page outlasts this call, so the deadline reaches it by way of life.
 	defer context.AfterFunc(ctx, func() { t.end(context.Cause(ctx)) })()
-	controller := t.browser.rod(t.life)
-	if err := controller.Connect(); err != nil {
-		return err
-	}
-	created, err := proto.TargetCreateBrowserContext{DisposeOnDetach: true}.Call(controller)
+	setup, err := scriptsFor(t.options)
 	if err != nil {
 		return err
 	}
-	controller.BrowserContextID = created.BrowserContextID
-	t.context = controller
-	width, height := 1280, 800
-	if t.page, err = controller.Page(proto.TargetCreateTarget{Width: &width, Height: &height, NewWindow: true}); err != nil {
+	hasHeaders := len(t.options.Headers) > 0
+	setup.NoServiceWorker = hasHeaders // its requests would get none
+	setup.Owns = func(address string) (own bool) {
+		t.locked(func() { own = t.own(address) })
+		return own
+	}
+	if t.page, err = t.browser.conn.Open(t.life, setup, t.handle); err != nil {
 		return err
 	}
-	t.browser.route(t.page.SessionID, t)
-	return t.prepare()
-}
-
-// prepare sends the set-up at once, not waiting for each reply.
-func (t *Tab) prepare() error {
-	agent, err := agentSource(t.options, pageScripts)
-	if err != nil {
-		return err
-	}
-	if t.workerAgent, err = agentSource(t.options, workerScripts); err != nil {
-		return err
-	}
-	var group errgroup.Group
-	for _, command := range []interface{ Call(proto.Client) error }{
-		proto.RuntimeEnable{}, proto.LogEnable{}, proto.InspectorEnable{}, proto.NetworkEnable{},
-		proto.RuntimeAddBinding{Name: bindingName}, attachToWorkers,
-		proto.EmulationSetFocusEmulationEnabled{Enabled: true},
-		// A service worker's requests would get no headers.
-		proto.NetworkSetBypassServiceWorker{Bypass: len(t.options.Headers) > 0},
-	} {
-		group.Go(func() error { return command.Call(t.page) })
-	}
-	if len(t.options.Headers) > 0 {
-		group.Go(func() error { return proto.FetchEnable{Patterns: t.intercepted()}.Call(t.page) })
-	}
-	for name, value := range t.options.Cookies {
-		group.Go(func() error {
-			return t.context.SetCookies([]*proto.NetworkCookieParam{{Name: name, Value: value.Reveal(), URL: Origin(t.options.Site), Path: "/"}})
-		})
-	}
-	group.Go(func() error {
-		sources := []string{agent}
-		if len(t.options.Polyfill) > 0 {
-			sources = []string{polyfillSource(t.options.Polyfill), agent}
+	if hasHeaders {
+		if err := t.page.Intercept(ctx, connection.Pattern{Origin: Origin(t.options.Site)}); err != nil {
+			return err
 		}
-		for _, source := range sources {
-			if _, err := t.page.EvalOnNewDocument(source); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return group.Wait()
+	}
+	return t.setCookies(ctx, t.configuredCookies())
 }
 
 // Close discards the tab with its context, which also ends a page that hangs.
 func (t *Tab) Close() {
 	t.end(errors.New("the tab is closed"))
 	if t.page != nil {
-		t.browser.route(t.page.SessionID, nil)
-	}
-	t.locked(func() {
-		for session := range t.realms.workers {
-			t.browser.route(session, nil)
-		}
-	})
-	if t.context != nil {
-		ctx, cancel := context.WithTimeout(t.browser.life, pingTimeout)
+		ctx, cancel := context.WithTimeout(t.browser.conn.Life(), pingTimeout)
 		defer cancel()
-		_ = t.context.Context(ctx).Close() // a browser that fails to is found out by the next Open
+		t.page.Close(ctx) // a browser that fails to is found out by the next Open
 	}
 }
 
@@ -201,7 +148,7 @@ func (t *Tab) explain(ctx context.Context, err error) error {
 	go func() { browserResponds <- t.browser.responds() }()
 	ping, cancel := t.within(context.WithoutCancel(ctx), pingTimeout)
 	defer cancel()
-	_, _ = proto.RuntimeEvaluate{Expression: "0"}.Call(t.page.Context(ping))
+	_, _ = t.page.Evaluate(ping, connection.Top, "0")
 	silent := ping.Err() != nil
 	if <-browserResponds && silent {
 		if t.awaitingServer() {

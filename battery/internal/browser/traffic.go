@@ -5,92 +5,70 @@ import (
 	"maps"
 	"time"
 
-	"github.com/go-rod/rod/lib/cdp"
-	"github.com/go-rod/rod/lib/proto"
+	"webmcp-watcher/battery/internal/connection"
 )
 
 // traffic follows every request of the page and its workers whose end may wake a script.
 type traffic struct {
-	open map[proto.NetworkRequestID]openRequest
+	open map[string]openRequest
 	// events grows when one begins or ends.
 	events int
 }
 
 type openRequest struct {
-	began   time.Time
-	loader  proto.NetworkLoaderID
-	session proto.TargetSessionID
+	began  time.Time
+	loader string
+	worker connection.Realm
 }
 
-// trafficEvent holds what is needed of the Network domain's events.
-type trafficEvent struct {
-	RequestID proto.NetworkRequestID
-	LoaderID  proto.NetworkLoaderID
-	FrameID   proto.PageFrameID
-	Type      proto.NetworkResourceType
-
-	session proto.TargetSessionID
-}
-
-func (t *Tab) followTraffic(event *cdp.Event) {
-	switch event.Method {
-	case "Network.requestWillBeSent":
-		decode(event, func(e *trafficEvent) {
-			if e.session = proto.TargetSessionID(event.SessionID); t.wakesScript(e) {
-				t.traffic.begin(e)
-			}
-		})
-	case "Network.webSocketCreated":
-		decode(event, t.traffic.begin)
-	case "Network.responseReceived":
-		decode(event, func(e *trafficEvent) {
-			// A body that is never read has no end. The page scripts see one that is.
-			if e.Type == proto.NetworkResourceTypeFetch {
-				t.traffic.end(e)
-			}
-		})
-	case "Network.loadingFinished", "Network.loadingFailed", "Network.webSocketHandshakeResponseReceived", "Network.webSocketClosed":
-		decode(event, t.traffic.end)
-	case "Target.targetDestroyed":
-		// A worker's script is requested under the worker's id, and has no end if the worker is stopped first.
-		decode(event, func(e *proto.TargetTargetDestroyed) {
-			t.traffic.end(&trafficEvent{RequestID: proto.NetworkRequestID(e.TargetID)})
-		})
-	default:
-		return
+func (t *Tab) followTraffic(event connection.Event) {
+	switch e := event.(type) {
+	case connection.Request:
+		if t.wakesScript(e) {
+			t.traffic.begin(e)
+		}
+	case connection.Response:
+		// A body that is never read has no end. The page scripts see one that is.
+		if e.Kind == connection.Fetch {
+			t.traffic.end(e.ID)
+		}
+	case connection.RequestEnded:
+		t.traffic.end(e.ID)
+	case connection.Committed:
+		t.traffic.forget(func(r openRequest) bool { return r.loader != e.Loader })
+	case connection.WorkerGone:
+		t.traffic.forget(func(r openRequest) bool { return r.worker == e.Realm })
 	}
-	t.wake()
 }
 
-func (t *Tab) wakesScript(e *trafficEvent) bool {
-	switch e.Type {
-	case proto.NetworkResourceTypeDocument:
+func (t *Tab) wakesScript(e connection.Request) bool {
+	switch e.Kind {
+	case connection.Document, connection.Startup:
 		return true
-	case proto.NetworkResourceTypeScript, proto.NetworkResourceTypeFetch, proto.NetworkResourceTypeXHR,
-		proto.NetworkResourceTypeStylesheet, proto.NetworkResourceTypeImage, proto.NetworkResourceTypeFont:
-		return !t.realms.foreignFrames[e.FrameID]
+	case connection.Other:
+		return false
 	}
-	return false
+	return !t.realms.foreignFrames[e.Frame]
 }
 
-func (tr *traffic) begin(e *trafficEvent) {
+func (tr *traffic) begin(e connection.Request) {
 	if tr.open == nil {
-		tr.open = map[proto.NetworkRequestID]openRequest{}
+		tr.open = map[string]openRequest{}
 	}
-	tr.open[e.RequestID] = openRequest{time.Now(), e.LoaderID, e.session}
+	tr.open[e.ID] = openRequest{time.Now(), e.Loader, e.Worker}
 	tr.events++
 }
 
-func (tr *traffic) end(e *trafficEvent) {
-	if _, open := tr.open[e.RequestID]; open {
-		delete(tr.open, e.RequestID)
+func (tr *traffic) end(id string) {
+	if _, open := tr.open[id]; open {
+		delete(tr.open, id)
 		tr.events++
 	}
 }
 
 // forget drops requests for which no end will be reported, as for those of a document or worker that is gone.
 func (tr *traffic) forget(gone func(openRequest) bool) {
-	maps.DeleteFunc(tr.open, func(_ proto.NetworkRequestID, r openRequest) bool { return gone(r) })
+	maps.DeleteFunc(tr.open, func(_ string, r openRequest) bool { return gone(r) })
 }
 
 // awaitTraffic waits for the open requests, and reports whether there were any. One that has

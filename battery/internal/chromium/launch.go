@@ -1,15 +1,14 @@
-package browser
+package chromium
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"webmcp-watcher/battery/internal/connection"
 	"webmcp-watcher/internal/child"
 	"webmcp-watcher/internal/network"
 	"webmcp-watcher/internal/secret"
@@ -76,31 +75,16 @@ func flags(profileDir string, switches Switches) []string {
 	return append(args, "--disable-features="+strings.Join(disabled, ","))
 }
 
-// Launch starts a browser with a new profile in tempDir. The context bounds only the start.
-func Launch(ctx context.Context, path string, switches Switches, tempDir string) (*Browser, error) {
-	path, err := exec.LookPath(path)
-	if err == nil {
-		path, err = filepath.Abs(path)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the browser did not start: %w", err)
-	}
-	profile, err := newProfile(tempDir)
-	if err != nil {
-		return nil, fmt.Errorf("make the browser's profile: %w", err)
-	}
+// Start runs a browser with these switches. The context bounds only the start.
+func (s Switches) Start(ctx context.Context, path, profileDir string) (connection.Browser, error) {
 	var output child.Tail
-	process, link, err := start(path, profile.dir, switches, &output)
+	process, link, err := start(path, profileDir, s, &output)
 	if err != nil {
-		profile.remove()
-		return nil, fmt.Errorf("the browser did not start: %w", err)
+		return nil, err
 	}
-	b, err := attach(ctx, link, func() {
-		process.Kill()
-		profile.remove()
-	})
+	b, err := attach(ctx, link, process.Kill)
 	if err != nil {
-		return nil, fmt.Errorf("the browser did not start: %s", startFailure(err, output.Lines()))
+		return nil, errors.New(startFailure(err, output.Lines()))
 	}
 	return b, nil
 }
@@ -155,7 +139,7 @@ func startFailure(err error, output []string) string {
 }
 
 // Connect joins a browser that runs elsewhere, at a ws(s) or http(s) DevTools endpoint.
-func Connect(ctx context.Context, endpoint secret.String) (*Browser, error) {
+func Connect(ctx context.Context, endpoint secret.String) (connection.Browser, error) {
 	link, err := dial(ctx, endpoint.Reveal())
 	if err != nil {
 		return nil, fmt.Errorf("the remote browser cannot be reached: %w", err)
@@ -164,6 +148,6 @@ func Connect(ctx context.Context, endpoint secret.String) (*Browser, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the remote browser does not speak DevTools: %w", err)
 	}
-	b.remote = true
+	b.info.DropsEarlyInput = true // it was started without our flags
 	return b, nil
 }

@@ -139,8 +139,9 @@ func (o *ordeal) told() (released int, broken bool) {
 			equal(o.t, "where the next change starts", strconv.Itoa(released), step[1])
 			released, _ = strconv.Atoi(step[2])
 		}
-		for word, now := range map[string]bool{" · broke · ": true, " · recovered · ": false} {
-			if strings.Contains(m.Text, word) {
+		headline, _, _ := strings.Cut(m.Text, "\n")
+		for words, now := range map[string]bool{" broke workshops": true, "workshops is broken": true, "workshops recovered": false} {
+			if strings.Contains(headline, words) {
 				equal(o.t, "whether the site was broken before\n"+m.Text, !now, broken)
 				broken = now
 			}

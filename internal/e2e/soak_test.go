@@ -37,12 +37,17 @@ func TestSoak(t *testing.T) {
 			early = r.leastFootprint(address)
 		}
 	}
+	leaks := func() bool { return late.Goroutines > early.Goroutines+2 || late.Descriptors > early.Descriptors+2 }
+	// A slow machine is seldom caught between two cycles. What leaked stays, however long one looks.
 	late = r.leastFootprint(address)
+	for looks := 1; leaks() && looks < 10; looks++ {
+		late = r.leastFootprint(address)
+	}
 	t.Logf("%d cycles, %d with the browser\nearly: %+v\n late: %+v", r.up.Status.Requests(), runs+1, early, late)
 
 	equal(t, "messages", runs+1, len(r.news()))
 	equal(t, "processes", 1, late.Processes)
-	if late.Goroutines > early.Goroutines+2 || late.Descriptors > early.Descriptors+2 {
+	if leaks() {
 		t.Error("goroutines or descriptors leak")
 	}
 	if *whole && (late.ResidentKB > early.ResidentKB*115/100 || late.DiskKB > early.DiskKB*115/100) {

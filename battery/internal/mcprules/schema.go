@@ -127,11 +127,10 @@ func violation(schema map[string]any, dialect *jsonschema.Draft, value any) erro
 	if dialect == nil {
 		return nil
 	}
-	compiled, err := compile(schema, dialect, asClients)
-	if err != nil {
-		return nil
+	if compiled, err := compile(schema, dialect, asClients); err == nil {
+		return compiled.Validate(value)
 	}
-	return compiled.Validate(value)
+	return nil
 }
 
 // firstViolation picks the same one in every run, although the validator walks maps.

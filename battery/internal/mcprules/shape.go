@@ -215,9 +215,9 @@ func object(name string, groups ...fields) shape {
 	}
 }
 
-// enforcedBy marks a rule that not every client checks.
-func enforcedBy(clients Clients, s shape) shape {
-	return func(at place, value any) { s(at.enforcedBy(clients), value) }
+// unenforced marks a rule of the spec's that no official client checks.
+func unenforced(s shape) shape {
+	return func(at place, value any) { s(at.enforcedBy(specAlone), value) }
 }
 
 // modern and older apply a rule under one of the two handshakes alone. Clients read every older

@@ -18,7 +18,7 @@ var (
 	result = fields{
 		"resultType": modern(oneOf("complete")),
 		"_meta": optional(object("Result", fields{
-			"io.modelcontextprotocol/serverInfo":   modern(optional(enforcedBy(specAlone, implementation))),
+			"io.modelcontextprotocol/serverInfo":   modern(optional(unenforced(implementation))),
 			"io.modelcontextprotocol/related-task": older(optional(object("RelatedTaskMetadata", fields{"taskId": text}))),
 			"progressToken":                        older(optional(textOrInteger)),
 		})),
@@ -50,9 +50,9 @@ var (
 	initializeResult = object("InitializeResult", result, greeting, fields{"protocolVersion": text, "serverInfo": implementation})
 	discoverResult   = object("DiscoverResult", result, greeting, fields{
 		"supportedVersions": listOf(text),
-		"resultType":        enforcedBy(specAlone, oneOf("complete")),
-		"ttlMs":             enforcedBy(specAlone, count),
-		"cacheScope":        enforcedBy(specAlone, cacheScope),
+		"resultType":        unenforced(oneOf("complete")),
+		"ttlMs":             unenforced(count),
+		"cacheScope":        unenforced(cacheScope),
 	})
 )
 
@@ -113,7 +113,7 @@ func tool(at place, value any) {
 var (
 	prompt = object("Prompt", named, icons, described, meta, fields{
 		"arguments": optional(listOf(object("PromptArgument", described, fields{
-			"name": text, "title": optional(promptArgumentTitle), "required": optional(boolean),
+			"name": text, "title": optional(unenforced(text)), "required": optional(boolean),
 		}))),
 	})
 	resource = object("Resource", named, icons, described, annotated, meta, fields{
@@ -126,8 +126,6 @@ var (
 	textContents = object("TextResourceContents", meta, fields{"uri": text, "mimeType": optional(text), "text": text})
 	blobContents = object("BlobResourceContents", meta, fields{"uri": text, "mimeType": optional(text), "blob": base64Text})
 )
-
-func promptArgumentTitle(at place, value any) { text(at.enforcedBy(specAlone), value) }
 
 func resourceContents(at place, value any) {
 	members, _ := value.(map[string]any)

@@ -7,9 +7,9 @@ var PartKinds = []string{"text", "image", "audio", "resource_link", "resource"}
 
 // Kinds returns the kind of each of the result's parts.
 func (r Result) Kinds() []string {
-	kinds := make([]string, len(r.Parts))
-	for i, part := range r.Parts {
-		kinds[i] = KindOf(part)
+	var kinds []string
+	for _, part := range r.Parts {
+		kinds = append(kinds, KindOf(part))
 	}
 	return kinds
 }

@@ -16,7 +16,7 @@ async function useEverything(client) {
     // 1.x remembers the output schemas of the last page alone, so each tool is called while its page is the last.
     for (const tool of page.tools) await useTool(client, tool);
     cursor = page.nextCursor;
-  } while (cursor !== undefined);
+  } while (cursor !== undefined && tools.length < 10); // an altered cursor may lead back to the first page
   if (tools.map((tool) => tool.name).join() !== "forecast,map") throw new Error("a tool is missing");
 
   const offers = client.getServerCapabilities();

@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build demo test deps lint typecheck faults mcp-differential real-app soak bench package test-install test-service vulncheck apidiff upgrade
+.PHONY: build demo test model mutate deps lint typecheck faults mcp-differential real-app soak bench package test-install test-service vulncheck apidiff upgrade
 
 build:
 	go build -o bin/watcher ./cmd/watcher
@@ -28,6 +28,13 @@ real-app: deps
 PAGES ?= 200
 differential: deps
 	go test -v -count=1 -timeout 2h -run VisitorDoes ./battery/runner -pages $(PAGES) -seed $(SEED)
+
+HISTORIES ?= 5000
+model:
+	GOGC=400 go test -count=1 -timeout 2h -run TestModel ./watcher -histories $(HISTORIES) -first-seed $(SEED)
+
+mutate:
+	go run ./internal/mutate ./watcher/internal/decide
 
 soak: deps
 	go test -v -count=1 -timeout 2h -run Soak ./internal/e2e -whole

@@ -42,6 +42,11 @@ func TestModel(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			inWorld(t, func(w *world) {
 				m := newModel(w, uint64(seed))
+				defer func() {
+					if m.freeDisk != nil {
+						m.freeDisk()
+					}
+				}()
 				for i := range cyclesInAHistory {
 					if i > 0 {
 						m.somethingHappens()
@@ -96,11 +101,6 @@ func newModel(w *world, seed uint64) *model {
 		m.freezeBattery(site.Battery, 0)
 		m.sites, w.Sites = append(m.sites, s), append(w.Sites, site)
 	}
-	w.t.Cleanup(func() {
-		if m.freeDisk != nil {
-			m.freeDisk()
-		}
-	})
 	return m
 }
 

@@ -114,7 +114,6 @@ func TestReactAppRegressionsAreCaughtAndPlaced(t *testing.T) {
 		}
 		t.Run(regression.name, func(t *testing.T) {
 			r := newAppRig(t, builtApp)
-			r.configure("timeout: 30s", "timeout: 15s")
 			place := r.app.Edit(regression.file, regression.from, regression.to)
 			r.app.Build()
 			others, report := r.battery(1, string(regression.mode))

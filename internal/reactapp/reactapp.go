@@ -89,7 +89,7 @@ func (a *App) Build(args ...string) {
 // Dist is the built app: a site's dir, with spa.
 func (a *App) Dist() string { return filepath.Join(a.Dir, "dist") }
 
-// ServeCommand, run in Dir, serves the built app on 127.0.0.1: a site's serve.command.
+// ServeCommand is a site's serve.command. Run in Dir, it serves the built app on 127.0.0.1.
 func ServeCommand() []string {
 	return []string{"npm", "run", "preview", "--", "--port", "{{port}}"}
 }

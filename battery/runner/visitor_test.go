@@ -55,10 +55,11 @@ func TestTheRunnerSeesWhatAVisitorDoes(t *testing.T) {
 				ownPolyfill = script(t, testenv.Polyfill(t))
 			}
 			address, done := s.host(t, ownPolyfill)
+			t.Log(s)
 			seen := visitor.visit(t, address, done, len(s.Chains))
 			result := run(t, shared, s.job(t, mode))
 			if diff := cmp.Diff(seen, reported(t, result), cmpopts.EquateEmpty()); diff != "" {
-				t.Errorf("-visitor +runner:\n%s%s%s", diff, s, summary(result))
+				t.Errorf("-visitor +runner:\n%s%s", diff, summary(result))
 			}
 		})
 	}

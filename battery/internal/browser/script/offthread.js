@@ -78,9 +78,31 @@ for (const [name, { methods, ends }] of Object.entries(announcing)) {
   });
 }
 
+// A broadcast goes by way of the browser, and reaches the newest channel of its name last.
+const NativeChannel = BroadcastChannel;
+agent.wrap(NativeChannel.prototype, "postMessage", (target, self, args) => {
+  const echo = new NativeChannel(self.name);
+  const end = agent.expect("BroadcastChannel");
+  const heard = () => (echo.close(), end());
+  echo.onmessage = echo.onmessageerror = heard;
+  try {
+    return Reflect.apply(target, self, args);
+  } catch (error) {
+    heard();
+    throw error;
+  }
+});
+
+// So does a message to a service worker, and nothing tells of its arrival. A question that takes the same way stands in.
+followMethods("ServiceWorker", "postMessage", () => {
+  const end = agent.expect("ServiceWorker");
+  const waited = () => agent.sleep(100).then(() => end());
+  then.call(global.navigator.serviceWorker?.getRegistration() ?? NativePromise.resolve(), waited, waited);
+});
+
 // A message between threads is on neither's queue for a moment, so each one asks for another round.
 if (global.WorkerGlobalScope) {
   const message = () => agent.expect("message")();
   addEventListener.call(global, "message", message);
-  for (const name of ["MessagePort", "BroadcastChannel"]) followMethods(name, "postMessage", message);
+  followMethods("MessagePort", "postMessage", message);
 }

@@ -43,8 +43,8 @@ const steps = {
   },
   async cache() {
     const cache = await caches.open(unique());
-    await cache.put("/kept", new Response("kept"));
-    await (await cache.match("/kept")).text();
+    await cache.put(`${location.origin}/kept`, new Response("kept"));
+    await (await cache.match(`${location.origin}/kept`)).text();
   },
   async crypto({ ms }) {
     const key = await crypto.subtle.importKey("raw", new Uint8Array(8), "PBKDF2", false, ["deriveBits"]);

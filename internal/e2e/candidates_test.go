@@ -63,7 +63,7 @@ func (r *rig) acceptChrome150() {
 func TestTheEntryForAHintThatTheBrowserDropsCanBePasted(t *testing.T) {
 	r := newRig(t)
 	r.useBrowser(testenv.OldHeadlessShell(t))
-	c := r.checkNow(1).says("differs from its contract", "not the site's doing")
+	c := r.checkNow(1).says("described differently", "not the site's doing")
 	r.write("battery/known.yaml", strings.Replace(c.Guidance[0].Known, `reason: ""`, "reason: an old browser", 1))
 	r.watcher(0, "freeze", "--reason", "an old browser")
 	r.watcher(0, "battery", "native")
@@ -79,7 +79,7 @@ func TestADeployThatCoincidesWithAReleaseIsBlamedOnTheSite(t *testing.T) {
 	r.configure(testenv.OldHeadlessShell(t), testenv.HeadlessShell(t))
 	r.edit("site/app.js", "commentsOn(workshop)", "({ comments: [] })")
 	r.checkNow(1).flipped(map[string]int{"installed polyfill broke site": 1, "installed native broke site": 1}).
-		says("A deploy broke workshops", "Chrome Beta", "Cause: a deploy of your site")
+		says("A deploy broke workshops", "Cause: a deploy of your site", "Chrome Beta")
 }
 
 func TestAPolyfillUpgradeIsBlamedOnThePolyfill(t *testing.T) {

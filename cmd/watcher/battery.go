@@ -11,6 +11,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/cmd/watcher/internal/config"
+	"webmcp-watcher/internal/candidate"
 	"webmcp-watcher/internal/shell"
 	"webmcp-watcher/watcher"
 	"webmcp-watcher/watcher/record"
@@ -47,7 +48,7 @@ The modes are none, polyfill, native and mcp. Without any, each mode that the ba
 	flags.BoolVar(&r.safe, "safe", false, "run only the safe cases, even where the site allows effects")
 	flags.StringVar(&r.swap.browser, "browser", "", "use another browser, given as `PATH|CHANNEL`; the channels are stable, beta, dev and canary")
 	flags.StringVar(&r.swap.polyfill, "polyfill", "", "use another polyfill, whose `SPEC` is name@version, a file, or \"site\"")
-	choiceFlag(cmd, &r.swap.env, "env", "run on a candidate that the last cycle found", record.SDKLatest, record.SpecDraft)
+	choiceFlag(cmd, &r.swap.env, "env", "run on a candidate that the last cycle found", candidate.ByName()...)
 	format := formatFlag(cmd, formatJUnit, formatHTML, formatKit)
 	refreeze := flags.Bool("recongelar", false, "the Node kit's name for freeze; asks for the reason")
 	reason := flags.String("reason", "", "with --recongelar, the reason as `TEXT`")
@@ -118,25 +119,25 @@ func (a *app) planTrials(ctx context.Context, c *config.Config, r batteryRequest
 	if err != nil {
 		return nil, err
 	}
-	candidate, err := resolveSwap(ctx, c, r.swap)
+	swapped, err := resolveSwap(ctx, c, r.swap)
 	if err != nil {
 		return nil, err
 	}
 	if len(r.modes) == 0 {
-		r.modes = candidate.modes
+		r.modes = swapped.modes
 	}
 	var trials []*trial
 	var lacking error
 	for _, site := range sites {
 		t := &trial{site: site, safe: r.safe}
-		t.Site, t.Env = site.Name, candidate.env
+		t.Site, t.Env = site.Name, swapped.env
 		t.Repeat = a.program(a.configFile) + " " + shell.Join(r.words(site)...)
 		if t.Battery, err = battery.Load(near(site.Battery)); err != nil {
 			t.Refusal = record.RefusalOf(err)
 			trials = append(trials, t)
 			continue
 		}
-		if t.recipe, err = candidate.recipeFor(site); err != nil {
+		if t.recipe, err = swapped.recipeFor(site); err != nil {
 			lacking = err
 			continue
 		}

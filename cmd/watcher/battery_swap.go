@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -9,6 +10,8 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/cmd/watcher/internal/config"
+	"webmcp-watcher/internal/candidate"
+	"webmcp-watcher/sources"
 	"webmcp-watcher/sources/chrome"
 	"webmcp-watcher/watcher"
 	"webmcp-watcher/watcher/lab"
@@ -19,18 +22,19 @@ import (
 // swap is what the command line puts in place of what is installed.
 type swap struct{ browser, polyfill, env string }
 
-// candidate is a swap, resolved.
-type candidate struct {
+// resolvedSwap is a swap that has been looked up.
+type resolvedSwap struct {
 	env    string
 	recipe lab.Recipe
 	// modes are those to run where none is asked for; nil means all.
 	modes []battery.Mode
-	// state is read only for the environments that a cycle has to find first.
+	// kind and state are set only for the environments that a cycle has to find first.
+	kind  *candidate.Kind
 	state record.State
 }
 
-func resolveSwap(ctx context.Context, c *config.Config, s swap) (candidate, error) {
-	result := candidate{env: record.Installed}
+func resolveSwap(ctx context.Context, c *config.Config, s swap) (resolvedSwap, error) {
+	result := resolvedSwap{env: record.Installed}
 	here, err := os.Getwd()
 	if err != nil {
 		return result, err
@@ -53,10 +57,8 @@ func resolveSwap(ctx context.Context, c *config.Config, s swap) (candidate, erro
 	if s.env == "" {
 		return result, nil
 	}
-	result.env, result.modes = s.env, []battery.Mode{battery.Native}
-	if s.env == record.SDKLatest {
-		result.modes = []battery.Mode{battery.MCP}
-	}
+	kind, _ := candidate.Of(s.env) // the flag takes no other
+	result.env, result.modes, result.kind = s.env, kind.Modes, &kind
 	db, err := store.OpenExisting(ctx, c.StateDir)
 	if err != nil {
 		return result, err
@@ -77,28 +79,30 @@ func channelBrowser(c *config.Config, name string) lab.Browser {
 }
 
 // recipeFor fails for a site that has no such candidate: what is installed must not pass for it.
-func (c candidate) recipeFor(site watcher.Site) (lab.Recipe, error) {
-	recipe := c.recipe
-	switch c.env {
-	case record.SDKLatest:
-		if site.Upgrade == nil {
-			return recipe, usagef("--env %s: %s has no mcp.upgrade in the config", c.env, site.Name)
-		}
-		if i := slices.IndexFunc(c.state.Sources, func(s record.Source) bool { return s.ID == site.Upgrade.SDK }); i >= 0 {
-			recipe.SDK = c.state.Sources[i].Reading.Version
-		}
-		if recipe.SDK == "" {
-			return recipe, fmt.Errorf("the latest version of %s has not been read yet\nTry: watcher check-now", site.Upgrade.SDK.Name)
-		}
-	case record.SpecDraft:
-		if i := slices.IndexFunc(c.state.Sites, func(s record.Site) bool { return s.Name == site.Name }); i >= 0 {
-			for _, change := range c.state.Sites[i].Rehearsal {
-				recipe.Reshape = append(recipe.Reshape, change.Reshape())
-			}
-		}
-		if len(recipe.Reshape) == 0 {
-			return recipe, fmt.Errorf("no change to the spec is waiting to be rehearsed on %s", site.Name)
+func (s resolvedSwap) recipeFor(site watcher.Site) (lab.Recipe, error) {
+	if s.kind == nil {
+		return s.recipe, nil
+	}
+	if s.kind.Lacks != nil {
+		if key := s.kind.Lacks(site.Site); key != "" {
+			return lab.Recipe{}, usagef("--env %s: %s has no %s in the config", s.env, site.Name, key)
 		}
 	}
+	facts := candidate.Facts{Site: site.Site, Readings: map[sources.ID]sources.Reading{}}
+	for _, source := range s.state.Sources {
+		facts.Readings[source.ID] = source.Reading
+	}
+	if i := slices.IndexFunc(s.state.Sites, func(held record.Site) bool { return held.Name == site.Name }); i >= 0 {
+		facts.Rehearsal = s.state.Sites[i].Rehearsal
+	}
+	plan := s.kind.Plan(facts)
+	switch {
+	case len(plan) == 0:
+		return lab.Recipe{}, fmt.Errorf("%s has no %s: %s", site.Name, s.env, cmp.Or(s.kind.Absent, "no cycle has found one"))
+	case plan[0].Untested != "":
+		return lab.Recipe{}, fmt.Errorf("%s of %s cannot be run: %s\nTry: watcher check-now", s.env, site.Name, plan[0].Untested)
+	}
+	recipe := plan[0].Recipe
+	recipe.Browser, recipe.Polyfill = cmp.Or(s.recipe.Browser, recipe.Browser), cmp.Or(s.recipe.Polyfill, recipe.Polyfill)
 	return recipe, nil
 }

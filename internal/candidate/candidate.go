@@ -31,6 +31,10 @@ type Kind struct {
 	Reach string
 	// Flags make `watcher battery` run it.
 	Flags func(env string, on record.Conditions) []string
+	// Lacks, if set, names the key that a site's config needs for it and does not have.
+	Lacks func(lab.Site) string
+	// Absent, if set, says why a site may have none.
+	Absent string
 	// Plan lists its environments for a site.
 	Plan func(Facts) []Planned
 }
@@ -76,6 +80,17 @@ func Plan(facts Facts) []Planned {
 		}
 	}
 	return plan
+}
+
+// ByName lists the environments that `watcher battery --env` runs. The others have flags of their own.
+func ByName() []string {
+	var names []string
+	for _, kind := range kinds {
+		if slices.Equal(kind.Flags(kind.Name, record.Conditions{}), byName(kind.Name, record.Conditions{})) {
+			names = append(names, kind.Name)
+		}
+	}
+	return names
 }
 
 // Of returns the row of an environment. Installed has none.

@@ -52,6 +52,7 @@ var kinds = []Kind{
 		Title:   func(_ string, on record.Conditions) string { return "SDK " + on.SDK },
 		Reach:   untilUpgrade,
 		Flags:   byName,
+		Lacks:   lacksUpgrade,
 	},
 	{
 		Name: record.SpecDraft, Cause: record.BySpec, Plan: planRehearsal,
@@ -61,6 +62,7 @@ var kinds = []Kind{
 		Title:   func(string, record.Conditions) string { return "the spec's draft" },
 		Reach:   "this is a rehearsal, and no browser has shipped it",
 		Flags:   byName,
+		Absent:  "no change to the spec is waiting to be rehearsed",
 	},
 }
 
@@ -126,6 +128,13 @@ func newer(version, than string) bool {
 	a, errA := semver.NewVersion(version)
 	b, errB := semver.NewVersion(than)
 	return errA == nil && errB == nil && a.GreaterThan(b)
+}
+
+func lacksUpgrade(site lab.Site) string {
+	if site.Upgrade == nil {
+		return "mcp.upgrade"
+	}
+	return ""
 }
 
 func planSDK(facts Facts) []Planned {

@@ -26,8 +26,9 @@ type expectation struct {
 	disturbedAt time.Time
 	downCycles  int
 	// occasions counts all that may call for a run with effects, other than a day passing.
-	occasions int
-	bornAt    time.Time
+	occasions     int
+	ordersChecked int
+	bornAt        time.Time
 }
 
 var modelCases = []string{"look", "order", "receipt"}
@@ -65,9 +66,11 @@ func (s *modelSite) interrupted() {
 
 // checkOrders: effects stay within the day's budget, and each has an occasion that is not our own doing.
 func (m *model) checkOrders(s *modelSite) {
-	if n := m.ordersToday(s); n > ordersADay {
+	// A clock that is set back brings old orders into the day again, so only a new one can exceed the budget.
+	if n := m.ordersToday(s); n > ordersADay && len(s.orders) > s.ordersChecked {
 		m.violated("budget: %s got %d orders in a day", s.name, n)
 	}
+	s.ordersChecked = len(s.orders)
 	if days := int(time.Since(s.bornAt) / (day - time.Minute)); len(s.orders) > s.occasions+days {
 		m.violated("budget: %s got %d orders on %d occasions", s.name, len(s.orders), s.occasions+days)
 	}

@@ -164,9 +164,9 @@ func (c *siteCycle) holdBack(e experiment, now record.Run) []battery.Verdict {
 	if e.cause == record.ByChrome && run.On.Browser.Version == now.On.Browser.Version {
 		return nil
 	}
-	// Leaving effects out must not be what undoes the failure.
+	// Only a failure that repeats can be undone. Otherwise chance, or leaving effects out, would pass for proof.
 	return lists.Filter(run.Verdicts, func(v battery.Verdict) bool {
-		return !run.Safe || verdictOn(c.repeated(), v).Status == battery.Fail
+		return verdictOn(c.repeated(), v).Status == battery.Fail
 	})
 }
 

@@ -18,6 +18,7 @@ const (
 
 func TestWhatIsOwed(t *testing.T) {
 	started(t).ran("first-run").told("FirstRun").cycle().ran("").after(day).cycle().ran("daily")
+	started(t, with("", errs)).told("FirstRun, Inconclusive")
 	started(t).after(-time.Hour).cycle().ran("daily")
 	started(t).deploy().cycle().ran("deployed")
 	started(t).upgrade().cycle().ran("setup-changed")
@@ -31,6 +32,10 @@ func TestWhatIsOwed(t *testing.T) {
 	expiry := r.Now.Add(time.Hour)
 	r.amend = func(_ Ask, a *Answer) { a.Run.TokenExpiry = expiry }
 	r.cycle().told("FirstRun, TokenExpires").cycle().ran("").after(time.Hour).cycle().ran("token-lapsed").cycle().ran("")
+
+	// A run without the page says nothing about its token.
+	r.spoil("mcp a", errs).deploy().cycle().amend = nil
+	r.cycle().ran("retry").is("expiry", expiry, r.Site.Token.Expiry)
 }
 
 func TestRetriesBackOff(t *testing.T) {
@@ -58,6 +63,11 @@ func TestEffectsAreRationed(t *testing.T) {
 
 	r = started(t, func(r *rig) { r.Effects = Effects{Modes: r.Modes, PerDay: 0} })
 	r.ran("first-run").is("ledger", 0, len(r.Effects.Ledger))
+
+	r = started(t, rationed)
+	r.is("what a sound site's control adds", 0, len(r.Site.Environments[0].SafeDifferences))
+	r.Effects.Rationed = false
+	r.deploy().cycle().is("ledger, once the site has a reset", 1, len(r.Effects.Ledger))
 
 	// The ledger cannot be written.
 	r = newRig(t, rationed)
@@ -155,6 +165,8 @@ func TestCause(t *testing.T) {
 		flipped("native a broke chrome suspect, mcp a broke unknown, mcp b broke unknown")
 	started(t, with("mcp a", wrong)).upgrade().mend().cycle().flipped("mcp a recovered unknown")
 
+	started(t).deploy().spoil("native a", wrong).spoil("native a", errs, as(record.Confirming)).cycle().flipped("native a broke site unconfirmed")
+
 	// A wrapper script hides the upgrade.
 	r := started(t).upgrade().spoil("native a", wrong, upgraded)
 	r.amend = func(_ Ask, a *Answer) { a.Run.On.Browser.Version = r.browser }
@@ -218,7 +230,7 @@ func TestACandidateIsBlamedByExperiment(t *testing.T) {
 	breaks().release("beta", "150.0.0.1").spoil("native a", wrong, in(beta)).cycle().flipped("chrome-beta native a broke unknown")
 	breaks().deploy().spoil("native a", wrong, in(beta)).cycle().flipped("chrome-beta native a broke chrome")
 	started(t, channels("beta")).deploy().spoil("native a", wrong, in(beta)).cycle().flipped("chrome-beta native a broke site")
-	r = started(t, channels("beta"), with("native a", wrong)).mend().deploy().spoil("native a", wrong, in(beta)).cycle()
+	r = started(t, channels("beta")).spoil("native a", wrong).deploy().cycle().mend().deploy().spoil("native a", wrong, in(beta)).cycle()
 	r.flipped("native a recovered site, chrome-beta native a broke chrome")
 	r = started(t, channels("beta"), with("native a", wrong, in(beta)))
 	r.is("flipped from", battery.Pass, r.last.Flips[0].From)
@@ -303,6 +315,11 @@ func TestABuildThatIsNotThereYet(t *testing.T) {
 	r.release("beta", "153.0.0.1").spoil("", errs).cycle().shows(beta, "error, error, error")
 	r.facts.Download = false
 	r.mend().cycle().ran("").shows(beta, "")
+
+	// The back-off of an earlier build's errors does not hold.
+	r = started(t, channels("beta"), with("native a", errs, in(beta))).after(time.Hour).cycle()
+	r.amend, asked = pending, 0
+	r.release("beta", "152.0.0.1").cycle().cycle().is("looked for", 2, asked)
 }
 
 func TestDown(t *testing.T) {
@@ -380,6 +397,9 @@ func TestARefusedBattery(t *testing.T) {
 func TestACandidateThatEnds(t *testing.T) {
 	r := started(t, channels("beta"), with("native a", wrong, in(beta)))
 	r.facts.Channels = nil
+	r.cycle().told("Dropped")
+	r = started(t, channels("beta"), with("native a", wrong, in(beta)))
+	r.facts.Download = false
 	r.cycle().told("Dropped")
 	r = started(t, channels("beta"), with("native a", wrong, in(beta)))
 	r.facts.Channels, r.browser = nil, "151.0.0.1"

@@ -40,7 +40,7 @@ func (j judge) diff(verdicts []battery.Verdict) []flip {
 		own := baselineOn(j.env, v)
 		switch kind := j.flipKind(own, v); {
 		case kind == "":
-		case kind == record.Broke && (own.Status == "" || own.Shared):
+		case own.Status == "", own.Shared:
 			add(kind, baselineOn(j.installed, v).Status, battery.Verdict{}, v)
 		default:
 			add(kind, own.Status, own.Verdict, v)

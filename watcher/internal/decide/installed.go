@@ -34,14 +34,10 @@ func (c *siteCycle) testInstalled() {
 	}
 }
 
-// effectsDue is false after the ledger refused a line in this cycle, since it would again.
+// effectsDue is false once this cycle has asked for effects: a ledger that refused one line would refuse the next.
 func (c *siteCycle) effectsDue() bool {
-	for i, ask := range c.asks[:min(len(c.asks), len(c.answers))] {
-		if ask.Occasion != "" && c.answers[i].Run.Safe {
-			return false
-		}
-	}
-	return c.withholds(record.EffectsDue) == NotWithheld
+	asked := slices.ContainsFunc(c.asks, func(ask Ask) bool { return ask.Occasion != "" })
+	return !asked && c.withholds(record.EffectsDue) == NotWithheld
 }
 
 // examineInstalled runs modes, makes sure of what is new, and takes the verdicts in.

@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build demo test model mutate deps lint typecheck faults mcp-differential real-app soak bench package test-install test-service vulncheck apidiff upgrade
+.PHONY: build demo test model mutate deps lint typecheck faults differential mcp-differential real-app soak bench package test-install test-service vulncheck apidiff upgrade
 
 build:
 	go build -o bin/watcher ./cmd/watcher

@@ -52,8 +52,12 @@ func (p *page) handlePage(event *cdp.Event) {
 		})
 	case "Page.frameStartedLoading":
 		decode(event, inTop(connection.LoadStarted{}))
+		decode(event, p.onFrameStarted)
 	case "Page.frameStoppedLoading":
 		decode(event, inTop(connection.LoadStopped{}))
+		decode(event, p.onFrameEnded)
+	case "Page.frameDetached":
+		decode(event, p.onFrameEnded)
 	case "Page.frameNavigated":
 		decode(event, p.onNavigated)
 	case "Page.navigatedWithinDocument":
@@ -114,4 +118,15 @@ func decode[E any](event *cdp.Event, handler func(*E)) {
 	var params E
 	_ = json.Unmarshal(event.Params, &params)
 	handler(&params)
+}
+
+// onFrameStarted has a frame waited for at once. Its request is made by the browser, some time after the page has asked.
+func (p *page) onFrameStarted(e *proto.PageFrameStartedLoading) {
+	if e.FrameID != p.target.FrameID {
+		p.listen(connection.Request{ID: string(e.FrameID), Kind: connection.Startup})
+	}
+}
+
+func (p *page) onFrameEnded(e *proto.PageFrameStoppedLoading) {
+	p.listen(connection.RequestEnded{ID: string(e.FrameID)})
 }

@@ -76,7 +76,7 @@ const (
 	Fetch
 	XHR
 	Asset
-	// Startup is that of a WebSocket or a worker, which is waited for as a request is.
+	// Startup is that of a frame, a WebSocket or a worker, which is waited for as a request is.
 	Startup
 )
 

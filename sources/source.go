@@ -19,6 +19,7 @@ const (
 	KindChromeStatus Kind = "chrome_status"
 	KindSDK          Kind = "sdk"
 	KindPolyfill     Kind = "polyfill"
+	KindDependency   Kind = "dependency"
 	KindMCPProtocol  Kind = "mcp_protocol"
 	KindSite         Kind = "site"
 )
@@ -35,7 +36,7 @@ func (id ID) String() string { return string(id.Kind) + ":" + id.Name }
 type Reading struct {
 	Version string `json:"version"`
 	ETag    string `json:"etag,omitempty"`
-	// Data is the source's own; SpecOf and DeploysUnseen read it.
+	// Data is the source's own; SpecOf, ReleaseOf and DeploysUnseen read it.
 	Data json.RawMessage `json:"data,omitempty"`
 }
 

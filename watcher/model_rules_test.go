@@ -3,6 +3,7 @@ package watcher_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"webmcp-watcher/battery"
@@ -89,6 +90,17 @@ func (m *model) betaBreaks(s *modelSite) bool {
 	return s.sensitive && sources.Milestone(m.beta.version) >= badMilestone
 }
 
+// breakingPackages names those whose latest release breaks the page.
+func (m *model) breakingPackages() string {
+	var names []string
+	for _, pkg := range m.packages {
+		if strings.HasSuffix(pkg.version, ".3") {
+			names = append(names, pkg.id.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
 // checkFlips: each break and recovery is real and is told once, and its cause is the true one or a suspect.
 func (m *model) checkFlips(flips []record.Flip) {
 	for _, f := range flips {
@@ -97,6 +109,9 @@ func (m *model) checkFlips(flips []record.Flip) {
 		breaks, broken := f.To == battery.Fail, s.broken[f.ID]
 		if f.Env != record.Installed {
 			broken = f.ID == battery.CheckErrors && m.betaBreaks(s)
+		}
+		if f.Env == record.DepsLatest {
+			broken = f.ID == battery.CheckContract && m.breakingPackages() != ""
 		}
 		switch {
 		case breaks != broken:
@@ -113,6 +128,8 @@ func (m *model) checkFlips(flips []record.Flip) {
 func (m *model) causeIsFair(s *modelSite, f record.Flip) bool {
 	suspects := s.suspects[f.ID]
 	switch {
+	case f.Env == record.DepsLatest:
+		return f.Cause == record.ByDependency && f.Package == m.breakingPackages()
 	case f.Env != record.Installed:
 		return f.Cause == record.ByChrome || f.Cause == record.BySite
 	case f.Cause == record.ByChrome:
@@ -170,6 +187,9 @@ func (m *model) checkSite(s *modelSite, state record.Site) {
 	}
 	if told := s.toldBroken["chrome-beta native errors"]; told != m.betaBreaks(s) {
 		m.violated("late: %s on Beta is believed broken: %t", s.name, told)
+	}
+	if told := s.toldBroken["deps-latest native contract"]; told != (m.breakingPackages() != "") {
+		m.violated("late: %s on the newest packages is believed broken: %t", s.name, told)
 	}
 	if settled && !green && !m.effectsMayWait(s) {
 		m.violated("false alarm: %s is sound, and %s", s.name, state.Outcome(false))

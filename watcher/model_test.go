@@ -69,6 +69,8 @@ type model struct {
 	diskFull, killIn int
 	freeDisk, kill   func()
 	lastCycle        int64
+	// packages are those that every site bundles. A release whose version ends in 3 breaks the page.
+	packages []*feed
 }
 
 // modelSite has three cases: "look" is safe, "order" places one, and "receipt" is safe but follows it.
@@ -82,7 +84,9 @@ type modelSite struct {
 	// broken has the cases that fail in every mode, and sensitive says that badMilestone breaks the page.
 	broken    map[string]bool
 	sensitive bool
-	orders    []time.Time
+	// buildDiffers says that "receipt" fails in every local build, whatever its packages.
+	buildDiffers bool
+	orders       []time.Time
 
 	expectation
 }
@@ -91,6 +95,8 @@ func newModel(w *world, seed uint64) *model {
 	m := &model{world: w, random: rand.New(rand.NewPCG(seed, 0))}
 	w.Sites, w.Concurrency = nil, 1
 	w.Upstream, w.Download, w.Channels = []sources.Source{w.beta, w.sdk}, true, []watcher.ChromeChannel{{Name: "beta"}}
+	m.packages = []*feed{newFeed(sources.KindDependency, "core", "1.0.0"), newFeed(sources.KindDependency, "hooks", "1.0.0")}
+	w.Upstream = append(w.Upstream, m.packages[0], m.packages[1])
 	w.lab.amend = m.judge
 	for i, name := range []string{"alpha", "bravo", "delta"}[:2+m.random.IntN(4)/3] {
 		s := &modelSite{name: name, deploys: newFeed(sources.KindSite, name, "0"), broken: map[string]bool{}, expectation: newExpectation()}
@@ -98,6 +104,7 @@ func newModel(w *world, seed uint64) *model {
 		s.showsStock, s.receiptNeedsOrder = s.remote && m.random.IntN(2) == 0, m.random.IntN(2) == 0
 		site := watcher.Site{Site: lab.Site{Name: name}, Battery: w.t.TempDir(), Deploys: s.deploys, Local: !s.remote, Probe: probeEvery, EffectRuns: ordersADay}
 		site.Target.URL, site.Target.Effects = name, true
+		site.App, s.buildDiffers = &lab.App{Packages: []string{"core", "hooks"}}, m.random.IntN(3) == 0
 		m.freezeBattery(site.Battery, 0)
 		m.sites, w.Sites = append(m.sites, s), append(w.Sites, site)
 	}
@@ -141,6 +148,8 @@ func (m *model) somethingHappens() {
 			{"a config edit", 1, func() { m.Sites[i].Config += "+"; s.changed(record.BySite) }},
 			{"Beta moves on", 3, func() { m.beta.release(fmt.Sprintf("%d.0.1.1", sources.Milestone(m.beta.version)+1)) }},
 			{"an SDK release", 1, func() { m.sdk.release(fmt.Sprintf("1.%d.0", 9+len(m.story))) }},
+			{"a harmless release of a package", 2, func() { m.releasePackage(0) }},
+			{"a breaking release of a package", 2, func() { m.releasePackage(3) }},
 			{"a harmless browser upgrade", 1, m.upgradeBrowser},
 			{"the clock steps", 1, m.stepClock},
 			{"half a day passes", 3, func() { time.Sleep(13 * time.Hour) }},
@@ -170,6 +179,10 @@ func (s *modelSite) deployed() {
 func (s *modelSite) toggle(check string, byDeploy bool) {
 	s.broken[check] = !s.broken[check]
 	s.truthChanged(check, byDeploy)
+}
+
+func (m *model) releasePackage(patch int) {
+	m.packages[m.random.IntN(2)].release(fmt.Sprintf("1.%d.%d", len(m.story), patch))
 }
 
 func (m *model) upgradeBrowser() {
@@ -209,6 +222,10 @@ func (m *model) judge(job runner.Job, result *runner.Result) {
 			fail(battery.FaultEffect)
 		case v.ID == battery.CheckErrors && s.sensitive && fromChrome(badMilestone)(job):
 			fail(battery.FaultScript)
+		case v.ID == "receipt" && s.buildDiffers && builtWith(job) != "":
+			fail(battery.FaultEffect)
+		case v.ID == battery.CheckContract && strings.Contains(builtWith(job)+",", ".3,"):
+			fail(battery.FaultMissingTool)
 		}
 		ordered = ordered || v.ID == "order" && v.Status.Conclusive()
 	}

@@ -111,12 +111,13 @@ func (r *siteRunner) run(ctx context.Context, ask decide.Ask, bench lab.Bench) r
 	// A Lab that knows nothing of Job.Safe must place no orders either.
 	job.Site.Effects = job.Site.Effects && !run.Safe
 	r.w.Log.Info("running the battery", "site", r.site.Name, "env", ask.Env, "modes", ask.Modes, "why", cmp.Or(string(ask.Purpose), string(ask.Reason)), "safe", run.Safe)
-	if err := r.runJob(ctx, job, &run.Result); err != nil {
+	if err := r.runJob(ctx, bench, job, &run.Result); err != nil {
 		r.bugs = append(r.bugs, err)
 		run.Result = couldNotRun(job, err)
 	}
 
 	run.On = record.Conditions{Browser: bench.Binary, Polyfill: bench.Polyfill.Label, Server: run.Used.Server, SDK: ask.Recipe.SDK, Reshape: ask.Recipe.Reshape}
+	run.On.Packages, run.On.Source, run.On.LockedSDK = ask.Recipe.Packages, bench.Source, bench.LockedSDK
 	run.On.Browser.Version, run.On.Browser.Product = run.Used.Browser, run.Used.BrowserProduct
 	if !r.site.KeepsScreenshots(r.battery) {
 		for i := range run.Evidence {
@@ -126,9 +127,9 @@ func (r *siteRunner) run(ctx context.Context, ask decide.Ask, bench lab.Bench) r
 	return run
 }
 
-func (r *siteRunner) runJob(ctx context.Context, job runner.Job, result *runner.Result) (err error) {
+func (r *siteRunner) runJob(ctx context.Context, bench lab.Bench, job runner.Job, result *runner.Result) (err error) {
 	defer RecoverBug(&err)
-	*result = r.w.Lab.Run(ctx, job)
+	*result = bench.Try(ctx, job, r.w.Lab.Run)
 	return nil
 }
 

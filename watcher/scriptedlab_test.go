@@ -104,8 +104,21 @@ func (l *scriptedLab) Build(_ context.Context, site lab.Site, recipe lab.Recipe,
 	bench.Binary.Path = bench.Browser.Path
 	bench.Polyfill.Label = cmp.Or(recipe.Polyfill, site.Polyfill)
 	bench.Server, bench.Reshape = &runner.Server{Dir: recipe.SDK}, recipe.Reshape
+	bench.Polyfill.Script = []byte(recipe.Packages.Releases())
 	return bench
 }
+
+// ReadApp has every package locked at 1.0.0.
+func (l *scriptedLab) ReadApp(_ context.Context, site lab.Site) lab.AppSource {
+	source := lab.AppSource{Locked: map[string]string{}}
+	for _, name := range site.App.Packages {
+		source.Locked[name] = "1.0.0"
+	}
+	return source
+}
+
+// builtWith returns what a run's build of the app has, as "a@1.0.0, b@2.0.0". It is empty for a run on the site itself.
+func builtWith(job runner.Job) string { return string(job.Environment.Polyfill.Script) }
 
 func (l *scriptedLab) Run(_ context.Context, job runner.Job) runner.Result {
 	var result runner.Result

@@ -40,7 +40,7 @@ func (w *Watcher) testSite(ctx context.Context, cycle *cycleInput, position int,
 	r := &siteRunner{w: w, cycle: cycle, site: site, battery: b}
 	defer r.release()
 
-	in := w.inputFor(cycle, site, stored, b)
+	in := w.inputFor(ctx, cycle, site, stored, b)
 	if loadErr != nil {
 		in.Refusal = record.RefusalOf(loadErr)
 	}
@@ -67,7 +67,7 @@ func (w *Watcher) testSite(ctx context.Context, cycle *cycleInput, position int,
 	return outcome
 }
 
-func (w *Watcher) inputFor(cycle *cycleInput, site Site, stored record.Site, b *battery.Battery) decide.Input {
+func (w *Watcher) inputFor(ctx context.Context, cycle *cycleInput, site Site, stored record.Site, b *battery.Battery) decide.Input {
 	in := decide.Input{
 		Now: cycle.now, Cycle: cycle.id, Forced: cycle.Force, Scheduled: cycle.Scheduled, Site: stored, Config: site.Config,
 		Probe: site.Probe, BlindAfter: w.BlindAfter, SnoozedUntil: cycle.snoozes[site.Name], WatchesToken: site.Target.TrialKey != nil,
@@ -92,6 +92,9 @@ func (w *Watcher) inputFor(cycle *cycleInput, site Site, stored record.Site, b *
 		in.Effects.Rationed = site.placesOrders() && len(in.Effects.Modes) > 0
 	}
 	facts := candidate.Facts{Site: site.Site, Readings: cycle.readings, Download: w.Download, NewPolyfill: site.optedIn(site.PolyfillLatest, b)}
+	if reader, can := w.Lab.(appReader); can && site.App != nil {
+		facts.App = reader.ReadApp(ctx, site.Site)
+	}
 	for _, channel := range w.Channels {
 		facts.Channels = append(facts.Channels, candidate.Channel{Name: channel.Name, Path: channel.Path, Stamp: lab.Stamp(channel.Path)})
 	}
@@ -100,6 +103,11 @@ func (w *Watcher) inputFor(cycle *cycleInput, site Site, stored record.Site, b *
 		return candidate.Plan(facts)
 	}
 	return in
+}
+
+// appReader is a Lab that can build a site from its source.
+type appReader interface {
+	ReadApp(ctx context.Context, site lab.Site) lab.AppSource
 }
 
 // adoptDigest takes a config digest of another scheme, as after an upgrade or a lost key, for today's.
@@ -147,6 +155,8 @@ func (s Site) concerns(id sources.ID) bool {
 		return id.Name == s.Name
 	case sources.KindPolyfill:
 		return strings.HasPrefix(s.Polyfill, id.Name+"@")
+	case sources.KindDependency:
+		return s.App != nil && slices.Contains(s.App.Packages, id.Name)
 	}
 	return true
 }

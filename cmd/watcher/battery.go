@@ -137,7 +137,7 @@ func (a *app) planTrials(ctx context.Context, c *config.Config, r batteryRequest
 			trials = append(trials, t)
 			continue
 		}
-		if t.recipe, err = swapped.recipeFor(site); err != nil {
+		if t.recipe, err = swapped.recipeFor(ctx, a.newLab(c), site); err != nil {
 			lacking = err
 			continue
 		}

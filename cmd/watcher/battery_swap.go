@@ -79,7 +79,7 @@ func channelBrowser(c *config.Config, name string) lab.Browser {
 }
 
 // recipeFor fails for a site that has no such candidate: what is installed must not pass for it.
-func (s resolvedSwap) recipeFor(site watcher.Site) (lab.Recipe, error) {
+func (s resolvedSwap) recipeFor(ctx context.Context, l *lab.Lab, site watcher.Site) (lab.Recipe, error) {
 	if s.kind == nil {
 		return s.recipe, nil
 	}
@@ -88,7 +88,7 @@ func (s resolvedSwap) recipeFor(site watcher.Site) (lab.Recipe, error) {
 			return lab.Recipe{}, usagef("--env %s: %s has no %s in the config", s.env, site.Name, key)
 		}
 	}
-	facts := candidate.Facts{Site: site.Site, Readings: map[sources.ID]sources.Reading{}}
+	facts := candidate.Facts{Site: site.Site, App: l.ReadApp(ctx, site.Site), Readings: map[sources.ID]sources.Reading{}}
 	for _, source := range s.state.Sources {
 		facts.Readings[source.ID] = source.Reading
 	}

@@ -123,14 +123,14 @@ func (a *app) runTrial(ctx context.Context, l *lab.Lab, cacheDir string, t *tria
 		defer queue.flush()
 		onVerdict = queue.add
 	}
-	t.Result = l.Run(ctx, runner.Job{
-		Site: t.site.Target, Battery: t.Battery, Environment: bench.Environment,
+	t.Result = bench.Try(ctx, runner.Job{
+		Site: t.site.Target, Battery: t.Battery,
 		Modes: t.modes, Cases: t.cases, Safe: t.safe, OnVerdict: onVerdict,
-	})
+	}, l.Run)
 	t.On.Browser, t.On.Polyfill, t.On.Server, t.On.Seal = bench.Binary, bench.Polyfill.Label, t.Used.Server, t.Battery.Seal
 	t.On.Browser.Version, t.On.SDK, t.On.Reshape = t.Used.Browser, t.recipe.SDK, t.recipe.Reshape
 	t.On.Browser.Product, t.Safe = t.Used.BrowserProduct, t.safe && t.site.Target.Effects
-	t.Gaps = t.gaps()
+	t.On.Packages, t.Gaps = t.recipe.Packages, t.gaps()
 	if err := t.saveScreenshots(filepath.Join(cacheDir, "screenshots")); err != nil {
 		a.log.Warn("cannot save a screenshot", "error", err)
 	}

@@ -73,6 +73,7 @@ var sourceKeys = map[sources.Kind]string{
 	sources.KindChrome:       "sources.chrome in the config",
 	sources.KindChromeStatus: "sources.chrome.status_url in the config",
 	sources.KindSDK:          "sources.sdks, github and npm in the config",
+	sources.KindDependency:   "npm.registry and the site's upgrade.npm in the config",
 	sources.KindPolyfill:     "npm.registry and the site's polyfill in the config",
 	sources.KindMCPProtocol:  "github and sources.mcp_protocol in the config",
 	sources.KindSite:         "the site's url, headers, mcp and version in the config",

@@ -78,6 +78,7 @@ Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		pages, command := splitAtDash(cmd, args)
 		r.target, r.mcpCommand, r.file = strings.Join(pages, ""), command, cmp.Or(a.configFile, config.LocalFile)
+		r.signsIn = r.login != ""
 		if err := r.checkPageFlags(cmd, len(pages) > 0); err != nil {
 			return err
 		}

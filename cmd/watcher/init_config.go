@@ -31,7 +31,7 @@ type newSite struct {
 	target, start, name, polyfill, browser string
 	timeout                                string
 	serve, storageState                    string
-	spa, originTrial                       bool
+	spa, originTrial, signsIn              bool
 	headers, cookies, secrets              []string
 	mcpURL                                 string
 	mcpCommand, mcpHeaders, mcpEnv         []string
@@ -120,6 +120,7 @@ func (s newSite) configText() (string, error) {
 	w.secrets("    ", "cookies", "--cookie", s.cookies)
 	w.secrets("    ", "secrets", "--secret", s.secrets)
 
+	s.writeUpgrade(&w)
 	s.writeServer(&w)
 	if s.isURL() && !config.IsLoopback(s.target) || s.mcpURL != "" && len(s.mcpCommand) == 0 && !config.IsLoopback(s.mcpURL) {
 		w.line("    # Cases that change data are skipped on a remote site, unless it allows them:")
@@ -177,11 +178,7 @@ func (w *configWriter) value(key, text string) {
 
 // command writes the command and dir of a section within a site.
 func (w *configWriter) command(args []string, dir string) {
-	var words []string
-	for _, word := range args {
-		words = append(words, draft.Quote(word))
-	}
-	w.line("      command: [%s]", strings.Join(words, ", "))
+	w.line("      command: %s", quotedList(args))
 	w.value("      dir", dir)
 }
 

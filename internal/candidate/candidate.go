@@ -47,6 +47,8 @@ type Facts struct {
 	Channels []Channel
 	// Download allows fetching browsers, and NewPolyfill putting newly published code into the page.
 	Download, NewPolyfill bool
+	// App is the source that the site is built from, if it has an upgrade.
+	App lab.AppSource
 	// Rehearsal holds the spec's changes that are still to be tried.
 	Rehearsal []record.SpecChange
 }
@@ -66,8 +68,19 @@ type Planned struct {
 	Visitors bool
 	// Untested says why there is no way to build it.
 	Untested string
+	// Reference, if set, is the recipe with the one difference taken out, where installed differs in more than that.
+	Reference *lab.Recipe
+	// Parts are those of the difference that can be held back by themselves, the smallest first. Whole names all of it.
+	Parts []Part
+	Whole string
 	// Kind is filled in by Plan.
 	Kind Kind
+}
+
+// Part is some of what a candidate differs in.
+type Part struct {
+	Name    string
+	Without lab.Recipe
 }
 
 // Plan lists a site's candidates.

@@ -45,6 +45,17 @@ var kinds = []Kind{
 		Flags:   func(_ string, on record.Conditions) []string { return []string{"--polyfill", on.Polyfill} },
 	},
 	{
+		Name: record.DepsLatest, Cause: record.ByDependency, Plan: planDeps,
+		Modes:   []battery.Mode{battery.None, battery.Polyfill, battery.Native},
+		Version: func(on record.Conditions) string { return on.Packages.Releases() },
+		Label:   labelled("Newest packages"),
+		Title:   func(_ string, on record.Conditions) string { return on.Packages.Releases() },
+		Reach:   "visitors are not affected until you upgrade",
+		Flags:   byName,
+		Lacks:   lacksApp,
+		Absent:  "no cycle has read a release that is newer than its locked versions",
+	},
+	{
 		Name: record.SDKLatest, Cause: record.BySDK, Plan: planSDK,
 		Modes:   []battery.Mode{battery.MCP},
 		Version: func(on record.Conditions) string { return on.SDK },

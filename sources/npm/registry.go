@@ -46,6 +46,8 @@ type Release struct {
 	Version, ETag string
 	// Deprecated is the publisher's message, if any.
 	Deprecated string
+	// Previous is the release just below it, if any.
+	Previous string
 }
 
 // Latest makes one request for a package's latest release. It returns last, which may be zero, if
@@ -59,7 +61,7 @@ func (r *Registry) Latest(ctx context.Context, name string, last Release) (Relea
 	if err := checkVersion(version); err != nil {
 		return Release{}, fmt.Errorf(`the "latest" tag of %s: %w`, name, err)
 	}
-	return Release{Version: version, ETag: reply.ETag, Deprecated: meta.Versions[version].deprecation()}, nil
+	return Release{Version: version, ETag: reply.ETag, Deprecated: meta.Versions[version].deprecation(), Previous: meta.releaseBefore(version)}, nil
 }
 
 type metadata struct {

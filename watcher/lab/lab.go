@@ -31,7 +31,7 @@ type Options struct {
 	Download bool
 	Builds   chrome.Builds
 	NPM      *npm.Registry
-	// Dir holds site locks, scratch copies and past polyfill files.
+	// Dir holds site locks, scratch copies, builds of apps and past polyfill files.
 	Dir string
 	// Private lists the files and folders that newly published code must not read.
 	Private []string
@@ -50,6 +50,7 @@ type Site struct {
 	Polyfill string
 	Server   *runner.Server
 	Upgrade  *Upgrade
+	App      *App
 }
 
 // Recipe says how an environment differs from installed. The zero value is installed.
@@ -60,6 +61,8 @@ type Recipe struct {
 	// SDK is the version to upgrade the server to.
 	SDK     string
 	Reshape []runner.Reshape
+	// Packages, if any, are installed in a copy of the site's App, whose build then stands in for its pages.
+	Packages record.Packages
 }
 
 // Bench is an environment ready to run on. A part that could not be had carries its error,
@@ -68,6 +71,10 @@ type Bench struct {
 	runner.Environment
 	// Binary identifies the browser; its version is known only once it has run.
 	Binary record.Browser
+	// Source and LockedSDK are as in record.Conditions.
+	Source    string
+	LockedSDK record.Package
+	app       *builtApp
 	// scratch is a folder that lives as long as the bench.
 	scratch string
 	// inUse keeps another process from pruning what the bench is made of.
@@ -79,6 +86,9 @@ func (b Bench) Close() error {
 	if b.inUse != nil {
 		defer b.inUse.Close()
 	}
+	if b.app != nil && b.app.root != nil {
+		defer b.app.root.Close()
+	}
 	return removeTree(b.scratch)
 }
 
@@ -87,6 +97,8 @@ type Lab struct {
 	Options
 
 	chosen choice
+	// throwaway, if set, holds the builds of apps in place of the cache.
+	throwaway string
 
 	mu     sync.Mutex
 	runner *runner.Runner
@@ -122,7 +134,11 @@ func (l *Lab) Build(ctx context.Context, site Site, recipe Recipe, modes []batte
 		if err != nil {
 			server = &runner.Server{Err: err}
 		}
-		bench.Server, bench.scratch = server, scratch
+		bench.Server, bench.scratch, bench.LockedSDK = server, scratch, lockedSDK(site)
+	}
+	if len(recipe.Packages) > 0 {
+		bench.app = l.app(ctx, site, recipe.Packages)
+		bench.Source = bench.app.source
 	}
 	return bench
 }
@@ -189,7 +205,7 @@ func (l *Lab) Rest() {
 	l.runner, l.fetched = nil, nil
 }
 
-// Prune removes the downloaded browsers and past polyfill files that none of the conditions name,
+// Prune removes the downloaded browsers, past polyfill files and builds of apps that none of the conditions name,
 // and what a killed process left. While any process has a bench, that is left to a later call.
 func (l *Lab) Prune(keep []record.Conditions) error {
 	runner.SweepProfiles("")
@@ -201,7 +217,7 @@ func (l *Lab) Prune(keep []record.Conditions) error {
 	if err := removeTree(l.scratchDir()); err != nil {
 		return err
 	}
-	if err := l.prunePolyfills(keep); err != nil {
+	if err := errors.Join(l.prunePolyfills(keep), l.pruneApps(keep)); err != nil {
 		return err
 	}
 	return l.pruneBuilds(keep)

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -19,51 +20,94 @@ const (
 // copyTree copies a folder without its git history and without the private paths, which
 // often lie beside a server. A link that leaves the folder is replaced by what it points
 // to, so that nothing done in the copy can reach the original.
-func copyTree(ctx context.Context, from, to string, private []string) error {
-	c := copier{root: from}
-	for _, path := range private {
-		if info, err := os.Stat(path); err == nil {
-			c.private = append(c.private, info)
+func copyTree(ctx context.Context, t tree, to string) error {
+	return t.walk(ctx, func(name string, info fs.FileInfo, link string) error {
+		switch target := filepath.Join(to, name); {
+		case link != "":
+			return os.Symlink(link, target)
+		case info.IsDir():
+			return os.Mkdir(target, 0o700)
+		default:
+			return copyFile(filepath.Join(t.root, name), target, info.Mode().Perm())
 		}
-	}
-	return c.copy(ctx, from, to)
+	})
 }
 
-type copier struct {
+// stampTree returns text that changes when a file that copyTree would copy does. It reads none of them.
+func stampTree(ctx context.Context, t tree) (string, error) {
+	hash := sha256.New()
+	err := t.walk(ctx, func(name string, info fs.FileInfo, link string) error {
+		switch {
+		case link != "":
+			fmt.Fprintf(hash, "%q %q\n", name, link)
+		case !info.IsDir():
+			fmt.Fprintf(hash, "%q %d %d\n", name, info.Size(), info.ModTime().UnixNano())
+		}
+		return nil
+	})
+	return fmt.Sprintf("%.6x", hash.Sum(nil)), err
+}
+
+// tree is a folder, less its git history, the private paths, and whatever has a name in without.
+type tree struct {
+	root             string
+	private, without []string
+}
+
+// visitor gets a file or a folder, or else the target of a link that stays inside the tree.
+type visitor func(name string, info fs.FileInfo, link string) error
+
+func (t tree) walk(ctx context.Context, visit visitor) error {
+	w := walker{root: t.root, without: append([]string{".git"}, t.without...), visit: visit}
+	for _, path := range t.private {
+		if info, err := os.Stat(path); err == nil {
+			w.private = append(w.private, info)
+		}
+	}
+	return w.walk(ctx, ".")
+}
+
+type walker struct {
 	root         string
 	private      []fs.FileInfo
+	without      []string
+	visit        visitor
 	bytes, files int64
 }
 
-func (c *copier) copy(ctx context.Context, from, to string) error {
-	if c.files++; c.files > maxTreeFiles || c.bytes > maxTreeBytes {
-		return fmt.Errorf("%s holds more than %d files or %d GB", c.root, maxTreeFiles, maxTreeBytes>>30)
+func (w *walker) walk(ctx context.Context, name string) error {
+	if w.files++; w.files > maxTreeFiles || w.bytes > maxTreeBytes {
+		return fmt.Errorf("%s holds more than %d files or %d GB", w.root, maxTreeFiles, maxTreeBytes>>30)
 	}
-	if target, err := os.Readlink(from); err == nil && from != c.root && !filepath.IsAbs(target) {
-		if inside, err := filepath.Rel(c.root, filepath.Join(filepath.Dir(from), target)); err == nil && filepath.IsLocal(inside) {
-			return os.Symlink(target, to)
+	if slices.Contains(w.without, filepath.Base(name)) {
+		return nil
+	}
+	path, isRoot := filepath.Join(w.root, name), name == "."
+	if target, err := os.Readlink(path); err == nil && !isRoot && !filepath.IsAbs(target) {
+		if filepath.IsLocal(filepath.Join(filepath.Dir(name), target)) {
+			return w.visit(name, nil, target)
 		}
 	}
-	info, err := os.Stat(from)
+	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && from != c.root:
+	case errors.Is(err, fs.ErrNotExist) && !isRoot:
 		return nil // a dangling link
 	case err != nil:
 		return err
-	case filepath.Base(from) == ".git", slices.ContainsFunc(c.private, func(p fs.FileInfo) bool { return os.SameFile(p, info) }):
+	case slices.ContainsFunc(w.private, func(p fs.FileInfo) bool { return os.SameFile(p, info) }):
 		return nil
 	case info.Mode().IsRegular():
-		c.bytes += info.Size()
-		return copyFile(from, to, info.Mode().Perm())
+		w.bytes += info.Size()
+		return w.visit(name, info, "")
 	case !info.IsDir():
 		return nil
 	}
-	entries, err := os.ReadDir(from)
-	if err := errors.Join(err, ctx.Err(), os.Mkdir(to, 0o700)); err != nil {
+	entries, err := os.ReadDir(path)
+	if err := errors.Join(err, ctx.Err(), w.visit(name, info, "")); err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if err := c.copy(ctx, filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
+		if err := w.walk(ctx, filepath.Join(name, entry.Name())); err != nil {
 			return err
 		}
 	}

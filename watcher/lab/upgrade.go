@@ -1,30 +1,25 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
-	"time"
 
 	"webmcp-watcher/battery/runner"
-	"webmcp-watcher/internal/child"
-	"webmcp-watcher/internal/confine"
+	"webmcp-watcher/internal/nodeapp"
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/record"
 )
 
-// VersionPlaceholder stands for the new version in an upgrade command.
-const VersionPlaceholder = "{{version}}"
-
-const upgradeTimeout = 10 * time.Minute
-
-// Whoever can publish a release chooses its version, so it must not be able to pass for a flag, a path or a URL.
-var safeVersion = regexp.MustCompile(`^v?[0-9][0-9A-Za-z.+-]{0,63}$`)
+// These stand for the new version and its package in an upgrade command.
+const (
+	VersionPlaceholder = "{{version}}"
+	PackagePlaceholder = "{{package}}"
+)
 
 // Upgrade says how to move a site's MCP server to a new release of its SDK.
 type Upgrade struct {
@@ -44,76 +39,41 @@ func (l *Lab) upgrade(ctx context.Context, site Site, version string) (server *r
 	if site.Upgrade == nil || site.Server == nil || len(site.Server.Command) == 0 {
 		return nil, "", errors.New("an SDK can be tested only where mcp has a command and an upgrade")
 	}
-	if !safeVersion.MatchString(version) {
-		return nil, "", fmt.Errorf("%q is not a version that may be put into a command", version)
-	}
-	unconfinable := confine.Available()
-	if unconfinable != nil && !site.Upgrade.Unconfined {
-		return nil, "", fmt.Errorf("the new SDK cannot be confined here (%w); set mcp.upgrade.unconfined to run it anyway", unconfinable)
-	}
-	if err := os.MkdirAll(l.scratchDir(), 0o700); err != nil {
+	if err := cmp.Or(checkVersion(version), checkConfinement("mcp.upgrade.unconfined", site.Upgrade.Unconfined)); err != nil {
 		return nil, "", err
 	}
-	if scratch, err = os.MkdirTemp(l.scratchDir(), "sdk-"); err != nil {
+	if scratch, err = l.newScratch("sdk-"); err != nil {
 		return nil, "", err
 	}
-	dir := filepath.Join(scratch, "server")
-	if err := copyTree(ctx, site.Server.Dir, dir, l.Private); err != nil {
+	box := sandbox{lab: l, original: site.Server.Dir, dir: filepath.Join(scratch, "server"), writable: []string{scratch}}
+	if err := copyTree(ctx, tree{root: box.original, private: l.Private}, box.dir); err != nil {
 		return nil, scratch, fmt.Errorf("copy the server's folder: %w", err)
 	}
-	// A path into the original would run the old SDK, and pass for a test of the new one.
-	original := regexp.MustCompile(regexp.QuoteMeta(filepath.Clean(site.Server.Dir)) + `([/:,;"'\s]|$)`)
-	move := func(text string) string {
-		return original.ReplaceAllString(text, strings.ReplaceAll(dir, "$", "$$")+"$1")
-	}
-	moveEnv := func(env map[string]secret.String) map[string]secret.String {
-		moved := map[string]secret.String{}
-		for name, value := range env {
-			moved[name] = secret.String(move(value.Reveal()))
-		}
-		return moved
-	}
-	prepare := func(command []string) []string {
-		argv := make([]string, len(command))
-		for i, arg := range command {
-			argv[i] = strings.ReplaceAll(move(arg), VersionPlaceholder, version)
-		}
-		if unconfinable != nil {
-			return argv
-		}
-		return confine.Wrap(l.Self, confine.Policy{ReadWrite: []string{scratch}, Deny: l.Private}, argv)
-	}
-
-	upgrade := Upgrade{SDK: site.Upgrade.SDK, Command: prepare(site.Upgrade.Command), Env: moveEnv(site.Upgrade.Env)}
-	if err := l.runUpgrade(ctx, upgrade, dir); err != nil {
+	if err := box.install(ctx, filled(site.Upgrade.Command, VersionPlaceholder, version), site.Upgrade.SDK.Name, site.Upgrade.Env); err != nil {
 		return nil, scratch, err
 	}
 	upgraded := *site.Server
-	upgraded.Command, upgraded.Dir, upgraded.Env = prepare(site.Server.Command), dir, moveEnv(site.Server.Env)
+	upgraded.Command, upgraded.Dir, upgraded.Env = box.command(filled(site.Server.Command, VersionPlaceholder, version)), box.dir, box.env(site.Server.Env)
 	return &upgraded, scratch, nil
 }
 
-func (l *Lab) runUpgrade(ctx context.Context, upgrade Upgrade, dir string) error {
-	ctx, cancel := context.WithTimeout(ctx, upgradeTimeout)
-	defer cancel()
-	env := map[string]secret.String{}
-	// Confined, npm cannot read the file in which this machine names its registry.
-	if registry, err := l.NPM.URL(ctx, upgrade.SDK.Name); err == nil {
-		env["npm_config_registry"] = secret.String(registry)
+// lockedSDK names the site's SDK with the version that its server has today, which is known only for one from npm.
+func lockedSDK(site Site) (sdk record.Package) {
+	if site.Upgrade == nil || site.Server == nil {
+		return sdk
 	}
-	maps.Copy(env, upgrade.Env)
+	sdk.Name = site.Upgrade.SDK.Name
+	if project, err := nodeapp.Open(os.DirFS(site.Server.Dir)); err == nil {
+		sdk.Locked = project.Installed(sdk.Name)
+	}
+	return sdk
+}
 
-	var output child.Tail
-	cmd := child.Command(ctx, upgrade.Command, env)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &output, &output
-	err := child.Run(cmd)
-	if err == nil {
-		return nil
+func (l *Lab) newScratch(prefix string) (string, error) {
+	if err := os.MkdirAll(l.scratchDir(), 0o700); err != nil {
+		return "", err
 	}
-	lines := output.Lines()
-	redactor := secret.Redactor(append(secret.Settings(env), secret.InURL(upgrade.Command...)...)...)
-	said := redactor.Replace(strings.Join(lines[max(0, len(lines)-4):], " · "))
-	return fmt.Errorf("the upgrade command failed (%w): %.600s", errors.Join(ctx.Err(), err), said)
+	return os.MkdirTemp(l.scratchDir(), prefix)
 }
 
 func (l *Lab) scratchDir() string { return filepath.Join(l.Dir, "scratch") }

@@ -69,8 +69,9 @@ type Purpose string
 // The further runs.
 const (
 	Confirming  Purpose = "confirm"   // does a new failure repeat?
-	HoldingBack Purpose = "hold-back" // does the previous browser or polyfill undo a flip?
+	HoldingBack Purpose = "hold-back" // does the previous browser, polyfill or package undo a flip?
 	Control     Purpose = "control"   // how does installed fare without the cases that have effects?
+	Reference   Purpose = "reference" // how does a candidate fare with its one difference taken out?
 )
 
 // Reason is why a run was owed.
@@ -106,6 +107,8 @@ type Flip struct {
 	From  battery.Status `json:"from"`
 	To    battery.Status `json:"to"`
 	Cause Cause          `json:"cause"`
+	// Package names the dependency that is the cause, or as "a, b" those that are only together.
+	Package string `json:"package,omitempty"`
 	// Because describes the cause, such as "Chrome 150.0.7871.100 → 156.0.8078.159".
 	Because string `json:"because,omitempty"`
 	Detail  string `json:"detail,omitempty"`
@@ -134,13 +137,14 @@ type Cause string
 
 // The causes.
 const (
-	BySite     Cause = "site"
-	ByChrome   Cause = "chrome"
-	ByPolyfill Cause = "polyfill"
-	BySDK      Cause = "sdk"
-	BySpec     Cause = "spec"
-	ByBattery  Cause = "battery"
-	ByUnknown  Cause = "unknown"
+	BySite       Cause = "site"
+	ByChrome     Cause = "chrome"
+	ByPolyfill   Cause = "polyfill"
+	BySDK        Cause = "sdk"
+	ByDependency Cause = "dependency"
+	BySpec       Cause = "spec"
+	ByBattery    Cause = "battery"
+	ByUnknown    Cause = "unknown"
 )
 
 // Guidance is what to do about a site.
@@ -152,6 +156,8 @@ type Guidance struct {
 	// Evidence lists the contract differences and diagnoses that the advice rests on.
 	Evidence []string `json:"evidence,omitempty"`
 	Command  string   `json:"command"`
+	// URL tells of the release that is to blame.
+	URL string `json:"url,omitempty"`
 	// Known is an entry to paste into known.yaml.
 	Known string `json:"known,omitempty"`
 }
@@ -175,6 +181,8 @@ type Notice struct {
 	Text string `json:"text"`
 	// Untested marks a remark on a release that the site was not tested with.
 	Untested bool `json:"untested,omitempty"`
+	// Harmless marks a remark on releases that the app was built with, and passed on.
+	Harmless bool `json:"harmless,omitempty"`
 	// Env and Incident name the incident that it tells of, if any.
 	Env      string       `json:"env,omitempty"`
 	Incident IncidentKind `json:"incident,omitempty"`

@@ -19,6 +19,7 @@ const (
 	ChromeStable   = chromePrefix + "stable"
 	PolyfillLatest = "polyfill-latest"
 	SDKLatest      = "sdk-latest"
+	DepsLatest     = "deps-latest"
 	SpecDraft      = "spec-draft"
 
 	chromePrefix = "chrome-"
@@ -254,6 +255,9 @@ type Baseline struct {
 	Cause Cause     `json:"cause,omitempty"`
 	// Because describes the cause, such as "Chrome 150.0.7871.100 → 156.0.8078.159".
 	Because string `json:"because,omitempty"`
+	// Package is as in Flip, and Span has the versions of the cause that the failure began between.
+	Package string `json:"package,omitempty"`
+	Span    Span   `json:"span,omitzero"`
 	// Proven says that holding the cause back removed the whole of the failure.
 	Proven bool `json:"proven,omitempty"`
 	// Suspect says that the cause could not be held back to make sure.
@@ -277,6 +281,11 @@ type Conditions struct {
 	// SDK is the version that the server was upgraded to.
 	SDK     string           `json:"sdk,omitempty"`
 	Reshape []runner.Reshape `json:"reshape,omitempty"`
+	// LockedSDK is that SDK as the server has it today, where that is known.
+	LockedSDK Package `json:"locked_sdk,omitzero"`
+	// Packages are what the app was built with, and Source changes when what it was built from does.
+	Packages Packages `json:"packages,omitempty"`
+	Source   string   `json:"source,omitempty"`
 	// Deploy names the site's deploy; empty where deploys cannot be seen.
 	Deploy string `json:"deploy,omitempty"`
 	// Config is a digest of the site's config.

@@ -114,6 +114,7 @@ func (t *Text) guidance(guidance []record.Guidance) {
 		for _, line := range g.Evidence {
 			t.Printf("    ↳ %s", line)
 		}
+		t.block("    ↳ ", g.URL)
 		t.block("      ", g.Command)
 		t.block("      ", g.Known)
 	}

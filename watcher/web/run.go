@@ -175,6 +175,8 @@ func newRunView(run record.Run) runView {
 		view.Why = "repeated from a clean start"
 	case record.Control:
 		view.Why = "without the cases that have effects, to compare with a candidate"
+	case record.Reference:
+		view.Why = "on the locked versions, to compare"
 	case record.HoldingBack:
 		view.Why = "with one change held back"
 	default:

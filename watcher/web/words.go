@@ -183,6 +183,9 @@ func versions(on record.Conditions, modes map[battery.Mode][]battery.Verdict) []
 	add(ran(battery.Polyfill), "", on.Polyfill)
 	add(ran(battery.MCP), "", on.Server)
 	add(ran(battery.MCP), "SDK ", on.SDK)
+	for _, pkg := range on.Packages {
+		add(true, pkg.Name+" ", pkg.Version)
+	}
 	return list
 }
 

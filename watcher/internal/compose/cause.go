@@ -13,6 +13,8 @@ func because(e decide.Explanation) string {
 	before, now := e.Before, e.Now
 	var text string
 	switch {
+	case e.HasReference:
+		return now.Packages.Named(e.Part).Moves() + "; the same source does not fail this way on the locked versions"
 	case e.Compared:
 		return envVersion(record.Environment{Name: e.Env, On: now}) + "; the same site does not fail this way on installed"
 	case e.Cause == record.BySite:

@@ -26,19 +26,46 @@ func (s *Site) changeNotes(c decide.Conclusion, changes []sources.Change) (notes
 		tester, tested := lists.Find(c.Plan, func(p candidate.Planned) bool { return slices.Contains(p.Sources, change.ID()) })
 		switch {
 		case tested:
-			notes = append(notes, s.candidateNotes(change, *c.Site.Environment(tester.Name))...)
+			notes = append(notes, s.candidateNotes(change, *c.Site.Environment(tester.Name), c.Site.Environment(record.Installed).Verdicts)...)
 		case change.Source == sources.KindSpec:
 			notes = append(notes, s.specNotes(change, c.Site.Usage)...)
-		case change.Source == sources.KindSDK && hasServer:
-			notes = append(notes, s.untested(change, "was not tested: "+candidate.HowToTestSDK))
 		case change.Source == sources.KindMCPProtocol && hasServer:
 			notes = append(notes, s.protocolNote(change.To, c.Runs))
+		default:
+			if why := s.whyUnused(change, c.Site); why != "" {
+				notes = append(notes, s.untested(change, "was not tested: "+why))
+			}
 		}
 	}
 	return notes
 }
 
-func (s *Site) candidateNotes(change sources.Change, env record.Environment) []record.Notice {
+// whyUnused is for a change that no candidate tests. It is empty for one that is no release, or that installed has.
+func (s *Site) whyUnused(change sources.Change, site record.Site) string {
+	modes := s.Battery.Modes()
+	hasPage, hasServer := len(lists.Without(modes, []battery.Mode{battery.MCP})) > 0, slices.Contains(modes, battery.MCP)
+	switch change.Source {
+	case sources.KindSDK:
+		if hasServer {
+			return candidate.HowToTestSDK
+		}
+		return "the site has no MCP server; if its page bundles the package, list that under upgrade.npm"
+	case sources.KindChrome, sources.KindPolyfill, sources.KindDependency:
+	default:
+		return ""
+	}
+	switch {
+	case !hasPage:
+		return "the battery has no page"
+	case change.Source == sources.KindChrome:
+		return "the channel is not among the site's candidates"
+	case site.Environment(record.Installed).On.Polyfill == change.Name+"@"+change.To:
+		return ""
+	}
+	return "it is no newer than the version that the site has"
+}
+
+func (s *Site) candidateNotes(change sources.Change, env record.Environment, installed []battery.Verdict) []record.Notice {
 	switch {
 	case env.Pending:
 		return []record.Notice{s.untested(change, "is "+env.Untested)}
@@ -46,6 +73,8 @@ func (s *Site) candidateNotes(change sources.Change, env record.Environment) []r
 		return []record.Notice{s.untested(change, "was not tested: "+env.Untested)}
 	case len(env.Owed) > 0, len(env.Failures()) > 0:
 		return nil
+	case len(env.On.Packages) > 0:
+		return []record.Notice{s.upgradeNote(env, installed)}
 	}
 	return []record.Notice{s.remark("tested on %s: %s", envVersion(env), score(env.Verdicts))}
 }

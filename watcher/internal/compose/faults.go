@@ -26,6 +26,8 @@ func impact(failures []record.Baseline) string {
 	switch tools := unusableTools(failures); {
 	case has(battery.FaultServer), has(battery.FaultWire):
 		parts = append(parts, "agents cannot use the MCP server")
+	case has(battery.FaultBuild):
+		return "the app does not build"
 	case has(battery.FaultToken):
 		parts = append(parts, "visitors get no tools")
 	case len(tools) > mostFaults:

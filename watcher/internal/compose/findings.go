@@ -189,7 +189,7 @@ func (v View) failureHeadline(site string, env record.Environment, incident reco
 	}
 	what, broken := impact(failures), incident.Action == record.Fix
 	if kind, isCandidate := candidate.Of(env.Name); isCandidate {
-		title, when := envTitle(env), reach(env, v.Now)
+		title, when := envTitle(withBlamed(env, failures)), reach(env, v.Now)
 		switch {
 		case !broken:
 			return fmt.Sprintf("%s differs from its contract on %s: %s; %s", site, title, what, when)
@@ -265,7 +265,7 @@ func (v View) openFinding(site record.Site, incident record.Incident, n record.N
 		f.headline = fmt.Sprintf("%s is still failing: %s", site.Name, incident.Summary)
 	default:
 		f = v.failureFinding(site, *env, incident, env.Failures())
-		f.headline = fmt.Sprintf("%s still fails with %s: %s; %s", site.Name, envTitle(*env), incident.Summary, reach(*env, v.Now))
+		f.headline = fmt.Sprintf("%s still fails with %s: %s; %s", site.Name, envTitle(withBlamed(*env, env.Failures())), incident.Summary, reach(*env, v.Now))
 	}
 	f.reminds = n.Kind == record.StillFailing || n.Kind == record.ShipsSoon
 	if n.Kind == record.StillFailing {

@@ -41,6 +41,7 @@ var faultText = map[battery.Fault]string{
 	battery.FaultHang:        "A tool or the page hangs or crashes.",
 	battery.FaultServer:      "The MCP server does not start, or dies.",
 	battery.FaultWire:        "The MCP server breaks the protocol, or locks clients out.",
+	battery.FaultBuild:       "The build or its type check fails.",
 	battery.FaultLifecycle:   "Tools do not come and go as they should.",
 	battery.FaultToken:       "Visitors get no tools without a valid origin-trial token; deploy a new one.",
 }
@@ -55,7 +56,7 @@ func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidanc
 	modes := lists.Distinct(a.Failures, func(b record.Baseline) battery.Mode { return b.Mode })
 	g := record.Guidance{
 		Site: s.Name, Env: env.Name, Action: a.Action, Text: groundText[a.Ground], Evidence: evidence(a.Failures),
-		Command: s.repeat(env.Name, env.On, s.Rationed && env.Name != record.Installed, modes...),
+		Command: s.repeat(env.Name, env.On, s.Rationed && env.Name != record.Installed, modes...), URL: s.releaseURL(a.Failures),
 	}
 	for _, entry := range a.Known {
 		g.Known += battery.KnownEntry(entry.Verdict, entry.Browser)

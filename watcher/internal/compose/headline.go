@@ -38,6 +38,9 @@ func (v View) headline(findings []finding) (string, notify.Tone) {
 }
 
 func (v View) quietHeadline() (string, notify.Tone) {
+	if line := v.safeUpgrades(); line != "" {
+		return line, notify.Good
+	}
 	lead, tone := "No change", notify.Good
 	if changes := v.News.Changes; len(changes) > 0 {
 		names := list(lists.Distinct(changes, func(c sources.Change) string { return sourceName(c.ID()) }))

@@ -47,7 +47,7 @@ func (v View) Messages() []Draft {
 		for j, group := range groups {
 			m.Sections = append(m.Sections, findingSection(group, j == 0))
 		}
-		if i == 0 {
+		if i == 0 && v.safeUpgrades() == "" {
 			m.Sections = append(m.Sections, v.changeSection(findings), v.noteSection(findings))
 			m.Details = v.asides()
 		}
@@ -108,6 +108,9 @@ func findingSection(group []finding, leads bool) notify.Section {
 	}
 	for _, line := range f.lines {
 		add(line, false)
+	}
+	if address := f.guidance.URL; address != "" {
+		section.Lines = append(section.Lines, notify.Line{Text: "What changed in the release", URL: address})
 	}
 	add(f.guidance.Text, false)
 	add(f.guidance.Command, true)

@@ -106,6 +106,8 @@ func Say(event decide.Event) string {
 		return unconfirmed(e.Repeat)
 	case decide.MayDependOn:
 		return "it may depend on " + cmp.Or(e.Case, "a case") + ", which has effects and was left out of this run"
+	case decide.NotComparable:
+		return "it says nothing of the release, since a build on the locked versions does not pass either: " + e.Reference.Detail
 	case decide.Failing:
 		return impact(e.Failures)
 	case decide.Unreachable:

@@ -36,9 +36,10 @@ func (s *Site) Word(c decide.Conclusion, changes []sources.Change) (record.Site,
 		state.Guidance = append(state.Guidance, s.guidance(advice, state.Refusal))
 	}
 	for i, run := range runs {
-		// No flag holds a browser back, and a rehearsal that has ended cannot be run again.
+		// No flag holds a browser or a package back, and a rehearsal that has ended cannot be run again.
 		ended := len(run.On.Reshape) > 0 && len(state.Rehearsal) == 0
-		if run.Purpose != record.HoldingBack && !ended {
+		heldBack := run.Purpose == record.HoldingBack || run.Purpose == record.Reference
+		if !heldBack && !ended {
 			runs[i].Repeat = s.repeat(run.Env, run.On, run.Safe)
 		}
 	}

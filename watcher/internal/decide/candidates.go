@@ -41,16 +41,19 @@ func (c *siteCycle) testCandidate(p candidate.Planned) {
 		c.examineInstalled(record.Comparison, modesOf(doubted))
 		env.Key = key
 	}
-	confirmed := c.confirm(j, c.doubtUncontrolled(c.skipExcused(first.Run), first.Run), func(modes []battery.Mode) []battery.Verdict {
+	verdicts := c.doubtUncontrolled(c.skipExcused(first.Run), first.Run)
+	ownFailuresOnly := c.againstReference(p, ask, j, j.newFailures(verdicts))
+	confirmed := c.confirm(j, ownFailuresOnly(verdicts), func(modes []battery.Mode) []battery.Verdict {
 		again := first.Run
 		again.Verdicts = c.repeat(ask, modes)
-		return c.skipExcused(again)
+		return ownFailuresOnly(c.skipExcused(again))
 	})
 	flips := j.diff(confirmed.verdicts)
 	for i := range flips {
 		c.explainCandidate(&flips[i], p.Kind, first.Run.On)
 		flips[i].Echo = c.isEcho(flips[i], p)
 	}
+	c.nameParts(p, ask, flips)
 	c.takeIn(j, first, confirmed, flips)
 	c.remarkIfInconclusive(*env)
 	c.concludeRehearsal(*env)

@@ -24,17 +24,23 @@ type Explanation struct {
 	Suspect bool
 	// Compared says that the cause is a candidate's one difference, and that installed does not fail.
 	Compared bool
+	// HasReference adds that the candidate does not fail without that difference, and Part names the part of it to blame.
+	HasReference bool
+	Part         string
+	// Passed is what the check last passed on, with another version of the cause.
+	Passed record.Conditions
 }
 
 func (c *siteCycle) explanation(f flip, before, now record.Conditions) Explanation {
 	return Explanation{
-		Cause: record.ByUnknown, Env: f.Env, Failure: f.To == battery.Fail, Before: before, Now: now,
+		Cause: record.ByUnknown, Env: f.Env, Failure: f.To == battery.Fail, Before: before, Now: now, Passed: before,
 		Deployed: c.deployed() || differ(before.Deploy, now.Deploy),
 	}
 }
 
 func (c *siteCycle) blame(f *flip, e Explanation) {
 	f.Cause, f.Because, f.Suspect = e.Cause, c.in.Say(e), e.Suspect
+	f.explanation = e
 	f.noDeploy = e.Cause == record.BySite && !e.Deployed
 }
 
@@ -220,6 +226,9 @@ func (c *siteCycle) explainCandidate(f *flip, kind candidate.Kind, now record.Co
 		// It is the very thing that is installed, and passes there.
 	default:
 		e.Cause, e.Compared, f.proven = kind.Cause, true, true
+		if f.before.Status != battery.Pass || !slices.Contains(changed, kind.Cause) {
+			e.Passed = installed.On
+		}
 	}
 	c.blame(f, e)
 }

@@ -79,6 +79,8 @@ type (
 	Unconfirmed struct{ Repeat battery.Verdict }
 	// MayDependOn is the detail of a failure that a skipped case could have caused.
 	MayDependOn struct{ Case string }
+	// NotComparable is the detail of a failure that the candidate's reference does not clear.
+	NotComparable struct{ Reference battery.Verdict }
 	// NothingToRehearse is why a rehearsal that the browser has caught up with has no verdicts.
 	NothingToRehearse struct{}
 	// SpecCommit cites a revision of the spec.
@@ -108,6 +110,7 @@ func (RehearsalPassed) event()   {}
 func (FailedOnce) event()        {}
 func (Unconfirmed) event()       {}
 func (MayDependOn) event()       {}
+func (NotComparable) event()     {}
 func (Failing) event()           {}
 func (Unreachable) event()       {}
 func (Explanation) event()       {}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/candidate"
 	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 )
@@ -18,7 +19,16 @@ type flip struct {
 	// proven says that holding the cause back undid the flip.
 	proven bool
 	// noDeploy is as in record.Baseline.
-	noDeploy bool
+	noDeploy    bool
+	explanation Explanation
+}
+
+// span has the versions between which a failure began.
+func (f flip) span() record.Span {
+	if f.To != battery.Fail {
+		return record.Span{}
+	}
+	return candidate.Span(f.Cause, f.explanation.Passed, f.explanation.Now, f.Package)
 }
 
 // judge compares an environment's verdicts with its baselines.
@@ -124,6 +134,7 @@ func (j judge) rebase(verdicts []battery.Verdict, flips []flip, on record.Condit
 			// What was failing already is still there with the cause held back.
 			next.Proven = f.proven && (f.before.Status != battery.Fail || next.Proven)
 			next.Since, next.Cause, next.Because, next.Suspect, next.NoDeploy = now, f.Cause, f.Because, f.Suspect, f.noDeploy
+			next.Package, next.Span = f.Package, f.span()
 		}
 		if i := slices.IndexFunc(baselines, func(b record.Baseline) bool { return sameCheck(b.Verdict, v) }); i >= 0 {
 			baselines[i] = next

@@ -70,6 +70,11 @@ func verdictSettings(dir string, site watcher.Site) settings {
 			s["mcp.oauth"], s["mcp.oauth.client_id"], s["mcp.oauth.scopes"] = true, oauth.ID, oauth.Scopes
 		}
 	}
+	if app := site.App; app != nil {
+		s["upgrade.dir"], s["upgrade.command"], s["upgrade.build"] = app.Dir, app.Install, app.Build
+		s["upgrade.dist"], s["upgrade.unconfined"] = app.Dist, app.Unconfined
+		s.addSecrets("upgrade.env", app.Env)
+	}
 	if upgrade := site.Upgrade; upgrade != nil {
 		s["mcp.upgrade.sdk"], s["mcp.upgrade.command"] = upgrade.SDK.Name, upgrade.Command
 		s["mcp.upgrade.unconfined"] = upgrade.Unconfined

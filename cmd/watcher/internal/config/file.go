@@ -127,6 +127,7 @@ type siteSection struct {
 	Battery        string                   `yaml:"battery"`
 	Polyfill       string                   `yaml:"polyfill"`
 	PolyfillLatest *bool                    `yaml:"polyfill_latest"`
+	Upgrade        *appSection              `yaml:"upgrade"`
 	MCP            *serverSection           `yaml:"mcp"`
 	Effects        string                   `yaml:"effects"`
 	Reset          *endpointSection         `yaml:"reset"`

@@ -73,6 +73,7 @@ func (l *loader) site(path string, section siteSection) watcher.Site {
 	case section.MCP == nil:
 		l.fail(path, "needs a url, a dir or an mcp server")
 	}
+	site.App = l.app(path+".upgrade", section, site.Target.Serve)
 	if section.MCP != nil {
 		site.Server = l.server(path+".mcp", section.Name, *section.MCP)
 		site.Upgrade = l.upgrade(path+".mcp.upgrade", *section.MCP)

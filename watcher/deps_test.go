@@ -1,0 +1,121 @@
+package watcher_test
+
+import (
+	"strings"
+	"testing"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/notify"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/lab"
+)
+
+// bundles gives the site an upgrade for packages that are locked at 1.0.0, and runs the first cycle.
+func (w *world) bundles(names ...string) (feeds []*feed) {
+	w.site().App = &lab.App{Packages: names}
+	for _, name := range names {
+		feeds = append(feeds, newFeed(sources.KindDependency, name, "1.0.0"))
+		w.Upstream = append(w.Upstream, feeds[len(feeds)-1])
+	}
+	w.start()
+	return feeds
+}
+
+func has(release string) func(runner.Job) bool {
+	return func(job runner.Job) bool { return strings.Contains(builtWith(job), release) }
+}
+
+func TestAHarmlessReleaseIsOneLine(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.bundles("hooks")[0].release("1.1.0")
+		o := w.cycle().ran("installed", "deps-latest").says("shop: safe to upgrade to hooks@1.1.0: 18/18 pass")
+		o.equal("sections", 0, len(o.posted[0].Sections)).equal("tone", notify.Good, o.posted[0].Tone)
+		w.cycle().ran().silent()
+	})
+}
+
+func TestOfSeveralReleasesTheOneThatBreaksIsNamed(t *testing.T) {
+	inWorld(t, func(w *world) {
+		feeds := w.bundles("core", "hooks", "types")
+		for _, feed := range feeds {
+			feed.release("2.0.0")
+		}
+		// Holding back core or types alone fails too, as they only work in step.
+		w.lab.spoil(wrongEffect(battery.Native, "c1"), func(job runner.Job) bool { return has("hooks@2")(job) || has("core@2")(job) != has("types@2")(job) })
+		o := w.cycle().flipped("deps-latest native c1 broke dependency").is(battery.Passed).
+			says("hooks@2.0.0 breaks shop", "visitors are not affected until you upgrade", "Cause: hooks 1.0.0 → 2.0.0;", "--env deps-latest native").omits("core@")
+		o.equal("package", "hooks", o.Cycle.Flips[0].Package)
+		w.after(day).silent()
+
+		w.lab.mend()
+		feeds[1].release("2.0.1")
+		o = w.cycle().flipped("deps-latest native c1 recovered dependency").says("recovered", "safe to upgrade")
+		o.equal("package", "hooks", o.Cycle.Flips[0].Package)
+	})
+}
+
+func TestPackagesThatOnlyWorkInStepAreNamedTogether(t *testing.T) {
+	inWorld(t, func(w *world) {
+		for _, feed := range w.bundles("core", "hooks", "types") {
+			feed.release("2.0.0")
+		}
+		w.lab.spoil(wrongEffect(battery.Native, "c1"), func(job runner.Job) bool { return has("core@2")(job) || has("types@2")(job) })
+		o := w.cycle().says("core@2.0.0, types@2.0.0 breaks shop")
+		o.equal("package", "core, types", o.Cycle.Flips[0].Package)
+	})
+}
+
+func TestALocalBuildsOwnFailureIsNeitherBlamedNorCalledSafe(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.bundles("hooks")[0].release("1.1.0")
+		w.lab.spoil(wrongEffect(battery.Native, "c1"), has("hooks"))
+		o := w.cycle().flipped().is(battery.Passed).says("not every check could be compared", "1 skipped").omits("safe to")
+		o.equal("tone", notify.Info, o.posted[0].Tone)
+	})
+}
+
+func TestAReleaseIsUntestedWhileTheLockedBuildProvesNothing(t *testing.T) {
+	for name, spoil := range map[string]func(*scriptedLab){
+		"it fails every case": func(l *scriptedLab) {
+			for _, id := range []string{"c1", "c2", "c3", "c4", "c5", "c6"} {
+				l.spoil(wrongEffect(battery.Native, id), has("hooks"))
+			}
+		},
+		"it cannot run": func(l *scriptedLab) {
+			l.spoil(wrongEffect(battery.Native, "c1"), has("hooks@1.1.0"))
+			l.spoil(couldNotRun(battery.Native, "c1"), has("hooks@1.0.0"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.bundles("hooks")[0].release("1.1.0")
+				spoil(w.lab)
+				w.cycle().flipped().is(battery.Inconclusive).says("Not fully tested", "a build on the locked versions")
+			})
+		})
+	}
+}
+
+func TestAReleaseThatNoRunUsedGetsNoTick(t *testing.T) {
+	onlyMode := func(w *world, surface string) {
+		w.site().Battery = t.TempDir()
+		w.editBattery("contract.json", "", `{"`+surface+`": {"read": {}}}`)
+		w.editBattery("cases.yaml", "", `[{id: look, tool: read, expect: {result: {ok: true}}}]`)
+		w.freeze("one surface")
+	}
+	for name, change := range map[string]func(*world){
+		"an SDK, for a site with no server": func(w *world) { onlyMode(w, "webmcp"); w.start(); w.sdk.release("1.9.0") },
+		"Chrome, for a site with no page":   func(w *world) { onlyMode(w, "mcp"); w.withChannels(); w.start(); w.beta.release("153.0.1.1") },
+		"a polyfill below the pinned one":   func(w *world) { w.start(); w.polyfill.release("0.1.0") },
+		"a package below the locked one":    func(w *world) { w.bundles("hooks")[0].release("0.9.0") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				change(w)
+				o := w.cycle().says("not every new release was tested", "was not tested")
+				o.equal("tone", notify.Info, o.posted[0].Tone)
+			})
+		})
+	}
+}

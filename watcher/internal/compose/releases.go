@@ -1,0 +1,60 @@
+package compose
+
+import (
+	"slices"
+	"strings"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/internal/lists"
+	"webmcp-watcher/watcher/record"
+)
+
+// withBlamed leaves in an environment only the packages that its failures were put on, so that its title names those.
+func withBlamed(env record.Environment, failures []record.Baseline) record.Environment {
+	names := lists.Distinct(failures, func(b record.Baseline) string { return b.Package })
+	if blamed := env.On.Packages.Named(strings.Join(names, ", ")); len(blamed) > 0 {
+		env.On.Packages = blamed
+	}
+	return env
+}
+
+// upgradeNote calls releases safe only if every check that passes today has passed on them.
+func (s *Site) upgradeNote(env record.Environment, installed []battery.Verdict) record.Notice {
+	unproven := slices.ContainsFunc(env.Verdicts, func(v battery.Verdict) bool {
+		today, _ := lists.Find(installed, func(other battery.Verdict) bool { return other.Mode == v.Mode && other.ID == v.ID })
+		return v.Status == battery.Fail || v.Status == battery.Skip && today.Status != battery.Skip
+	})
+	if unproven || battery.OutcomeOf(env.Verdicts) != battery.Passed {
+		note := s.remark("no check breaks on %s, but not every check could be compared: %s", env.On.Packages.Releases(), score(env.Verdicts))
+		note.Untested = true
+		return note
+	}
+	note := s.remark("safe to upgrade to %s: %s", env.On.Packages.Releases(), score(env.Verdicts))
+	note.Harmless = true
+	return note
+}
+
+// safeUpgrades is the whole of the news in one line, if all of it is releases that harm nothing.
+func (v View) safeUpgrades() string {
+	otherChange := func(c sources.Change) bool { return c.Source != sources.KindDependency || len(c.Notes) > 0 }
+	otherNotice := func(n record.Notice) bool { return !n.Harmless }
+	switch {
+	case slices.ContainsFunc(v.News.Changes, otherChange), slices.ContainsFunc(v.News.Notices, otherNotice):
+		return ""
+	case len(v.News.Flips) > 0, len(v.Unreadable) > 0, !v.allWell():
+		return ""
+	}
+	var lines []string
+	for _, line := range noticeLines(v.News.Notices) {
+		lines = append(lines, line.Text)
+	}
+	return strings.Join(lines, "; ")
+}
+
+// releaseURL tells of the first package that the failures were put on.
+func (s *Site) releaseURL(failures []record.Baseline) string {
+	blamed, _ := lists.Find(failures, func(b record.Baseline) bool { return b.Package != "" })
+	name, _, _ := strings.Cut(blamed.Package, ", ")
+	return sources.ReleaseOf(s.Readings[sources.ID{Kind: sources.KindDependency, Name: name}]).URL
+}

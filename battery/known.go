@@ -14,11 +14,21 @@ type KnownDifference struct {
 	Check string `json:"check"`
 	// Mode is empty for every mode.
 	Mode Mode `json:"mode,omitempty"`
-	// Browser is a milestone or a range, such as "156", "150-155" or ">=158". Empty means any.
+	// Browser is a milestone or a range, such as "156", "150-155" or ">=158", of Chromium; or "firefox". Empty means any.
 	Browser string `json:"browser,omitempty"`
 	// Detail must equal the verdict's.
 	Detail string `json:"detail"`
 	Reason string `json:"reason"`
+}
+
+const knownFirefox = "firefox"
+
+// KnownBrowser is the browser to give ApplyKnown and KnownEntry. Firefox goes by name, since its numbers are not Chromium's.
+func KnownBrowser(product, version string) string {
+	if strings.EqualFold(product, knownFirefox) {
+		return knownFirefox
+	}
+	return version
 }
 
 // ApplyKnown returns a copy of verdicts in which each failure that known.yaml explains has
@@ -42,7 +52,9 @@ func (b *Battery) ApplyKnown(verdicts []Verdict, browser string) (judged []Verdi
 				judged[i].Notes = append(slices.Clip(v.Notes), "known: "+known.Reason)
 			}
 		}
-		if applied && !matched {
+		// What Chromium says, Firefox may word otherwise.
+		mayBeChromiums := browser == knownFirefox && known.Browser == ""
+		if applied && !matched && !mayBeChromiums {
 			stale = append(stale, known)
 		}
 	}
@@ -55,6 +67,9 @@ func (k KnownDifference) applies(v Verdict, browser string) bool {
 	}
 	if k.Browser == "" {
 		return true
+	}
+	if k.Browser == knownFirefox {
+		return browser == knownFirefox && v.Mode != MCP
 	}
 	first, last, _ := parseMilestones(k.Browser)
 	milestone, ok := milestoneOf(browser)
@@ -102,6 +117,8 @@ func KnownEntry(v Verdict, browser string) string {
 	fmt.Fprintf(&entry, "- check: %q\n  mode: %s\n", v.ID, v.Mode)
 	if milestone, ok := milestoneOf(browser); ok && v.Mode == Native {
 		fmt.Fprintf(&entry, "  browser: %d\n", milestone)
+	} else if browser == knownFirefox {
+		fmt.Fprintf(&entry, "  browser: %s\n", knownFirefox)
 	}
 	fmt.Fprintf(&entry, "  detail: %q\n  reason: \"\" # why this is acceptable\n", v.Detail)
 	return entry.String()
@@ -125,7 +142,7 @@ func (b *Battery) validateKnown(v *validator) {
 		v.require(strings.TrimSpace(known.Reason) != "", at+".reason", "a known difference needs a reason")
 		if known.Browser != "" {
 			_, _, ok := parseMilestones(known.Browser)
-			v.require(ok, at+".browser", `want a milestone or a range, such as 156, 150-155 or ">=158"`)
+			v.require(ok || known.Browser == knownFirefox, at+".browser", `want a milestone or a range, such as 156, 150-155 or ">=158", or firefox`)
 			v.require(known.Mode != MCP, at+".browser", "mode mcp uses no browser")
 		}
 	}

@@ -94,7 +94,7 @@ func describeAbilities(abilities browser.Abilities) map[string]string {
 func (r *Runner) CheckBrowser(ctx context.Context, b Browser) (version string, sandboxed bool, err error) {
 	run := r.begin(ctx, Job{Site: Site{Files: embed.FS{}}, Environment: Environment{Browser: b}})
 	defer run.end()
-	modes := []battery.Mode{battery.None, battery.Native}
+	modes := slices.DeleteFunc([]battery.Mode{battery.None, battery.Native}, func(mode battery.Mode) bool { return !b.has(mode) })
 	for _, mode := range modes {
 		run.warm(mode)
 	}
@@ -107,5 +107,5 @@ func (r *Runner) CheckBrowser(ctx context.Context, b Browser) (version string, s
 			break
 		}
 	}
-	return run.found.Used.Browser, !b.remote() && chromium.Sandboxed(), err
+	return run.found.Used.Browser, b.Firefox || !b.remote() && chromium.Sandboxed(), err
 }

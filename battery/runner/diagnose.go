@@ -166,6 +166,9 @@ func (l *locator) refusals(v battery.Verdict) []battery.Clue {
 		place, _ := l.locate(stack)
 		clues = append(clues, battery.Clue{Kind: battery.ClueRefusal, Place: place, Text: text})
 	}
+	if l.refusedAsSiteKeyed() {
+		add("", "is refused the API because it is not origin-keyed: serve it with the header Origin-Agent-Cluster: ?1")
+	}
 	for _, refusal := range l.seen().refusals {
 		if v.Tool == "" || v.Tool == refusal.Tool || v.Fault == battery.FaultMissingTool {
 			add(refusal.Stack, "could not register "+refusal.Tool+": "+refusal.Error)
@@ -174,10 +177,16 @@ func (l *locator) refusals(v battery.Verdict) []battery.Clue {
 	if l.listing.Refusal != "" {
 		add("", "could not list its tools: "+l.listing.Refusal)
 	}
-	if l.ownPolyfill() && l.abilities == nil && !l.opened.IsZero() {
+	if l.ownPolyfill() && l.abilities == nil && !l.listing.Engine && !l.opened.IsZero() {
 		add("", "did not install its own polyfill")
 	}
 	return clues
+}
+
+// refusedAsSiteKeyed reports the one refusal that a header cures. Its own error has no words.
+func (s *session) refusedAsSiteKeyed() bool {
+	forSecurity := func(r browser.Refusal) bool { return strings.HasPrefix(r.Error, "SecurityError") }
+	return s.listing.SiteKeyed && len(s.listing.Tools) == 0 && slices.ContainsFunc(s.seen().refusals, forSecurity)
 }
 
 // distinct makes clues fit to keep, and drops each that repeats an earlier one.

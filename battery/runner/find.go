@@ -34,3 +34,17 @@ func FindBrowsers() []string {
 	}
 	return found
 }
+
+// FindFirefox returns the first Firefox on PATH.
+func FindFirefox() (string, error) {
+	names := []string{"firefox", "firefox-esr"}
+	if runtime.GOOS == "darwin" {
+		names = append(names, "/Applications/Firefox.app/Contents/MacOS/firefox")
+	}
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New("no Firefox on PATH: install it, or set browser.firefox to its path")
+}

@@ -80,6 +80,8 @@ type Environment struct {
 // Browser is a local binary, or a pair of remote DevTools endpoints.
 type Browser struct {
 	Path string
+	// Firefox says that Path is a Firefox, in which native mode is skipped.
+	Firefox bool
 	// NativeURL has WebMCP on and PlainURL has it off. Either may carry a token.
 	NativeURL, PlainURL secret.String
 	// Err says why there is no browser; the page modes then end in error.

@@ -20,6 +20,9 @@ func (s *session) probeLifecycle(ctx context.Context) (browser.Lifecycle, error)
 	if !s.listing.Engine {
 		return browser.Lifecycle{}, &browser.ScriptError{Message: "the page has no API"}
 	}
+	if s.abilities == nil {
+		return browser.Lifecycle{}, &browser.ScriptError{Message: "the page's polyfill takes no tools"}
+	}
 	return s.tab.Lifecycle(ctx, *s.abilities)
 }
 

@@ -20,6 +20,10 @@ type pageChecks struct {
 }
 
 func (r *run) checkPage(ctx context.Context, sheet *sheet) {
+	if !r.Environment.Browser.has(sheet.mode) {
+		sheet.finish(ctx, skipError("Firefox has no WebMCP of its own"))
+		return
+	}
 	p := &pageChecks{session: &session{run: r, mode: sheet.mode, runID: sheet.runID}, sheet: sheet}
 	defer p.close()
 	defer p.keepFindings(ctx)

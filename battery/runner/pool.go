@@ -5,10 +5,12 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/battery/internal/chromium"
+	"webmcp-watcher/battery/internal/firefox"
 	"webmcp-watcher/internal/secret"
 )
 
@@ -17,9 +19,13 @@ type launch struct {
 	path     string
 	endpoint secret.String
 	switches chromium.Switches
+	firefox  bool
 }
 
 func (l launch) start(ctx context.Context, tempDir string) (*browser.Browser, error) {
+	if l.firefox {
+		return browser.Launch(ctx, firefox.Start, l.path, tempDir)
+	}
 	if l.endpoint == "" {
 		return browser.Launch(ctx, l.switches.Start, l.path, tempDir)
 	}
@@ -30,6 +36,16 @@ func (l launch) start(ctx context.Context, tempDir string) (*browser.Browser, er
 	return browser.Over(conn), nil
 }
 
+func (l launch) startTimeout() time.Duration {
+	if l.firefox {
+		return firefox.StartTimeout
+	}
+	return browser.StartTimeout
+}
+
+// has reports whether a mode can run in this browser at all.
+func (b Browser) has(mode battery.Mode) bool { return !b.Firefox || mode != battery.Native }
+
 func (b Browser) remote() bool { return b.NativeURL != "" || b.PlainURL != "" }
 
 func (b Browser) launchFor(mode battery.Mode) (launch, error) {
@@ -37,6 +53,8 @@ func (b Browser) launchFor(mode battery.Mode) (launch, error) {
 	switch {
 	case b.Err != nil:
 		return launch{}, b.Err
+	case b.Firefox:
+		return launch{path: b.Path, firefox: true}, nil
 	case native && b.NativeURL != "":
 		return launch{endpoint: b.NativeURL}, nil
 	case !native && b.PlainURL != "":
@@ -103,7 +121,7 @@ func (p *pool) get(l launch) *process {
 		return last
 	}
 	// No run's context bounds the start, since other runs may be waiting for it too.
-	ctx, abort := context.WithTimeout(context.Background(), browser.StartTimeout)
+	ctx, abort := context.WithTimeout(context.Background(), l.startTimeout())
 	next := &process{abort: abort, started: make(chan struct{})}
 	if p.processes == nil {
 		p.processes = map[launch]*process{}
@@ -136,7 +154,7 @@ func (p *pool) close() {
 // warm starts a mode's browser, and the proof of its engine. Call it before the modes run.
 func (r *run) warm(mode battery.Mode) {
 	l, err := r.Environment.Browser.launchFor(mode)
-	if err != nil || mode == battery.MCP {
+	if err != nil || mode == battery.MCP || !r.Environment.Browser.has(mode) {
 		return
 	}
 	r.warmed[l] = r.pool.get(l)

@@ -145,7 +145,7 @@ func (r *run) result(sheets []*sheet) Result {
 
 // applyKnown also notes each known difference that no longer occurs, where the run saw enough to say so.
 func (r *run) applyKnown(verdicts []battery.Verdict) []battery.Verdict {
-	verdicts, stale := r.Battery.ApplyKnown(verdicts, r.found.Used.Browser)
+	verdicts, stale := r.Battery.ApplyKnown(verdicts, battery.KnownBrowser(r.found.Used.BrowserProduct, r.found.Used.Browser))
 	if len(r.Cases) > 0 {
 		return verdicts
 	}

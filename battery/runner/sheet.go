@@ -73,7 +73,7 @@ func (s *sheet) check(ctx context.Context, id string, judge func(context.Context
 
 func (s *sheet) withKnown(v battery.Verdict) battery.Verdict {
 	var version string
-	s.run.record(func(result *Result) { version = result.Used.Browser })
+	s.run.record(func(result *Result) { version = battery.KnownBrowser(result.Used.BrowserProduct, result.Used.Browser) })
 	verdicts, _ := s.run.Battery.ApplyKnown([]battery.Verdict{v}, version)
 	return verdicts[0]
 }
@@ -128,6 +128,11 @@ func untestable(what string, err error) error {
 	return errors.New(what + ": " + err.Error())
 }
 
+// skipError is the reason why a check cannot be made here.
+type skipError string
+
+func (e skipError) Error() string { return string(e) }
+
 // wrongError is a failure of the site that no other kind of error describes.
 type wrongError string
 
@@ -156,6 +161,9 @@ func faultOf(mode battery.Mode, err error) battery.Fault {
 }
 
 func (s *sheet) verdictOn(err error) battery.Verdict {
+	if reason, ok := errors.AsType[skipError](err); ok {
+		return skipped("%v", reason)
+	}
 	if fault := faultOf(s.mode, err); fault != "" {
 		return failed(fault, "%v", err)
 	}

@@ -59,7 +59,10 @@ func (s *session) Tools(ctx context.Context) ([]battery.Tool, error) {
 	listing, err := s.tab.List(ctx)
 	// A page's own polyfill can be tried only where it is.
 	if err == nil && s.abilities == nil && listing.Engine {
-		err = s.calibrate(ctx)
+		// One that turns the site away would do the same to a probe, and it is the site's failure that counts.
+		if turnedAway := len(listing.Tools) == 0 && (listing.Refusal != "" || len(s.tab.Refusals()) > 0); !turnedAway {
+			err = s.calibrate(ctx)
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -63,7 +63,7 @@ demo)
 	;;
 test)
 	system_packages npm:npm chromium:chromium chromium-headless-shell:chromium-headless-shell systemd-analyze:systemd \
-		tinyproxy:tinyproxy-bin curl:curl
+		tinyproxy:tinyproxy-bin curl:curl firefox-esr:firefox-esr
 	old_chromium
 	node_packages internal/testenv/package.json npm
 	node_packages internal/reactapp/app/package.json reactapp

@@ -22,6 +22,9 @@ func Chromium(t testing.TB) string { return onPath(t, "chromium") }
 // HeadlessShell is the same engine with a third of the start-up cost, so most tests use it.
 func HeadlessShell(t testing.TB) string { return onPath(t, "chromium-headless-shell") }
 
+// Firefox is the long-term release, as Debian has it.
+func Firefox(t testing.TB) string { return onPath(t, "firefox-esr") }
+
 // OldChromium is Chromium 150, which still has navigator.modelContext and takes input as JSON text.
 func OldChromium(t testing.TB) string {
 	return installed(t, "chromium-150/usr/lib/chromium/chromium")

@@ -19,7 +19,8 @@ func (t *Tab) controlURL() *url.URL {
 
 const controlPage = `<!doctype html><link rel="icon" href="data:,">`
 
-var controlHeaders = http.Header{"Content-Type": {"text/html"}}
+// The second is Chromium's default and not Firefox's. An engine that needs it must fail on the site, not here.
+var controlHeaders = http.Header{"Content-Type": {"text/html"}, "Origin-Agent-Cluster": {"?1"}}
 
 // LoadControl opens the control page: an empty document that is as secure a context as the site.
 // The site must never be loaded in the same tab, since an origin's first document decides how its

@@ -17,6 +17,8 @@ type Listing struct {
 	Forms []string
 	// Refusal is the error, if the engine would not list at all.
 	Refusal string
+	// SiteKeyed says that the document has no agent cluster to its origin alone, which the API asks for.
+	SiteKeyed bool
 }
 
 // Names returns the tools' names, sorted.

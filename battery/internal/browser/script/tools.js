@@ -29,7 +29,7 @@ agent.commands.engine = () => {
 /** @param {string[]} origins */
 agent.commands.list = async (origins) => {
   const forms = new Map(agent.queryAll("form[toolname]").map((form) => [form.getAttribute("toolname") ?? "", form]));
-  const listing = { engine: !!agent.adopt(), tools: /** @type {object[]} */ ([]), forms: [...forms.keys()], refusal: "" };
+  const listing = { engine: !!agent.adopt(), tools: /** @type {object[]} */ ([]), forms: [...forms.keys()], refusal: "", siteKeyed: window.originAgentCluster === false };
   try {
     // Fields are read by name, since an interface object has none of its own.
     listing.tools = (await entries(origins)).map((entry) => ({

@@ -2,17 +2,32 @@
 
 const NativeError = /** @type {any} */ (Error);
 const seen = new Set();
+const maxCalls = 12;
 
-/** @returns {any[]} V8's call sites */
+/** @typedef {{url: string, line: number, column: number, async?: boolean}} Call */
+
+/** Reads a stack as Firefox prints it, which goes on past an await or a timer. @param {string} text @returns {Call[]} */
+const geckoCalls = (text) =>
+  [...text.matchAll(/^([^@\n]*)@(.*):(\d+):(\d+)$/gm)].map(([, name, url, line, column]) => ({ url, line: +line, column: +column, async: name.includes("*") }));
+
+const onGecko = "lineNumber" in new NativeError();
+
+/** @returns {Call[]} the calls under way */
 function stack() {
+  if (onGecko) {
+    const calls = geckoCalls(new NativeError().stack);
+    const earlier = calls.findIndex((call) => call.async);
+    return calls.slice(0, earlier < 0 ? maxCalls : Math.min(earlier, maxCalls));
+  }
   const { prepareStackTrace, stackTraceLimit } = NativeError;
-  Reflect.set(NativeError, "stackTraceLimit", 12);
+  Reflect.set(NativeError, "stackTraceLimit", maxCalls);
   Reflect.set(NativeError, "prepareStackTrace", (/** @type {unknown} */ _, /** @type {unknown} */ sites) => sites);
   const sites = new NativeError().stack;
   Reflect.set(NativeError, "stackTraceLimit", stackTraceLimit);
   if (prepareStackTrace) Reflect.set(NativeError, "prepareStackTrace", prepareStackTrace);
   else Reflect.deleteProperty(NativeError, "prepareStackTrace");
-  return Array.isArray(sites) ? sites : [];
+  if (!Array.isArray(sites)) return [];
+  return sites.map((site) => ({ url: site.getScriptNameOrSourceURL(), line: site.getLineNumber(), column: site.getColumnNumber() }));
 }
 
 /** A line of a Stack in package source. @param {string} url @param {number} line @param {number} column */
@@ -20,17 +35,19 @@ const frame = (url, line, column) => `    at ${url}:${line}:${column}\n`;
 
 agent.caller = () => {
   let calls = "";
-  for (const site of stack()) {
-    const url = site.getScriptNameOrSourceURL();
+  for (const { url, line, column } of stack()) {
     if (url === agent.config.polyfillURL) break;
-    if (url && url !== agent.config.agentURL) calls += frame(url, site.getLineNumber(), site.getColumnNumber());
+    if (url && url !== agent.config.agentURL) calls += frame(url, line, column);
   }
   return calls;
 };
 
 agent.stackOf = (error) => {
   try {
-    return String(error.stack ?? "").replace(/^[^]*?(?=^    at )/m, "");
+    const text = String(error.stack ?? "");
+    if (!onGecko) return text.replace(/^[^]*?(?=^    at )/m, "");
+    const calls = geckoCalls(text).filter(({ url }) => url !== agent.config.agentURL);
+    return calls.slice(0, maxCalls).map(({ url, line, column }) => frame(url, line, column)).join("");
   } catch {
     return "";
   }

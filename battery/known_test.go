@@ -76,3 +76,18 @@ func TestAnyDetailSurvivesPasting(t *testing.T) {
 		}
 	})
 }
+
+func TestAKnownDifferenceKeepsToItsBrowser(t *testing.T) {
+	failure := []Verdict{{Mode: Polyfill, ID: "errors", Status: Fail, Detail: "boom"}}
+	chromium, firefox := KnownBrowser("", "153.0.1.1"), KnownBrowser("Firefox", "153.9.0")
+	for entry, want := range map[string][2]Status{
+		"": {Known, Known}, "153": {Known, Fail}, "firefox": {Fail, Known},
+	} {
+		b := Battery{Known: []KnownDifference{{Check: "errors", Browser: entry, Detail: "boom"}}}
+		for i, browser := range []string{chromium, firefox} {
+			if judged, _ := b.ApplyKnown(failure, browser); judged[0].Status != want[i] {
+				t.Errorf("an entry for %q, in %s: got %s", entry, browser, judged[0].Status)
+			}
+		}
+	}
+}

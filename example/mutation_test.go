@@ -33,9 +33,9 @@ func (e edit) job(t *testing.T, b *battery.Battery, mode battery.Mode) runner.Jo
 	return job
 }
 
-func (m mutant) hunt(t *testing.T, r *runner.Runner, b *battery.Battery, timeout time.Duration) {
+func (m mutant) hunt(t *testing.T, r *runner.Runner, b *battery.Battery, in runner.Browser, timeout time.Duration) {
 	job := m.edit.job(t, b, m.mode)
-	job.Site.Timeout = timeout
+	job.Environment.Browser, job.Site.Timeout = in, timeout
 	// To save time, a case runs alone.
 	if slices.ContainsFunc(b.Cases, func(c battery.Case) bool { return c.ID == m.check }) {
 		job.Cases = []string{m.check}
@@ -64,10 +64,10 @@ func TestMutations(t *testing.T) {
 		})
 	}
 	for _, m := range quickMutants() {
-		spawn(&quick, "caught/"+m.name, func(t *testing.T) { m.hunt(t, r, b, patient) })
+		spawn(&quick, "caught/"+m.name, func(t *testing.T) { m.hunt(t, r, b, environment(t).Browser, patient) })
 	}
 	for _, m := range slowMutants() {
-		spawn(&slow, "caught/"+m.name, func(t *testing.T) { m.hunt(t, r, b, waited) })
+		spawn(&slow, "caught/"+m.name, func(t *testing.T) { m.hunt(t, r, b, environment(t).Browser, waited) })
 	}
 	_, _ = quick.Wait(), slow.Wait()
 }

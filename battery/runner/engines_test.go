@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"image/png"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -41,6 +42,15 @@ func verdicts(mode battery.Mode, f fixture, lines ...string) promise {
 
 func scriptFails(page, detail string) promise {
 	return verdicts(none, fixture{page: page, tools: "a"}, "errors fail/script: "+detail)
+}
+
+// throwsAfter is for a kind of step in testdata/startup.js.
+func throwsAfter(kind string) promise {
+	return func(t *testing.T, in engine) {
+		inner := chain{Steps: []step{{Kind: "timer", Ms: 150}}, Ending: "nothing"}
+		s := startup{Chains: []chain{{Steps: []step{{kind, 200, &inner}}, Ending: "throw", Name: "late"}}}
+		want(t, in.run(t, s.job(t, none)), "errors fail/script: uncaught Error: late")
+	}
 }
 
 func hangs(execute string, lines ...string) promise {
@@ -123,6 +133,7 @@ boom() }, 300)</script>`}.job(t, none))
 			t.Errorf("the other origin had %d visits", visits.Load())
 		}
 	},
+	"an error after a frame has loaded": throwsAfter("frame"),
 	"a tool that navigates runs once": verdicts(polyfill, fixture{
 		page:  `<script>tool("a", () => (sessionStorage.calls = (sessionStorage.calls ?? "") + "x", location = "next.html", new Promise(() => {})))</script>`,
 		files: map[string]string{"next.html": prelude + `<script>tool("b")</script>`},
@@ -158,12 +169,15 @@ var otherPromises = map[string]promise{
 			t.Error(summary(result))
 		}
 	},
-	"a late error is waited for": func(t *testing.T, in engine) {
-		for _, kind := range slices.Concat(documentSteps, []string{"frame", "worker"}) {
-			inner := chain{Steps: []step{{Kind: "timer", Ms: 150}}, Ending: "nothing"}
-			s := startup{Chains: []chain{{Steps: []step{{kind, 200, &inner}}, Ending: "throw", Name: kind}}}
-			want(t, in.run(t, s.job(t, none)), "errors fail/script: uncaught Error: "+kind)
+	"another visit does not take the focus": func(t *testing.T, in engine) {
+		f := fixture{tools: "a", page: `<input id="first" onfocus="fetch('/meanwhile').then(() => second.hidden = false)"><input id="second" hidden><p id="out">[</p>
+			<script>onblur = () => out.textContent += "lost "; second.onfocus = () => out.textContent += "focus "; second.oninput = () => out.textContent += second.value</script>`,
+			driver: `fallback: [{click: "#first"}, {fill: {selector: "#second", text: x}}, {see: {selector: body, text: "[focus x"}}]`,
 		}
+		visit, other := f.job(t, none), fixture{tools: "a", page: "<button>Go</button>", driver: "fallback: [{click: button}]"}.job(t, none)
+		other.Environment.Browser = in.Browser
+		host(t, &visit).HandleFunc("/meanwhile", func(http.ResponseWriter, *http.Request) { shared.Run(t.Context(), other) })
+		want(t, in.run(t, visit))
 	},
 
 	"a tool's throw is placed": verdicts(polyfill, fixture{
@@ -180,8 +194,8 @@ var otherPromises = map[string]promise{
 	}),
 	"routes within one document": verdicts(polyfill, fixture{
 		page: `<button onclick="history.pushState(0, '', '/b'); tool('b', () => 1, {signal: (left = new AbortController()).signal})">Go</button>
-			<script>let left; onpopstate = () => left.abort(); tool("a")</script>`,
-		contract: `{"webmcp": {"a": {}}, "routes": {"b": {"steps": [{"click": "button"}], "tools": {"b": {}}}}, "teardown": {"pagehide": false}}`,
+			<script>let left; onpopstate = () => left.abort(); const site = new AbortController(); onpagehide = () => site.abort(); tool("a", undefined, {signal: site.signal})</script>`,
+		contract: `{"webmcp": {"a": {}}, "routes": {"b": {"steps": [{"click": "button"}], "tools": {"b": {}}}}, "teardown": {}}`,
 	}),
 	"routes by fragment": verdicts(polyfill, fixture{page: router, contract: routerContract}),
 	"a login is carried by a cookie, or by local storage": func(t *testing.T, in engine) {
@@ -208,7 +222,11 @@ func TestEveryEngineKeepsTheContract(t *testing.T) {
 	t.Run("chromium", keep(chromium, corePromises))
 	t.Run("firefox", keep(firefox(t), corePromises))
 	if *wholeFirefox {
-		t.Run("chromium-more", keep(chromium, otherPromises))
-		t.Run("firefox-more", keep(firefox(t), otherPromises))
+		more := maps.Clone(otherPromises)
+		for _, kind := range slices.Concat(documentSteps, []string{"worker", "moduleWorker"}) {
+			more["an error after "+kind] = throwsAfter(kind)
+		}
+		t.Run("chromium-more", keep(chromium, more))
+		t.Run("firefox-more", keep(firefox(t), more))
 	}
 }

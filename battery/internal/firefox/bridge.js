@@ -93,6 +93,16 @@ function bridge(agent, channel) {
     agent.sleep(agent.config.settleMs).then(() => end(true));
   }
 
+  // What a page adds is still parsed and run after its request has ended. The page's own load covers what came before.
+  const loads = "iframe:is([src], [srcdoc]):not([loading=lazy]), script[src]:not([nomodule]), link[rel=stylesheet]";
+  const additions = new MutationObserver((records) => {
+    for (const node of records.flatMap((record) => [...record.addedNodes])) {
+      if (!(node instanceof Element)) continue;
+      for (const element of node.matches(loads) ? [node] : node.querySelectorAll(loads)) expectEvent(element, "load", ["load", "error"]);
+    }
+  });
+  addEventListener.call(window, "DOMContentLoaded", () => additions.observe(document, { childList: true, subtree: true }), true);
+
   for (const [owner, method, ends] of /** @type {const} */ ([[XMLHttpRequest, "send", ["loadend"]], [Worker, "postMessage", ["message", "error"]]])) {
     agent.wrap(owner.prototype, method, (target, self, args) => {
       const result = Reflect.apply(target, self, args);

@@ -1,7 +1,6 @@
 package firefox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -62,13 +61,13 @@ func (p *page) giveUp(navigation string) {
 	}
 }
 
-// networkError is such as NS_ERROR_CONNECTION_REFUSED or SSL_ERROR_BAD_CERT_DOMAIN.
-var networkError = regexp.MustCompile(`\b[A-Z]+(_[A-Z0-9]+)+\b`)
+// networkError finds the last name, such as NS_ERROR_CONNECTION_REFUSED. A certificate's comes after two general ones.
+var networkError = regexp.MustCompile(`(?s)^.*\b([A-Z]+_[A-Z0-9_]+)\b.*$`)
 
 func (p *page) Navigate(ctx context.Context, address string) error {
 	err := p.browser.call(ctx, "browsingContext.navigate", params{"context": p.id, "url": address, "wait": "none"}, nil)
 	if refused, ok := errors.AsType[*refusal](err); ok {
-		return connection.Unreachable(cmp.Or(networkError.FindString(refused.Message), refused.Message))
+		return connection.Unreachable(networkError.ReplaceAllString(refused.Message, "$1"))
 	}
 	return err
 }

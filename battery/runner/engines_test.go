@@ -9,8 +9,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
@@ -176,8 +178,21 @@ var otherPromises = map[string]promise{
 		}
 		visit, other := f.job(t, none), fixture{tools: "a", page: "<button>Go</button>", driver: "fallback: [{click: button}]"}.job(t, none)
 		other.Environment.Browser = in.Browser
-		host(t, &visit).HandleFunc("/meanwhile", func(http.ResponseWriter, *http.Request) { shared.Run(t.Context(), other) })
+		done := make(chan struct{})
+		begin := sync.OnceFunc(func() {
+			go func() { shared.Run(t.Context(), other); close(done) }()
+		})
+		host(t, &visit).HandleFunc("/meanwhile", func(http.ResponseWriter, *http.Request) {
+			begin()
+			// The other may rightly have to wait for this one.
+			select {
+			case <-done:
+			case <-time.After(20 * time.Second):
+			}
+		})
 		want(t, in.run(t, visit))
+		begin()
+		<-done
 	},
 
 	"a tool's throw is placed": verdicts(polyfill, fixture{

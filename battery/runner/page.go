@@ -24,6 +24,15 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 		sheet.finish(ctx, skipError("Firefox has no WebMCP of its own"))
 		return
 	}
+	if r.Environment.Browser.Firefox {
+		select {
+		case r.firefoxTurn <- struct{}{}:
+			defer func() { <-r.firefoxTurn }()
+		case <-ctx.Done():
+			sheet.finish(ctx, errStopped)
+			return
+		}
+	}
 	p := &pageChecks{session: &session{run: r, mode: sheet.mode, runID: sheet.runID}, sheet: sheet}
 	defer p.close()
 	defer p.keepFindings(ctx)

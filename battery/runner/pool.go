@@ -158,7 +158,8 @@ func (r *run) warm(mode battery.Mode) {
 		return
 	}
 	r.warmed[l] = r.pool.get(l)
-	if r.noStart == nil {
+	// In Firefox a proof waits for the turn of its mode.
+	if r.noStart == nil && !l.firefox {
 		r.warmed[l].prove(r.claimOf(mode))
 	}
 }

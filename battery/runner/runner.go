@@ -28,7 +28,9 @@ type Runner struct {
 	pool pool
 	// tabs holds a token for each page session that is open.
 	tabs chan struct{}
-	log  *slog.Logger
+	// firefoxTurn holds a token while a mode is in Firefox, whose windows take the focus from each other.
+	firefoxTurn chan struct{}
+	log         *slog.Logger
 }
 
 // New returns a Runner. It starts no browser until a run needs one.
@@ -36,7 +38,7 @@ func New(o Options) *Runner {
 	// At least twice the three that one site can hold, so that a slow site leaves room for others.
 	tabs := cmp.Or(o.Tabs, min(max(6, 2*runtime.NumCPU()), 16))
 	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	return &Runner{pool: pool{tempDir: o.TempDir, log: log}, tabs: make(chan struct{}, tabs), log: log}
+	return &Runner{pool: pool{tempDir: o.TempDir, log: log}, tabs: make(chan struct{}, tabs), firefoxTurn: make(chan struct{}, 1), log: log}
 }
 
 // Run gives a verdict for every check of the job.

@@ -18,7 +18,11 @@ function bridge(agent, channel) {
   const on = (type, listener) => addEventListener.call(window, type, (event) => event.isTrusted && event.target === window && listener(event), true);
 
   send("created", { text: origin });
-  if (window === top) addEventListener.call(window, "beforeunload", (event) => event.isTrusted && send("leaving"));
+  if (window === top) {
+    addEventListener.call(window, "beforeunload", (event) => event.isTrusted && send("leaving"));
+    // The protocol is silent about going back from a fragment.
+    on("popstate", () => send("moved", { text: location.href }));
+  }
 
   /** As DevTools does, this passes over toJSON. @this {any} @param {string} key */
   function asItIs(key) {

@@ -65,6 +65,8 @@ func (p *page) onMessage(frame string, e scriptMessage) {
 			p.listen(connection.DocumentCreated{Realm: realm, Frame: frame, Origin: m.Text, InFrame: frame != p.id})
 		case "leaving":
 			p.listen(connection.LeaveRequested{})
+		case "moved":
+			p.listen(connection.Moved{URL: m.Text})
 		case "thrown":
 			count(&p.logged.exceptions, exceptionKey(m.Text))
 			p.listen(connection.Thrown{ID: m.ID, Realm: realm, Rejection: m.Rejection, Message: m.Text, Stack: m.Stack, At: innermost(m.At)})

@@ -65,6 +65,12 @@ func (p *page) giveUp(navigation string) {
 var networkError = regexp.MustCompile(`(?s)^.*\b([A-Z]+_[A-Z0-9_]+)\b.*$`)
 
 func (p *page) Navigate(ctx context.Context, address string) error {
+	// A window that was opened since has taken the focus.
+	if !p.background {
+		if err := p.browser.call(ctx, "browsingContext.activate", params{"context": p.id}, nil); err != nil {
+			return err
+		}
+	}
 	err := p.browser.call(ctx, "browsingContext.navigate", params{"context": p.id, "url": address, "wait": "none"}, nil)
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		return connection.Unreachable(networkError.ReplaceAllString(refused.Message, "$1"))

@@ -31,7 +31,9 @@ type page struct {
 	browser     *browser
 	userContext string
 	id          string
-	listen      func(connection.Event)
+	// background is set for a sibling.
+	background bool
+	listen     func(connection.Event)
 
 	// The dispatcher alone uses these.
 	loading loading
@@ -120,7 +122,7 @@ func (p *page) onClose(method string, with params) {
 
 // Sibling is a tab behind this one, so that the focus stays here.
 func (p *page) Sibling(ctx context.Context, listen func(connection.Event)) (connection.Page, error) {
-	sibling := &page{browser: p.browser, userContext: p.userContext, listen: listen}
+	sibling := &page{browser: p.browser, userContext: p.userContext, background: true, listen: listen}
 	return sibling, sibling.create(ctx, params{"type": "tab", "referenceContext": p.id, "background": true})
 }
 

@@ -124,6 +124,9 @@ func (j *cases) try(ctx context.Context, c battery.Case, saved map[string]any) (
 	got := j.decode(ctx, reply)
 
 	var f findings
+	if reply.SessionExpired {
+		f.notes = append(f.notes, "warning: the server had ended the session, so watcher opened a new one; the official clients fail the call")
+	}
 	f.judgeQuestion(c, reply.Asked)
 	j.judgeError(&f, c, got)
 	j.judgeResult(&f, c, got)
@@ -142,7 +145,7 @@ func (j *cases) try(ctx context.Context, c battery.Case, saved map[string]any) (
 
 // prepare fills in the call and, on a page, goes to where its tool is.
 func (j *cases) prepare(ctx context.Context, c battery.Case) (call surface.Call, err error) {
-	call = surface.Call{Tool: c.Tool, Person: c.Person, Cancel: c.Cancel, Timeout: time.Duration(c.Timeout)}
+	call = surface.Call{Case: c.ID, Tool: c.Tool, Person: c.Person, Cancel: c.Cancel, Timeout: time.Duration(c.Timeout)}
 	if call.Input, err = match.Substitute(c.Input, j.values); err != nil || j.page == nil {
 		return call, err
 	}
@@ -186,7 +189,7 @@ func (r *run) decode(ctx context.Context, reply surface.Reply) answer {
 	if reply.Threw {
 		return answer{Result: match.Result{IsError: true, Text: reply.Message}, threw: true, crashed: crashed(reply)}
 	}
-	a := answer{Result: match.Decode(reply.Result)}
+	a := answer{Result: match.Decode(reply.Result), crashed: crashed(reply)}
 	if _, isObject := a.Value.(map[string]any); isObject && !a.IsError && r.Battery.Driver.Error != nil {
 		a.IsError, a.unsure = r.Battery.Driver.Error.True(ctx, a.Value)
 	}

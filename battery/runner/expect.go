@@ -83,7 +83,7 @@ func (j *cases) judgeError(f *findings, c battery.Case, got answer) {
 	case got.IsError && !want.Occurs:
 		f.miss("error: want none, got %s", j.show(got))
 		if got.crashed {
-			f.notes = append(f.notes, "the tool's handler crashed (-32603); a bad input should get an isError result, or -32602")
+			f.notes = append(f.notes, "the tool's handler crashed; a bad input should get an isError result that says what is wrong with it, or -32602")
 		}
 	case !want.Occurs:
 	case !got.IsError:
@@ -91,7 +91,11 @@ func (j *cases) judgeError(f *findings, c battery.Case, got answer) {
 	case !got.Contains(words):
 		f.miss("error: want %s in it, got %s", match.Show(want.Contains), j.show(got))
 	case words == "" && got.crashed:
-		f.miss("error: want a refusal, but the tool crashed (-32603) with %s", j.show(got))
+		how := "crashed"
+		if got.threw {
+			how = "crashed (-32603)"
+		}
+		f.miss("error: want a refusal, but the tool %s with %s", how, j.show(got))
 		f.notes = append(f.notes, "if that is how this server refuses, give the case its words in place of true")
 	case words == "":
 		f.hold("an error")

@@ -18,6 +18,11 @@ type connection struct {
 	*mcpclient.Client
 }
 
+// NewServerHistory is a history that is kept in a file, so that runs share it across processes.
+func NewServerHistory(file string) *ServerHistory {
+	return &ServerHistory{strikes: mcpclient.Strikes{File: file}}
+}
+
 // noServer says why there is no server to connect to.
 func (r *run) noServer() error {
 	if r.Environment.Server == nil {
@@ -73,15 +78,19 @@ func (r *run) connectWith(ctx context.Context, adjust func(*mcpclient.Options)) 
 func (r *run) checkServer(ctx context.Context, sheet *sheet) {
 	var stderr child.Tail
 	defer func() { sheet.evidence.Console = append(stderr.Lines(), r.mcpProcess.output.Lines()...) }()
-	var server connection
 	err := r.noServer()
 	if err == nil {
 		err = r.reset(ctx)
 	}
-	if err == nil {
-		server, err = r.connect(ctx, &stderr)
-	}
 	if err != nil {
+		sheet.finish(ctx, err)
+		return
+	}
+	server, err := r.connect(ctx, &stderr)
+	if err != nil {
+		if r.Battery.Contract.MCPSignIn && faultOf(battery.MCP, err) == "" {
+			r.checkSignInAlone(ctx, sheet)
+		}
 		sheet.finish(ctx, err)
 		return
 	}

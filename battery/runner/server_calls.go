@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/battery/internal/mcpclient"
 	"webmcp-watcher/battery/internal/mcprules"
 	"webmcp-watcher/battery/internal/surface"
 )
@@ -37,8 +40,18 @@ func (s strictServer) Call(ctx context.Context, call surface.Call) (surface.Repl
 	return reply, err
 }
 
-// crashed reports whether a server's handler threw, which is not the same as refusing an input.
-func crashed(reply surface.Reply) bool { return reply.Code == jsonrpc.CodeInternalError }
+// caughtCrash matches what the TypeScript SDK's McpServer puts into an isError result in place of -32603:
+// that code, a result that broke the outputSchema, or the words of an error that the engine raised.
+var caughtCrash = regexp.MustCompile(`^MCP error -32603: |^(MCP error -32602: )?Output validation error: ` +
+	`|^Cannot (read|set) properties of (undefined|null) \(|^Cannot destructure property '|^[\w$.()]+ is not a function$`)
+
+// crashed reports whether a server's handler broke, which is not the same as refusing an input.
+func crashed(reply surface.Reply) bool {
+	if result, _ := reply.Raw.(map[string]any); result["isError"] == true {
+		return caughtCrash.MatchString(match.Decode(reply.Result).Text)
+	}
+	return reply.Code == jsonrpc.CodeInternalError
+}
 
 // checkServerCases judges the cases on the version agreed, and what the safe ones give to an older client.
 func (r *run) checkServerCases(ctx context.Context, sheet *sheet, server connection) {
@@ -64,7 +77,7 @@ func (j *cases) callAsOlderClient(ctx context.Context, first connection) map[str
 		return nil
 	}
 	first.Close()
-	server, err := j.connectAt(ctx, olderHandshake, false)
+	server, err := j.connectWith(ctx, func(o *mcpclient.Options) { o.Protocol = olderHandshake })
 	if err != nil {
 		return nil // which is for the contract's check to judge
 	}
@@ -87,6 +100,8 @@ func (j *cases) callAsOlderClient(ctx context.Context, first connection) map[str
 			wrong[c.ID] = err
 		case mustWork && faultOf(battery.MCP, err) != "":
 			wrong[c.ID] = wireError(failure + ": " + err.Error())
+		case mustWork && statusOf(err) != 0:
+			wrong[c.ID] = untestable(mcprules.CallTool+" on "+server.Info().Protocol, err)
 		case mustWork && err == nil && got.IsError:
 			wrong[c.ID] = wireError(failure + ": " + j.show(got))
 		}

@@ -42,6 +42,9 @@ func (r *run) checkServerContract(ctx context.Context, server connection) (batte
 		v = contractVerdict(differences, contract.ToolNames(battery.ServerSurface, ""), toolNames(s.tools))
 	}
 	v.Notes = s.notes(contract)
+	if server.Info().LegacySSE {
+		v.Notes = append(v.Notes, "warning: the URL speaks only the older HTTP+SSE, which locks out clients that are set to streamable HTTP")
+	}
 	return v, nil
 }
 
@@ -119,7 +122,8 @@ func (r *run) inspectServer(ctx context.Context, offer *battery.Offer) error {
 	// An outage must not read as something that the server has given up.
 	contract := &r.Battery.Contract
 	s.requireVersions(contract.MCPProtocols)
-	signIn := r.trySignIn(ctx, server)
+	server.Close()
+	signIn := r.trySignIn(ctx)
 	if contract.MCPSignIn && signIn != nil && !isRefusal(signIn) {
 		return signIn
 	}

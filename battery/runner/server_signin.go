@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/mcpclient"
 	"webmcp-watcher/internal/awake"
 	"webmcp-watcher/internal/secret"
@@ -15,11 +16,11 @@ import (
 
 // trySignIn comes to the server as a new user's client does, with no token, and follows the 401.
 // It is nil if that leads to metadata with which the client could sign in.
-func (r *run) trySignIn(ctx context.Context, first connection) error {
+// No other session may be open, since a server that takes one at a time would turn this one away.
+func (r *run) trySignIn(ctx context.Context) error {
 	if r.Environment.Server.URL == "" {
 		return wrongError("the server is not on HTTP")
 	}
-	first.Close() // a server that takes one session at a time must not turn this one away for that
 	var address string
 	stranger, err := r.connectWith(ctx, func(o *mcpclient.Options) {
 		address, o.Headers, o.Tokens, o.Strikes = o.URL, withoutToken(o), nil, nil
@@ -41,11 +42,10 @@ func (r *run) trySignIn(ctx context.Context, first connection) error {
 	ctx, cancel := awake.WithTimeout(ctx, r.Site.Timeout)
 	defer cancel()
 	_, err = signin.Discover(ctx, address, refusal.Challenge)
-	if deadEnd, ok := errors.AsType[signin.DeadEndError](err); ok {
-		return wrongError(deadEnd)
-	}
 	return err
 }
+
+func isDeadEnd(err error) bool { return errors.As(err, new(signin.DeadEndError)) }
 
 // withoutToken keeps the headers beside a token, which a gateway may want. With no token, one of them is the key.
 func withoutToken(o *mcpclient.Options) map[string]secret.String {
@@ -58,11 +58,25 @@ func withoutToken(o *mcpclient.Options) map[string]secret.String {
 }
 
 func (s *survey) requireSignIn(ctx context.Context, first connection) {
-	err := s.run.trySignIn(ctx, first)
+	first.Close()
+	err := s.run.trySignIn(ctx)
 	if err != nil && isRefusal(err) {
 		err = wrongError(err.Error())
 	}
 	if err != nil {
-		s.unanswered("mcp_sign_in", err, "a client with no token can no longer find where to sign in")
+		s.unanswered(signInField, err, signInLost)
+	}
+}
+
+const signInField, signInLost = "mcp_sign_in", "a client with no token can no longer find where to sign in"
+
+// checkSignInAlone is for a server that watcher could not get into. Metadata that leads nowhere keeps
+// watcher out as it does everyone, and must not pass for trouble with watcher's own credentials.
+func (r *run) checkSignInAlone(ctx context.Context, sheet *sheet) {
+	if err := r.trySignIn(ctx); isDeadEnd(err) {
+		lost := battery.Difference{Field: signInField, Text: signInLost + ": " + clipCause(err), Breaking: true, Fault: battery.FaultWire}
+		sheet.check(ctx, battery.CheckContract, func(context.Context) (battery.Verdict, error) {
+			return wireVerdict([]battery.Difference{lost}), nil
+		})
 	}
 }

@@ -113,13 +113,10 @@ func (s *survey) trySecondSession(ctx context.Context, first connection) {
 	if s.stuck || s.run.Environment.Server.URL == "" || mcprules.Version(version).Modern() {
 		return
 	}
-	second, refusal := s.run.connectAt(ctx, version, true)
-	if refusal == nil {
-		defer second.Close()
-		_, refusal = second.Tools(ctx)
+	refusal, err := s.meetSecondClient(ctx, first)
+	if errors.Is(err, errDisplaced) {
+		refusal, err = s.meetSecondClient(ctx, first) // one session may have expired just then
 	}
-	// That the first still answers is also what tells a refusal of the second from an outage.
-	_, err := first.Tools(ctx)
 	switch {
 	case err != nil && refusal == nil:
 		s.unanswered("session", err, "on %s a client's session breaks when a second client connects", version)
@@ -131,6 +128,24 @@ func (s *survey) trySecondSession(ctx context.Context, first connection) {
 		})
 		s.stuck = true
 	}
+}
+
+const errDisplaced = wrongError("the server no longer serves that session")
+
+// meetSecondClient lists the tools as a second client, and then as the first in the session that it had.
+func (s *survey) meetSecondClient(ctx context.Context, first connection) (ofSecond, ofFirst error) {
+	second, ofSecond := s.run.connectAt(ctx, first.Info().Protocol, true)
+	if ofSecond == nil {
+		defer second.Close()
+		_, ofSecond = second.Tools(ctx)
+	}
+	// That the first still answers is also what tells a refusal of the second from an outage.
+	reopened := first.Reopened()
+	_, ofFirst = first.Tools(ctx)
+	if ofFirst == nil && ofSecond == nil && first.Reopened() > reopened {
+		return nil, errDisplaced
+	}
+	return ofSecond, ofFirst
 }
 
 func statusOf(err error) int {
@@ -149,7 +164,7 @@ func isAboutTheCaller(err error) bool {
 
 // isRefusal tells a server's no from an outage. From one that has just answered another version, a lasting 500 is a no.
 func isRefusal(err error) bool {
-	return faultOf(battery.MCP, err) != "" || statusOf(err) == http.StatusInternalServerError
+	return faultOf(battery.MCP, err) != "" || isDeadEnd(err) || statusOf(err) == http.StatusInternalServerError
 }
 
 // requireVersions faults each frozen version that the server now refuses.

@@ -28,6 +28,10 @@ func rpcError(request, code string) []alteration {
 	return []alteration{{"", request, "result", ""}, {"", request, "error", `{"code": ` + code + `, "message": "no radar"}`}}
 }
 
+func toolError(text string) []alteration {
+	return []alteration{{"", "tools/call map", "result", `{"isError": true, "content": [{"type": "text", "text": "` + text + `"}]}`}}
+}
+
 func TestServerVerdicts(t *testing.T) {
 	t.Parallel()
 	only := func(version string) []string { return []string{version} }
@@ -75,6 +79,16 @@ func TestServerVerdicts(t *testing.T) {
 
 		"a crash is no refusal": {weather{only(olderVersion), rpcError("tools/call map", "-32603")}, "", mapCase("{error: true}"), []string{
 			`map fail/effect: error: want a refusal, but the tool crashed (-32603) with "no radar"`,
+		}},
+		"a crash that the SDK caught": {weather{only(olderVersion), toolError("Cannot read properties of null (reading 'x')")}, "", mapCase("{error: true}"), []string{
+			"map fail/effect: error: want a refusal, but the tool crashed with",
+		}},
+		"a result that the SDK held back": {weather{only(olderVersion), toolError("MCP error -32602: Output validation error: no structured content")}, "", mapCase("{error: true}"), []string{
+			"map fail/effect: error: want a refusal, but the tool crashed with",
+		}},
+		"an input that the SDK refused": {weather{only(olderVersion), toolError("MCP error -32602: Input validation error: town")}, "", mapCase("{error: true}"), nil},
+		"pages that go round": {weather{only(olderVersion), one("tools/list 2", "result/nextCursor", `"2"`)}, "", "", []string{
+			"* fail/*tools/list never ends",
 		}},
 		"a crash that the case names": {weather{only(olderVersion), rpcError("tools/call map", "-32603")}, "", mapCase("{error: no radar}"), nil},
 		"a refusal":                   {weather{only(olderVersion), rpcError("tools/call map", "-32602")}, "", mapCase("{error: true}"), nil},
@@ -257,6 +271,7 @@ func TestTheWayToSignIn(t *testing.T) {
 		"a web page":              {401, named, documents{"/about": "<!doctype html>"}, lost + "not the JSON"},
 		"another resource":        {401, named, documents{"/about": strings.Replace(resource, "/mcp", "/m", 1), oauth: authorizer}, lost + "not this server"},
 		"no authorization server": {401, named, documents{"/about": resource}, lost + "authorization server's metadata is not to be found"},
+		"another issuer":          {401, named, documents{"/about": resource, oauth: strings.Replace(authorizer, "/tenant", "/tenant/", 1)}, lost + "2.x client refuses"},
 		"no token endpoint":       {401, named, documents{"/about": resource, oauth: strings.Replace(authorizer, "token_", "x", 1)}, lost + "token_endpoint"},
 		"forbidden":               {403, named, nil, lost + "403"},
 		"open to all":             {200, "", nil, lost + "no 401"},

@@ -61,7 +61,7 @@ func Discover(ctx context.Context, serverURL string, challenge []string) (*Metad
 	if err := fetchFirst(ctx, "the authorization server's metadata", places, &m.Authorizer); err != nil {
 		return nil, err
 	}
-	return &m, usable(m.Authorizer)
+	return &m, usable(m.Authorizer, m.Resource.AuthorizationServers[0])
 }
 
 func namedIn(challenge []string) []string {
@@ -90,13 +90,15 @@ func covers(resource string, server *url.URL) bool {
 		strings.HasPrefix(server.Path+"/", strings.TrimSuffix(named.Path, "/")+"/")
 }
 
-func usable(authorizer oauthex.AuthServerMeta) error {
+func usable(authorizer oauthex.AuthServerMeta, issuer string) error {
 	lacks := func(what string) error { return DeadEndError("the authorization server's metadata lacks " + what) }
 	switch {
 	case authorizer.Issuer == "":
 		return lacks("issuer")
 	case !isWebAddress(authorizer.TokenEndpoint):
 		return lacks("token_endpoint")
+	case authorizer.Issuer != issuer && authorizer.Issuer+"/" != issuer:
+		return DeadEndError("the issuer in the authorization server's metadata is not the first of authorization_servers, which the official 2.x client refuses")
 	case slices.Equal(authorizer.GrantTypesSupported, []string{"client_credentials"}):
 		return nil // no person signs in there
 	case !isWebAddress(authorizer.AuthorizationEndpoint):

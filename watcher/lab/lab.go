@@ -149,7 +149,7 @@ func (l *Lab) withHistory(site Site) *runner.Server {
 		return site.Server
 	}
 	server := *site.Server
-	history, _ := l.histories.LoadOrStore(site.Name, &runner.ServerHistory{})
+	history, _ := l.histories.LoadOrStore(site.Name, runner.NewServerHistory(filepath.Join(l.Dir, "strikes", digest([]byte(site.Name))+".json")))
 	server.History = history.(*runner.ServerHistory)
 	return &server
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/battery/internal/mcprules"
 	"webmcp-watcher/battery/internal/surface"
 	"webmcp-watcher/internal/awake"
 )
@@ -35,18 +36,18 @@ func (c *Client) Call(ctx context.Context, call surface.Call) (surface.Reply, er
 	if err != nil {
 		return surface.Reply{}, err
 	}
-	p := &person{call: call, content: c.options.Elicitation}
+	p := &person{call: call, version: mcprules.Version(c.first.Protocol), content: c.options.Elicitation}
 	var answer Answer
-	sent := false
+	sent, expired := false, c.expired
 	err = c.inSession(ctx, cmp.Or(call.Timeout, c.options.Timeout), func(ctx context.Context, s *session) error {
 		s.person, sent = p, true
 		defer func() { s.person = nil }()
 		answer, err = s.call(ctx, tool)
 		return err
 	})
-	reply := surface.Reply{Asked: p.questions > 0}
+	reply := surface.Reply{Asked: p.questions > 0, SessionExpired: c.expired > expired}
 	switch {
-	case sent && c.repeats(call.Tool, statusOf(err)):
+	case sent && c.repeats(call, statusOf(err)):
 		return reply, blame(surface.ErrNeverRan, "%v, as it did to the call before", err)
 	case errors.Is(err, errCancelled):
 		reply.Threw, reply.Message = true, err.Error()
@@ -69,12 +70,16 @@ func (c *Client) Call(ctx context.Context, call surface.Call) (surface.Reply, er
 	return reply, nil
 }
 
-// repeats reports whether a call's 5xx is also what the call before it got, or the last call of that tool.
-func (c *Client) repeats(tool string, status int) bool {
-	counts := status >= http.StatusInternalServerError
-	inARow := c.options.Strikes.note(methodCall, status, counts)
-	sameTool := c.options.Strikes.note(methodCall+" "+tool, status, counts)
-	return inARow || sameTool
+// repeats reports whether a call's 5xx is also what the last call got under this protocol: the last
+// of all, of that tool, or of that case.
+func (c *Client) repeats(call surface.Call, status int) bool {
+	repeated := false
+	for _, among := range []string{"all", "tool " + call.Tool, "case " + cmp.Or(call.Case, call.Tool)} {
+		if c.options.Strikes.note(methodCall+" "+c.first.Protocol+" "+among, status, status >= http.StatusInternalServerError) {
+			repeated = true
+		}
+	}
+	return repeated
 }
 
 func endsInError(reply surface.Reply) bool {

@@ -62,6 +62,8 @@ type Info struct {
 	Protocol string
 	// Protocols are the versions it announces. The older handshake announces none.
 	Protocols []string
+	// LegacySSE says that the URL speaks HTTP+SSE, and not streamable HTTP.
+	LegacySSE bool
 }
 
 // Client talks to one server, and opens a new session where one was lost. Its methods must not be
@@ -74,6 +76,8 @@ type Client struct {
 	// listed holds the tools as last listed, and stale says that they have changed since.
 	listed map[string]listedTool
 	stale  bool
+	// reopened counts the sessions opened in place of a lost one, and expired those that the server had forgotten.
+	reopened, expired int
 	// dead, once set, is the answer to everything.
 	dead error
 }
@@ -103,6 +107,9 @@ func (c *Client) Info() Info { return c.first.Info }
 // Handshake is the server's reply to server/discover or to initialize, whichever it was that held.
 func (c *Client) Handshake() Answer { return Answer{Result: c.first.result} }
 
+// Reopened counts the sessions that have taken the place of the first. The official clients open none.
+func (c *Client) Reopened() int { return c.reopened }
+
 // Close ends the session. No process of the server's is left.
 func (c *Client) Close() {
 	if c.session != nil {
@@ -116,6 +123,7 @@ func (c *Client) Close() {
 func (c *Client) inSession(ctx context.Context, timeout time.Duration, use func(context.Context, *session) error) error {
 	err := c.inSessionOnce(ctx, timeout, use)
 	if errors.Is(err, errSessionExpired) {
+		c.expired++
 		err = c.inSessionOnce(ctx, timeout, use)
 	}
 	if c.options.stoppedBehind(ctx, err) {
@@ -156,6 +164,7 @@ func (c *Client) inSessionOnce(ctx context.Context, timeout time.Duration, use f
 			return err
 		}
 		c.session = s
+		c.reopened++
 	}
 	ctx, cancel := awake.WithTimeout(ctx, timeout)
 	defer cancel()

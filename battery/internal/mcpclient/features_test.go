@@ -38,16 +38,27 @@ func wantSaid(t *testing.T, c *mcpclient.Client, made surface.Call, text string)
 
 func TestTheOlderSSETransport(t *testing.T) {
 	url := listen(t, mcp.NewSSEHandler(oneTool(anyInput, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		answer, err := req.Session.Elicit(ctx, &mcp.ElicitParams{Message: "Sure?", RequestedSchema: json.RawMessage(anyInput)})
+		answer, err := req.Session.Elicit(ctx, &mcp.ElicitParams{Message: "Sure?", RequestedSchema: json.RawMessage(`{"type": "object", "properties": {}}`)})
 		if err != nil {
 			return nil, err
 		}
 		return says(answer.Action), nil
 	}), nil))
 	c := connect(t, mcpclient.Options{URL: url})
+	if !c.Info().LegacySSE {
+		t.Error("the transport is not told")
+	}
 	wantSaid(t, c, surface.Call{Tool: "tool", Person: battery.Confirm}, "accept")
 	c.Close()
 	wantSaid(t, c, surface.Call{Tool: "tool", Person: battery.Decline}, "decline")
+}
+
+func TestAQuestionThatClientsRefuseIsNotDeclined(t *testing.T) {
+	asking := answer(`"result": {"resultType": "input_required", "inputRequests": {"q": {"method": "elicitation/create", "params": {"message": "Sure?"}}}}`)
+	made := search()
+	made.Person = battery.Decline
+	_, err := connect(t, intercept(t, "tools/call", asking)).Call(patient(t), made)
+	wantError(t, err, surface.ErrNeverRan, "requestedSchema is missing")
 }
 
 func TestAStreamThatTheServerClosesIsResumed(t *testing.T) {
@@ -103,7 +114,8 @@ func TestATaskOfTheExtension(t *testing.T) {
 	f.plan("tools/call",
 		answer(`"error": {"code": -32021, "message": "no", "data": {"requiredCapabilities": {"extensions": {"io.modelcontextprotocol/tasks": {}}}}}`),
 		answer(`"result": {"resultType": "task", "taskId": "t1", "status": "working"}`))
-	asking := answer(`"result": {"status": "input_required", "inputRequests": {"q": {"method": "elicitation/create", "params": {}}}}`)
+	asking := answer(`"result": {"status": "input_required", "inputRequests": {"q": {"method": "elicitation/create",
+		"params": {"message": "Sure?", "requestedSchema": {"type": "object", "properties": {}}}}}}`)
 	f.plan("tasks/get", asking, asking, answer(`"result": {"status": "completed", "result": {"content": [{"type": "text", "text": "done"}]}}`))
 	f.plan("tasks/update", answer(`"result": {}`))
 	made := search()

@@ -61,7 +61,8 @@ func (s *session) discover(ctx context.Context, options Options) error {
 	if json.Unmarshal(result["supportedVersions"], &supported) != nil || !slices.Contains(supported, s.Protocol) {
 		return blame(ErrProtocolRefused, "the MCP handshake failed: %s is not among the server's supportedVersions", s.Protocol)
 	}
-	s.greeting = greeting{Info{serverName(objectIn(result["_meta"])[mcp.MetaKeyServerInfo]), s.Protocol, supported}, answer.Result}
+	server := serverName(objectIn(result["_meta"])[mcp.MetaKeyServerInfo])
+	s.greeting = greeting{Info{Server: server, Protocol: s.Protocol, Protocols: supported}, answer.Result}
 	return nil
 }
 

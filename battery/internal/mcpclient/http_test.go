@@ -187,5 +187,10 @@ func TestToolsReadsEveryPageAfresh(t *testing.T) {
 	}
 
 	_, err := connect(t, intercept(t, "tools/list", answer(`"result": {"tools": [], "nextCursor": "more"}`))).Tools(patient(t))
+	wantError(t, err, surface.ErrNeverRan, "never ends")
+
+	_, err = connect(t, intercept(t, "tools/list", func(w http.ResponseWriter, id string) bool {
+		return answer(`"result": {"tools": [], "nextCursor": "`+id+`"}`)(w, id)
+	})).Tools(patient(t))
 	wantError(t, err, nil, "limit of 100 pages")
 }

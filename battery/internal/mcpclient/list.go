@@ -65,7 +65,7 @@ func (c *Client) list(ctx context.Context, timeout time.Duration, method string)
 func (c *Client) pages(ctx context.Context, timeout time.Duration, method string) ([]Answer, error) {
 	var pages []Answer
 	params, size := Params{}, 0
-	seen := map[string]bool{}
+	seen, followed := map[string]bool{}, map[[2]string]bool{}
 	for range maxPages {
 		page, err := c.request(ctx, timeout, method, params)
 		if err != nil {
@@ -76,15 +76,20 @@ func (c *Client) pages(ctx context.Context, timeout time.Duration, method string
 		}
 		// By the protocol an empty cursor is a cursor, but many servers mean "no more" by it.
 		// Asked for that page, those start over or refuse.
-		if nothingNew := page.Result == nil || seen[firstItem(page)]; nothingNew && params["cursor"] == "" {
+		first := firstItem(page)
+		if nothingNew := page.Result == nil || seen[first]; nothingNew && params["cursor"] == "" {
 			return pages, nil
 		}
-		pages, seen[firstItem(page)] = append(pages, page), true
+		pages, seen[first] = append(pages, page), true
 		cursor, more := objectIn(page.Result).text("nextCursor")
 		if !more || cursor == "" && params["cursor"] == "" {
 			return pages, nil
 		}
-		params = Params{"cursor": cursor}
+		step := [2]string{first, cursor}
+		if followed[step] {
+			return nil, blame(surface.ErrNeverRan, "the MCP server's answer to %s never ends: its nextCursor leads back to an earlier page", method)
+		}
+		params, followed[step] = Params{"cursor": cursor}, true
 	}
 	return nil, fmt.Errorf("the MCP server's answer to %s is over the limit of %d pages", method, maxPages)
 }

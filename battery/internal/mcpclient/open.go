@@ -136,6 +136,9 @@ func (d *dialer) dial(ctx context.Context) (*session, error) {
 	if errors.Is(older, errNoLegacySSE) {
 		return nil, err
 	}
+	if older == nil {
+		s.LegacySSE = true
+	}
 	return s, older
 }
 

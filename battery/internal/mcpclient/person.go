@@ -15,14 +15,12 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/battery/internal/mcprules"
 	"webmcp-watcher/battery/internal/surface"
 	"webmcp-watcher/internal/awake"
 )
 
-const (
-	maxQuestions = 8
-	methodElicit = "elicitation/create"
-)
+const maxQuestions = 8
 
 var (
 	errCancelled = errors.New("the caller cancelled")
@@ -35,7 +33,8 @@ func errUnanswerable(why error) error {
 
 // person answers the server's questions during one call.
 type person struct {
-	call surface.Call
+	call    surface.Call
+	version mcprules.Version
 	// content is what a confirmation sends, if the driver says.
 	content   map[string]any
 	questions int
@@ -60,15 +59,17 @@ func (p *person) answer(method string, params json.RawMessage) (any, error) {
 		return Params{"roots": []any{}}, nil
 	case method == "sampling/createMessage":
 		return nil, ErrNeedsSampling
-	case method != methodElicit:
+	case method != mcprules.Elicit:
 		return nil, fmt.Errorf("%.60q is no method of a client", method)
 	case p == nil:
 		return elicitResult{Action: "decline"}, nil
 	}
 	p.questions++
-	switch {
+	switch faults := p.version.CheckQuestion(params); {
 	case p.questions > maxQuestions:
 		return nil, errNagging
+	case len(faults) > 0:
+		return nil, errors.New(faults[0].String())
 	case p.call.Cancel:
 		return nil, errCancelled
 	case p.call.Person == battery.Confirm:
@@ -110,7 +111,7 @@ func (s *session) serve(ctx context.Context, question incoming, awaited outgoing
 	case errors.Is(err, errNagging):
 		s.giveUp(ctx, awaited)
 		return err
-	case err != nil && question.method == methodElicit:
+	case err != nil && question.method == mcprules.Elicit:
 		s.person.unanswerable = err
 		response = outgoing{ID: question.id, Error: &RPCError{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}}
 	case err != nil:
@@ -146,16 +147,12 @@ func (p *person) confirm(params json.RawMessage) (any, error) {
 	var question struct {
 		Form map[string]any `json:"requestedSchema"`
 	}
-	if err := json.Unmarshal(params, &question); err != nil {
-		return nil, errors.New("its requestedSchema is not an object")
-	}
+	_ = json.Unmarshal(params, &question) // the rules have checked it
 	content := map[string]any{}
 	fields, _ := question.Form["properties"].(map[string]any)
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		field, _ := fields[name].(map[string]any)
 		switch {
-		case field["type"] == "object":
-			return nil, fmt.Errorf("its field %s is an object, and a form may have only plain fields", match.Show(name))
 		case field["type"] == "boolean" && p.content == nil:
 			content[name] = true
 		case field["default"] != nil:
@@ -163,10 +160,8 @@ func (p *person) confirm(params json.RawMessage) (any, error) {
 		}
 	}
 	maps.Copy(content, p.content)
-	if question.Form != nil {
-		if err := fits(content, question.Form); err != nil {
-			return nil, err
-		}
+	if err := fits(content, question.Form); err != nil {
+		return nil, err
 	}
 	return elicitResult{Action: "accept", Content: content}, nil
 }

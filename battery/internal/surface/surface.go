@@ -29,6 +29,8 @@ var (
 
 // Call is one use of a tool.
 type Call struct {
+	// Case is the id of the case that makes the call, if one does.
+	Case string
 	Tool string
 	// Input is the user's own JSON.
 	Input any
@@ -55,4 +57,6 @@ type Reply struct {
 	Raw any
 	// Asked says that the person was asked.
 	Asked bool
+	// SessionExpired says that the server had forgotten its session, so the call went to a new one.
+	SessionExpired bool
 }

@@ -1,0 +1,121 @@
+package runner_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/internal/oauth"
+)
+
+// sessionKeeper gives each client a session of its own, and forgets all that it has where forgets says so.
+func sessionKeeper(t *testing.T, forgets func(method string) bool) string {
+	var mu sync.Mutex
+	oldest, newest := 1, 0
+	return serve(t, func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		method, _ := peek(r)
+		if id, err := strconv.Atoi(r.Header.Get("Mcp-Session-Id")); err == nil {
+			if id < oldest {
+				http.NotFound(w, r)
+				return
+			}
+			r.Header.Set("Mcp-Session-Id", olderVersion)
+		}
+		if forgets(method) {
+			oldest = newest + 1
+		}
+		reply := httptest.NewRecorder()
+		weather{versions: []string{olderVersion}}.ServeHTTP(reply, r)
+		if method == "initialize" {
+			newest++
+			w.Header().Set("Mcp-Session-Id", strconv.Itoa(newest))
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(reply.Code)
+		_, _ = reply.Body.WriteTo(w)
+	})
+}
+
+func TestASessionThatIsForgotten(t *testing.T) {
+	t.Parallel()
+	handshakes := 0
+	for name, tc := range map[string]struct {
+		forgets func(method string) bool
+		want    string
+	}{
+		"for each new client": {
+			func(method string) bool { return method == "initialize" },
+			"contract fail/wire: on 2025-11-25 a client's session breaks when a second client connects",
+		},
+		"once, just as the second client comes": {
+			func(method string) bool {
+				if method == "initialize" {
+					handshakes++
+				}
+				return method == "initialize" && handshakes == 2
+			},
+			"contract pass",
+		},
+		"after a call": {func(method string) bool { return method == "tools/call" }, "map pass: *warning: the server had ended the session"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			want(t, run(t, shared, weatherJob(t, sessionKeeper(t, tc.forgets), "", weatherCases)), tc.want)
+		})
+	}
+}
+
+// runAnew runs as a new process would, which has only the file to know earlier runs by.
+func runAnew(t *testing.T, job runner.Job, history string, wanted ...string) {
+	t.Helper()
+	job.Environment.Server.History = runner.NewServerHistory(history)
+	want(t, run(t, shared, job), wanted...)
+}
+
+func TestOneCaseThatAlwaysGetsA500(t *testing.T) {
+	t.Parallel()
+	var calls atomic.Int32
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if method, _ := peek(r); method == "tools/call" && calls.Add(1)%2 == 0 {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		weather{versions: everyVersion}.ServeHTTP(w, r)
+	})
+	job, history := weatherJob(t, url, "", `[{id: a, tool: map}, {id: b, tool: map}]`), filepath.Join(t.TempDir(), "new", "history")
+	runAnew(t, job, history, "b error: *500")
+	runAnew(t, job, history, "b fail/effect: *500")
+}
+
+func TestA500ForOlderClientsAlone(t *testing.T) {
+	t.Parallel()
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if _, tool := peek(r); tool == "map" && r.Header.Get("Mcp-Session-Id") != "" {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		weather{versions: everyVersion}.ServeHTTP(w, r)
+	})
+	job, history := weatherJob(t, url, protocolsKey(modernVersion, olderVersion), weatherCases), filepath.Join(t.TempDir(), "history")
+	runAnew(t, job, history, "map error: tools/call on 2025-11-25: *500")
+	runAnew(t, job, history, "map fail/wire: tools/call on 2025-11-25 fails, though it works on 2026-07-28")
+}
+
+func TestLostMetadataThatAlsoKeepsWatcherOut(t *testing.T) {
+	t.Parallel()
+	for document, wanted := range map[string]string{
+		"<!doctype html>": "contract fail/wire: a client with no token can no longer find where to sign in",
+		"down":            "contract error: *503",
+	} {
+		job := guarded(t, http.StatusUnauthorized, `Bearer resource_metadata="HOME/about"`, map[string]string{"/about": document})
+		job.Environment.Server.Headers = nil
+		job.Environment.Server.OAuth = &oauth.Client{ID: "watcher", Secret: "sesame-open", File: filepath.Join(t.TempDir(), "token")}
+		want(t, run(t, shared, job), wanted)
+	}
+}

@@ -150,7 +150,11 @@ func answerSlowly(w http.ResponseWriter, r *http.Request) {
 // The settling time is long, so that no limit is met on a slow machine.
 func (s startup) job(t *testing.T, mode battery.Mode) runner.Job {
 	job := fixture{tools: "first"}.job(t, mode)
-	job.Site.Files, job.Site.Settle = nil, 10*time.Second
+	job.Site.Files, job.Site.Settle = nil, patient
+	// These two pages use all of it: one never rests, and the other's first tool never comes.
+	if s.Poller || mode == native && s.Headers["Origin-Agent-Cluster"] != "" {
+		job.Site.Settle = 10 * time.Second
+	}
 	job.Site.URL, _ = s.host(t, nil)
 	return job
 }

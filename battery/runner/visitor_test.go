@@ -57,7 +57,9 @@ func TestTheRunnerSeesWhatAVisitorDoes(t *testing.T) {
 			address, done := s.host(t, ownPolyfill)
 			t.Log(s)
 			seen := visitor.visit(t, address, done, len(s.Chains))
+			began := time.Now()
 			result := run(t, shared, s.job(t, mode))
+			t.Logf("the runner took %v", time.Since(began))
 			if diff := cmp.Diff(seen, reported(t, result), cmpopts.EquateEmpty()); diff != "" {
 				t.Errorf("-visitor +runner:\n%s%s", diff, summary(result))
 			}

@@ -97,6 +97,45 @@ func TestAReleaseIsUntestedWhileTheLockedBuildProvesNothing(t *testing.T) {
 	}
 }
 
+func TestBisectIsOfferedWhereReleasesWereSkipped(t *testing.T) {
+	for want, change := range map[string]func(*world){
+		"hooks --good 1.1.0 --bad 2.0.0": func(w *world) {
+			hooks := w.bundles("hooks")[0]
+			hooks.release("1.1.0")
+			w.cycle()
+			hooks.release("2.0.0")
+			w.lab.spoil(wrongEffect(battery.Native, "c1"), has("hooks@2"))
+		},
+		polyfillName + " --good 0.2.1 --bad 0.3.0": func(w *world) {
+			w.start()
+			w.polyfill.release("0.3.0")
+			w.lab.spoil(wrongEffect(battery.Polyfill, "c1"), withNewPolyfill)
+		},
+		"chrome --good 150.0.1.1 --bad 156.0.1.1": func(w *world) {
+			w.start()
+			w.lab.installed = "156.0.1.1"
+			w.lab.spoil(wrongEffect(battery.Native, "c1"), fromChrome(156))
+		},
+		"": func(w *world) {
+			hooks := w.bundles("hooks")[0]
+			hooks.release("2.0.0")
+			hooks.data = []byte(`{"previous": "1.0.0"}`)
+			w.lab.spoil(wrongEffect(battery.Native, "c1"), has("hooks@2"))
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				change(w)
+				if o := w.cycle(); want == "" {
+					o.says("breaks shop").omits("bisect")
+				} else {
+					o.says("watcher bisect " + want + " --site shop")
+				}
+			})
+		})
+	}
+}
+
 func TestAReleaseThatNoRunUsedGetsNoTick(t *testing.T) {
 	onlyMode := func(w *world, surface string) {
 		w.site().Battery = t.TempDir()

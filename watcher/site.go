@@ -89,7 +89,7 @@ func (w *Watcher) inputFor(ctx context.Context, cycle *cycleInput, site Site, st
 	}
 	if site.Target.Effects {
 		in.Effects.Modes = lists.Filter(in.Modes, func(mode battery.Mode) bool { return site.Target.Reset != nil || hasEffects(b, mode) })
-		in.Effects.Rationed = site.placesOrders() && len(in.Effects.Modes) > 0
+		in.Effects.Rationed = site.PlacesOrders() && len(in.Effects.Modes) > 0
 	}
 	facts := candidate.Facts{Site: site.Site, Readings: cycle.readings, Download: w.Download, NewPolyfill: site.optedIn(site.PolyfillLatest, b)}
 	if reader, can := w.Lab.(appReader); can && site.App != nil {
@@ -140,8 +140,8 @@ func adoptDigest(state *record.Site, config, installed string) {
 
 func digestScheme(config string) string { return config[:strings.Index(config, ":")+1] }
 
-// placesOrders reports whether the site allows effects that nothing takes back.
-func (s Site) placesOrders() bool { return s.Target.Effects && !s.Local && s.Target.Reset == nil }
+// PlacesOrders reports whether the site allows effects that nothing takes back.
+func (s Site) PlacesOrders() bool { return s.Target.Effects && !s.Local && s.Target.Reset == nil }
 
 func hasEffects(b *battery.Battery, mode battery.Mode) bool {
 	submitsForm := mode == battery.None && len(b.Driver.Fallback) > 0

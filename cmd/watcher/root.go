@@ -18,6 +18,7 @@ var commands = []func(*app) *cobra.Command{
 	historyCommand,
 	showCommand,
 	ackCommand,
+	bisectCommand,
 	specDiffCommand,
 	doctorCommand,
 	demoCommand,

@@ -81,6 +81,13 @@ func newBuilds(t testing.TB) *Builds {
 	b.mux.HandleFunc("GET /latest-patch-versions-per-build-with-downloads.json", func(w http.ResponseWriter, r *http.Request) {
 		b.reply(w, r, b.index("builds", b.patches))
 	})
+	b.mux.HandleFunc("GET /known-good-versions-with-downloads.json", func(w http.ResponseWriter, r *http.Request) {
+		entries := []object{}
+		for version := range b.archives {
+			entries = append(entries, b.entry(version))
+		}
+		b.reply(w, r, object{"versions": entries})
+	})
 	b.mux.HandleFunc("GET /{file}", func(w http.ResponseWriter, r *http.Request) {
 		version, isJSON := strings.CutSuffix(r.PathValue("file"), ".json")
 		if _, published := b.archives[version]; !published || !isJSON {

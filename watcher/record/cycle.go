@@ -156,6 +156,8 @@ type Guidance struct {
 	// Evidence lists the contract differences and diagnoses that the advice rests on.
 	Evidence []string `json:"evidence,omitempty"`
 	Command  string   `json:"command"`
+	// Bisect is the command that finds the first bad release, where some were skipped.
+	Bisect string `json:"bisect,omitempty"`
 	// URL tells of the release that is to blame.
 	URL string `json:"url,omitempty"`
 	// Known is an entry to paste into known.yaml.

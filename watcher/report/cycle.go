@@ -117,6 +117,7 @@ func (t *Text) guidance(guidance []record.Guidance) {
 		t.block("    ↳ ", g.URL)
 		t.block("      ", g.Command)
 		t.block("      ", g.Known)
+		t.block("    ↳ to find the first release that does this: ", g.Bisect)
 	}
 	t.Blank()
 }

@@ -56,7 +56,8 @@ func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidanc
 	modes := lists.Distinct(a.Failures, func(b record.Baseline) battery.Mode { return b.Mode })
 	g := record.Guidance{
 		Site: s.Name, Env: env.Name, Action: a.Action, Text: groundText[a.Ground], Evidence: evidence(a.Failures),
-		Command: s.repeat(env.Name, env.On, s.Rationed && env.Name != record.Installed, modes...), URL: s.releaseURL(a.Failures),
+		Command: s.repeat(env.Name, env.On, s.Rationed && env.Name != record.Installed, modes...),
+		URL:     s.releaseURL(a.Failures), Bisect: s.bisect(a.Failures),
 	}
 	for _, entry := range a.Known {
 		g.Known += battery.KnownEntry(entry.Verdict, entry.Browser)

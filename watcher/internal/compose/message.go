@@ -115,6 +115,10 @@ func findingSection(group []finding, leads bool) notify.Section {
 	add(f.guidance.Text, false)
 	add(f.guidance.Command, true)
 	add(strings.TrimSpace(f.guidance.Known), true)
+	if f.guidance.Bisect != "" {
+		add("To find the first release that does this:", false)
+		add(f.guidance.Bisect, true)
+	}
 	switch {
 	case leads:
 	case len(section.Lines) == 0:

@@ -58,3 +58,22 @@ func (s *Site) releaseURL(failures []record.Baseline) string {
 	name, _, _ := strings.Cut(blamed.Package, ", ")
 	return sources.ReleaseOf(s.Readings[sources.ID{Kind: sources.KindDependency, Name: name}]).URL
 }
+
+// bisect is the command for the first failure that began with a step over releases that no run used.
+func (s *Site) bisect(failures []record.Baseline) string {
+	b, found := lists.Find(failures, func(b record.Baseline) bool { return b.Span != record.Span{} && !s.adjacent(b.Span) })
+	if !found {
+		return ""
+	}
+	return s.command("bisect", b.Span.Name, "--good", b.Span.Good, "--bad", b.Span.Bad, "--site", s.Name)
+}
+
+// adjacent reports whether it is known that no release lies within a span.
+func (s *Site) adjacent(span record.Span) bool {
+	for id, reading := range s.Readings {
+		if id.Name == span.Name && reading.Version == span.Bad && sources.ReleaseOf(reading).Previous == span.Good {
+			return true
+		}
+	}
+	return false
+}

@@ -13,6 +13,9 @@ type Run struct {
 	Refusal *record.Refusal
 	// Gaps say what the run could not see, such as tools that no case covers.
 	Gaps []string
+	// Freezes are those since a pull request's base if ComparedWithBase, and otherwise the last.
+	Freezes          []battery.LogEntry
+	ComparedWithBase bool
 	// Screenshots are the files that hold them.
 	Screenshots map[battery.Mode]string
 }

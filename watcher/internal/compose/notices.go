@@ -98,6 +98,8 @@ func Say(event decide.Event) string {
 		return fmt.Sprintf("a rehearsal with the API reshaped to match the draft gave %s: %s", score(e.Verdicts), list(lists.Distinct(e.Changes, record.SpecChange.String)))
 	case decide.NothingToRehearse:
 		return "nothing is left to rehearse"
+	case decide.Postponed:
+		return "it waits for the next cycle, so as not to hold up an alert"
 	case decide.SpecCommit:
 		return "spec commit " + words.Short(e.SHA)
 	case decide.FailedOnce:

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 
 	"webmcp-watcher/battery"
@@ -22,6 +23,10 @@ func (c *siteCycle) testCandidate(p candidate.Planned) {
 		env.Key, env.DueAt, env.Owed = key, c.in.Now, p.Kind.Modes
 	}
 	if c.Site.Unreachable > 0 && len(lists.Without(env.Owed, deadModes(c.installed().Verdicts))) == 0 {
+		return
+	}
+	if c.in.CandidatesWait {
+		env.Untested, env.Verdicts = cmp.Or(env.Untested, c.in.Say(Postponed{})), nil
 		return
 	}
 

@@ -43,7 +43,9 @@ type Input struct {
 
 	// Candidates plans the candidates, given what is left to rehearse.
 	Candidates func(rehearsal []record.SpecChange) []candidate.Planned
-	Effects    Effects
+	// CandidatesWait leaves those that owe a run owed, so that installed's flips can be told without them.
+	CandidatesWait bool
+	Effects        Effects
 
 	Probe, BlindAfter time.Duration
 	SnoozedUntil      time.Time

@@ -83,6 +83,8 @@ type (
 	NotComparable struct{ Reference battery.Verdict }
 	// NothingToRehearse is why a rehearsal that the browser has caught up with has no verdicts.
 	NothingToRehearse struct{}
+	// Postponed is why a candidate has no verdicts, when installed's flips could not wait for it.
+	Postponed struct{}
 	// SpecCommit cites a revision of the spec.
 	SpecCommit struct{ SHA string }
 	// Failing sums up failures.
@@ -105,6 +107,7 @@ func (ToolsLost) event()         {}
 func (AbilitiesChanged) event()  {}
 func (NotRehearsed) event()      {}
 func (NothingToRehearse) event() {}
+func (Postponed) event()         {}
 func (SpecCommit) event()        {}
 func (RehearsalPassed) event()   {}
 func (FailedOnce) event()        {}

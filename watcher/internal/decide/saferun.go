@@ -70,12 +70,25 @@ func (c *siteCycle) compareSafe(safe []battery.Verdict) {
 	env.Controlled = slices.Concat(env.Controlled, modes)
 }
 
+// controlLate lets a later safe run stand in for a control that did not settle. The site may have broken
+// in between, so only a whole run can say whether a failure that it would excuse is real.
+func (c *siteCycle) controlLate(safe []battery.Verdict) {
+	env := c.installed()
+	known := len(env.SafeDifferences)
+	c.compareSafe(safe)
+	for _, d := range env.SafeDifferences[known:] {
+		if d.Safe.Status == battery.Fail && d.Whole.Status == battery.Pass {
+			env.EffectsOwed = lists.Among(battery.Modes(), append(slices.Clip(env.EffectsOwed), d.Safe.Mode))
+		}
+	}
+}
+
 // asWhole turns a safe run of installed into the verdicts that stand after it.
 // What it left out, or shows just as the control did, stays as the last whole run had it.
 func (c *siteCycle) asWhole(safe []battery.Verdict) []battery.Verdict {
 	env := c.installed()
 	if c.in.Effects.Rationed {
-		c.compareSafe(safe)
+		c.controlLate(safe)
 	}
 	// A check that passes without effects does not need them.
 	env.SafeDifferences = lists.Filter(env.SafeDifferences, func(d record.SafeDifference) bool {

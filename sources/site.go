@@ -81,6 +81,12 @@ func DeploysUnseen(r Reading) string {
 	return data.Unseen
 }
 
+// DeploysNamed reports whether a reading of a site came from its version URL.
+func DeploysNamed(r Reading) bool {
+	data, _ := dataOf[siteData](r)
+	return data.Named
+}
+
 // TurnedAway says, for a reading of a site, what was answered in place of its page: a 401 or 403, or a
 // redirect to a login or another origin. It is "" if the page was served. A site behind a login is
 // always like that, so it is no error; but when it changes, only a run can tell how the site is.

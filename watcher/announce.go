@@ -1,9 +1,9 @@
 package watcher
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -25,22 +25,6 @@ const (
 	onlyUrgent scope = iota
 	everything
 )
-
-func urgent(site record.Site) bool { return site.Untold != nil && compose.Urgent(*site.Untold) }
-
-// alertEarly sends what cannot wait for the sites that are still running. The end of the cycle makes up for a failure.
-func (c *cycle) alertEarly(ctx context.Context) {
-	if c.in.DryRun || ctx.Err() != nil {
-		return
-	}
-	err := c.announce(ctx, onlyUrgent)
-	if err == nil {
-		_, err = c.w.deliver(ctx, c.in.Scheduled)
-	}
-	if err != nil {
-		c.w.Log.Warn("cannot send an alert before the cycle ends", "error", err)
-	}
-}
 
 // announce turns untold news into messages, or lines of a digest. News counts as told only once they are stored.
 func (c *cycle) announce(ctx context.Context, scope scope) error {
@@ -146,7 +130,7 @@ func (c *cycle) worthPosting(channel string, view compose.View) bool {
 // address makes a message the alert of each incident that it raises. One that raises none follows up an earlier alert.
 func (c *cycle) address(draft compose.Draft, channel string, view compose.View, sites []record.Site) store.Outgoing {
 	out := store.Outgoing{Channel: channel, Message: c.stamp(draft.Message)}
-	if run := max(view.News.Cycle, c.Cycle.ID); c.w.PublicURL != "" && run != 0 && !c.in.DryRun {
+	if run := cmp.Or(view.News.Cycle, c.Cycle.ID); c.w.PublicURL != "" && run != 0 && !c.in.DryRun {
 		if draft.Run != 0 {
 			run = draft.Run
 		}
@@ -179,30 +163,34 @@ func (c *cycle) stamp(m notify.Message) notify.Message {
 	return m
 }
 
-// alertIfStoreFails goes around the outbox, which is part of what has failed. It speaks daily, and when
-// the cycle found something else. Whoever runs a cycle by hand sees the error itself.
+// alertIfStoreFails goes around the outbox, which is part of what has failed. Each channel hears daily, and
+// when other sites of its own are broken. Whoever runs a cycle by hand sees the error itself.
 func (c *cycle) alertIfStoreFails(ctx context.Context, err error) {
-	if err == nil || errors.Is(err, ErrBug) {
-		c.w.storeAlert.Store(nil)
+	if err == nil {
+		c.w.storeAlerts.Clear()
 		return
 	}
 	if !c.in.Scheduled || ctx.Err() != nil {
 		return
 	}
-	m := c.stamp(compose.StoreFails(err, c.State.Incidents()))
-	if last := c.w.storeAlert.Load(); last != nil && last.Headline == m.Headline && decide.Within(last.Created, m.Created, day) {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
-	defer cancel()
 	for _, channel := range c.channels() {
 		own := lists.Filter(c.State.Incidents(), func(i record.Incident) bool {
 			return slices.ContainsFunc(c.w.Sites, func(s Site) bool { return s.Name == i.Site && s.Channel == channel })
 		})
-		if _, err := c.w.senderFor(channel).Send(ctx, c.stamp(compose.StoreFails(err, own)), notify.Progress{}); err != nil {
-			c.w.Log.Error("cannot tell the channel that the store fails", "error", err)
-			continue
-		}
-		c.w.storeAlert.Store(&m)
+		c.sendDaily(ctx, channel, c.stamp(compose.StoreFails(err, own)))
 	}
+}
+
+func (c *cycle) sendDaily(ctx context.Context, channel string, m notify.Message) {
+	stored, _ := c.w.storeAlerts.Load(channel)
+	if last, _ := stored.(notify.Message); last.Headline == m.Headline && decide.Within(last.Created, m.Created, day) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+	if _, err := c.w.senderFor(channel).Send(ctx, m, notify.Progress{}); err != nil {
+		c.w.Log.Error("cannot tell the channel that the store fails", "error", err)
+		return
+	}
+	c.w.storeAlerts.Store(channel, m)
 }

@@ -14,9 +14,6 @@ import (
 	"webmcp-watcher/watcher/store"
 )
 
-// gatherFor is how long a site's alert waits for other sites' news.
-const gatherFor = 30 * time.Second
-
 // ErrBug marks an error that is this program's own fault.
 var ErrBug = errors.New("a bug in watcher")
 
@@ -61,6 +58,8 @@ type cycle struct {
 	stored bool
 	// toldChanges has, by channel, the changes that an earlier message of this cycle gave.
 	toldChanges map[string][]string
+	// bugs are kept apart from the store's errors, so that one does not hide the other.
+	bugs error
 }
 
 // Cycle runs one cycle. Each site is stored when it is done, with its news and with the changes that
@@ -76,13 +75,13 @@ func (w *Watcher) Cycle(ctx context.Context, request Request) (Report, error) {
 
 	err = c.run(ctx)
 	if request.DryRun {
-		return c.Report, err
+		return c.Report, errors.Join(err, c.bugs)
 	}
 	// What has been stored goes out even if the rest failed.
 	waiting, deliveryErr := w.deliver(ctx, request.Scheduled)
 	err = cmp.Or(err, deliveryErr)
 	c.alertIfStoreFails(ctx, err)
-	if err != nil {
+	if err = errors.Join(err, c.bugs); err != nil {
 		return Report{Waiting: waiting}, err
 	}
 	c.Waiting = waiting
@@ -117,12 +116,12 @@ func (c *cycle) run(ctx context.Context) error {
 	}
 	c.matchConfig()
 	c.takeReadings(c.w.poll(ctx, c.State, c.in.now))
-	bugs := c.testSites(ctx)
+	c.testSites(ctx)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	c.State.CycledAt = c.w.now()
-	return errors.Join(c.announce(ctx, everything), bugs)
+	return c.announce(ctx, everything)
 }
 
 func (c *cycle) load(ctx context.Context) (err error) {
@@ -158,44 +157,10 @@ func (c *cycle) takeReadings(p polled) {
 	}
 }
 
-// testSites tests each site on its own. An alert waits for the others no longer than gatherFor.
-func (c *cycle) testSites(ctx context.Context) (bugs error) {
-	defer c.w.Lab.Rest()
-	done, slots := make(chan siteOutcome, len(c.w.Sites)), make(chan struct{}, c.w.Concurrency)
-	stored := slices.Clone(c.State.Sites)
-	go func() {
-		for i, site := range c.w.Sites {
-			slots <- struct{}{}
-			go func() {
-				done <- c.w.testSite(ctx, &c.in, i, site, stored[i])
-				<-slots
-			}()
-		}
-	}()
-
-	var gathered <-chan time.Time
-	for left := len(c.w.Sites); left > 0; {
-		if gathered == nil && slices.ContainsFunc(c.State.Sites, urgent) {
-			gathered = time.After(gatherFor)
-		}
-		select {
-		case outcome := <-done:
-			left--
-			bugs = errors.Join(bugs, outcome.bug)
-			if outcome.concluded {
-				c.take(ctx, outcome, left > 0)
-			}
-		case <-gathered:
-			gathered = nil
-			c.alertEarly(ctx)
-		}
-	}
-	return bugs
-}
-
 // take adds a site's outcome to the cycle. If that cannot be stored now, the end of the cycle tries again.
 func (c *cycle) take(ctx context.Context, outcome siteOutcome, more bool) {
 	site := outcome.state
+	site.Untold = mergeNews(c.State.Sites[outcome.position].Untold, outcome.news)
 	c.State.Sites[outcome.position] = site
 	if i := slices.IndexFunc(c.State.Sources, func(s record.Source) bool { return s.ID == siteSource(site.Name) }); i >= 0 && !outcome.reading.IsZero() {
 		c.State.Sources[i].Reading = outcome.reading

@@ -146,3 +146,26 @@ func TestAFlakyCandidatePlacesNoOrders(t *testing.T) {
 		w.cycle().says("watcher battery --site shop --browser dev --safe native").omits("effects: allow")
 	})
 }
+
+func TestANamedDeployDuringOurOrderIsStillADeploy(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.site().Local, w.deploy.data = false, []byte(`{"named": true}`)
+		w.countOrders(func() { w.deploy.patch("d2") })
+		w.start()
+		w.lab.spoil(wrongEffect(battery.Native, "c4"), nil)
+		w.cycle().flipped("installed native c4 broke site")
+	})
+}
+
+func TestABreakIsNotExcusedByAControlThatCameLate(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.site().Local, w.site().Probe = false, time.Hour
+		w.lab.spoil(couldNotRun(battery.Native, "c1"), withoutEffects)
+		w.start()
+		w.lab.mend()
+		orders := w.countOrders()
+		w.lab.spoil(battery.Verdict{Mode: battery.Native, ID: battery.CheckErrors, Status: battery.Fail, Fault: battery.FaultScript}, nil)
+		w.after(time.Hour).is(battery.Failed).says("shop is broken")
+		w.after(time.Hour).silent().equal("orders", 1, *orders)
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"webmcp-watcher/battery"
@@ -35,11 +36,24 @@ type siteRunner struct {
 	lockErr error
 	reading sources.Reading
 	bugs    []error
+	// dismissed ends the site's part after the run in hand. That is not cancelled: other sites may share its download.
+	dismissed atomic.Bool
 }
 
 func (r *siteRunner) release() {
 	if r.unlock != nil {
 		r.unlock()
+	}
+}
+
+// answerAll makes runs until package decide asks for no more.
+func (r *siteRunner) answerAll(ctx context.Context, in decide.Input) {
+	for ctx.Err() == nil && !r.dismissed.Load() {
+		ask, more := decide.Next(in, r.answers)
+		if !more {
+			return
+		}
+		r.answer(ctx, ask)
 	}
 }
 
@@ -161,6 +175,10 @@ func (r *siteRunner) writeLedger(ctx context.Context, ask decide.Ask) bool {
 func (r *siteRunner) readAgain(ctx context.Context) (deploy string) {
 	id := siteSource(r.site.Name)
 	if r.site.Deploys == nil || slices.ContainsFunc(r.cycle.unreadable, func(u record.Unreadable) bool { return u.Source == id.Kind && u.Name == id.Name }) {
+		return ""
+	}
+	// No order changes a name that the site gives itself, so a new one is a real deploy.
+	if sources.DeploysNamed(r.cycle.readings[id]) {
 		return ""
 	}
 	result := sources.Poll(ctx, []sources.Source{r.site.Deploys}, map[sources.ID]sources.Reading{id: r.cycle.readings[id]})[0]

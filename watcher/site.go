@@ -22,7 +22,9 @@ const defaultEffectRuns = 6
 // siteOutcome is one site's part of a cycle.
 type siteOutcome struct {
 	position int
-	// concluded is false if the cycle was abandoned, or a bug stopped the site's part.
+	// dismiss is set on an interim outcome, which leaves the candidates owed. The site's part goes on until it is called.
+	dismiss func()
+	// concluded is false if the cycle was abandoned.
 	concluded bool
 	bug       error
 	state     record.Site
@@ -32,9 +34,14 @@ type siteOutcome struct {
 	reading sources.Reading
 }
 
-// testSite makes the runs that package decide asks for, and has its conclusion put into words.
-func (w *Watcher) testSite(ctx context.Context, cycle *cycleInput, position int, site Site, stored record.Site) (outcome siteOutcome) {
-	outcome.position = position
+// testSite makes the runs that package decide asks for. Candidates can take many minutes, so the daemon
+// is first offered an interim outcome if installed has flipped.
+func (w *Watcher) testSite(ctx context.Context, cycle *cycleInput, site Site, stored record.Site, offer func(siteOutcome)) (outcome siteOutcome) {
+	defer func() {
+		if !outcome.concluded && ctx.Err() == nil {
+			outcome = w.stoppedByBug(cycle, stored, outcome.bug)
+		}
+	}()
 	defer RecoverBug(&outcome.bug)
 	b, loadErr := battery.Load(site.Battery)
 	r := &siteRunner{w: w, cycle: cycle, site: site, battery: b}
@@ -45,25 +52,48 @@ func (w *Watcher) testSite(ctx context.Context, cycle *cycleInput, position int,
 		in.Refusal = record.RefusalOf(loadErr)
 	}
 	cycle.calendar.fillIn(ctx, &in.Site)
-	for ask, more := decide.Next(in, nil); more && ctx.Err() == nil; ask, more = decide.Next(in, r.answers) {
-		r.answer(ctx, ask)
+	installedOnly := in
+	installedOnly.CandidatesWait = true
+	r.answerAll(ctx, installedOnly)
+	if _, more := decide.Next(in, r.answers); more && cycle.Scheduled && ctx.Err() == nil {
+		if interim := r.conclude(installedOnly); len(interim.news.Flips) > 0 {
+			interim.dismiss = func() { r.dismissed.Store(true) }
+			offer(interim)
+		}
 	}
+	r.answerAll(ctx, in)
 	// Verdicts reached while shutting down say nothing about a site.
 	if ctx.Err() != nil {
 		return outcome
 	}
-
-	conclusion := decide.Conclude(in, r.answers)
-	words := compose.Site{
-		Name: site.Name, Program: w.Command, Rationed: in.Effects.Rationed, Battery: b, Readings: cycle.readings,
+	if r.dismissed.Load() {
+		return r.conclude(installedOnly)
 	}
-	outcome.state, outcome.runs, outcome.news = words.Word(conclusion, stored.Changes)
-	outcome.news.Cycle = cycle.id
-	outcome.state.Untold = mergeNews(stored.Untold, outcome.news)
+	return r.conclude(in)
+}
+
+// conclude has what package decide makes of the answers put into words.
+func (r *siteRunner) conclude(in decide.Input) siteOutcome {
+	words := compose.Site{
+		Name: r.site.Name, Program: r.w.Command, Rationed: in.Effects.Rationed, Battery: r.battery, Readings: r.cycle.readings,
+	}
+	outcome := siteOutcome{concluded: true, reading: r.reading, bug: errors.Join(r.bugs...)}
+	outcome.state, outcome.runs, outcome.news = words.Word(decide.Conclude(in, r.answers), in.Site.Changes)
+	outcome.news.Cycle = r.cycle.id
 	if !compose.Urgent(outcome.news) {
 		dropRepeatedScreenshots(outcome.runs)
 	}
-	outcome.concluded, outcome.reading, outcome.bug = true, r.reading, errors.Join(r.bugs...)
+	return outcome
+}
+
+// stoppedByBug keeps a site whose part panics outside a run from staying green, and untold.
+func (w *Watcher) stoppedByBug(cycle *cycleInput, stored record.Site, bug error) siteOutcome {
+	why, _, _ := strings.Cut(bug.Error(), "\n")
+	in := decide.Input{Now: cycle.now, Cycle: cycle.id, Site: stored, SnoozedUntil: cycle.snoozes[stored.Name]}
+	words := compose.Site{Name: stored.Name, Program: w.Command}
+	outcome := siteOutcome{concluded: true, bug: bug}
+	outcome.state, _, outcome.news = words.Word(decide.Abandon(in, why), nil)
+	outcome.state.Guidance, outcome.news.Cycle = stored.Guidance, cycle.id
 	return outcome
 }
 

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -121,8 +122,8 @@ type Watcher struct {
 	// movedAt is when the work in hand last made progress; nil while there is none.
 	movedAt  atomic.Pointer[time.Time]
 	lastWork atomic.Pointer[work]
-	// storeAlert is the last message that went around a failing store.
-	storeAlert atomic.Pointer[notify.Message]
+	// storeAlerts has, by channel, the last notify.Message that went around a failing store.
+	storeAlerts sync.Map
 	// clockStep moves the wall clock, for tests.
 	clockStep atomic.Int64
 }

@@ -112,6 +112,10 @@ func (v View) flipFindings(site record.Site) (findings []finding) {
 		if !Urgent(record.News{Flips: slices.Concat(same...)}) {
 			continue
 		}
+		// What visitors have leads, in whatever order the config lists the family.
+		if i := slices.IndexFunc(same, func(flips []record.Flip) bool { return site.Environment(flips[0].Env).VisitorsHave() }); i > 0 {
+			same[0], same[i] = same[i], same[0]
+		}
 		f := v.flipFinding(site, *site.Environment(same[0][0].Env), same[0])
 		if others := lists.Distinct(same[1:], func(flips []record.Flip) string { return envTitle(*site.Environment(flips[0].Env)) }); len(others) > 0 {
 			f.lines = append(f.lines, "The same on "+list(others))

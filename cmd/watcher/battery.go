@@ -25,6 +25,7 @@ type batteryRequest struct {
 	modes        []battery.Mode
 	cases        []string
 	safe         bool
+	base         string
 	swap         swap
 }
 
@@ -49,7 +50,8 @@ The modes are none, polyfill, native and mcp. Without any, each mode that the ba
 	flags.StringVar(&r.swap.browser, "browser", "", "use another browser, given as `PATH|CHANNEL`; the channels are stable, beta, dev and canary")
 	flags.StringVar(&r.swap.polyfill, "polyfill", "", "use another polyfill, whose `SPEC` is name@version, a file, or \"site\"")
 	choiceFlag(cmd, &r.swap.env, "env", "run on a candidate that the last cycle found", candidate.ByName()...)
-	format := formatFlag(cmd, formatJUnit, formatHTML, formatKit)
+	format := formatFlag(cmd, formatJUnit, formatHTML, formatKit, formatMarkdown)
+	flags.StringVar(&r.base, "base", "", "in Markdown, show the freezes made since this git `COMMIT`")
 	refreeze := flags.Bool("recongelar", false, "the Node kit's name for freeze; asks for the reason")
 	reason := flags.String("reason", "", "with --recongelar, the reason as `TEXT`")
 	for _, other := range []string{"case", "safe", "browser", "polyfill", "env"} {
@@ -91,19 +93,27 @@ func (a *app) battery(ctx context.Context, r batteryRequest) error {
 	switch r.format {
 	case formatText:
 		live = a.text()
-	case formatJUnit, formatHTML:
+	case formatJUnit, formatHTML, formatMarkdown:
 		// These go to a file, and the log of a CI job should still show what failed.
 		live = report.NewText(a.stderr, wantsColour(a.stderr))
 	default:
 		live = report.NewText(io.Discard, false)
 	}
+	for _, t := range trials {
+		a.findFreezes(ctx, t, r.base)
+	}
+	resume := a.pauseWorkflowCommands()
 	runs, err := a.runTrials(ctx, c, trials, live)
 	if err != nil {
+		resume()
 		return err
 	}
 	summary := report.Summarize(runs)
 	live.Outcome(summary)
-	if err := errors.Join(live.Err(), a.writeRuns(r.format, runs, summary)); err != nil {
+	err = errors.Join(live.Err(), a.writeRuns(r.format, runs, summary))
+	resume()
+	a.tellGitHub(trials, runs)
+	if err != nil {
 		return err
 	}
 	if slices.ContainsFunc(runs, func(run report.Run) bool { return run.Refusal != nil && run.Refusal.Invalid }) {
@@ -216,6 +226,8 @@ func (a *app) writeRuns(format string, runs []report.Run, summary report.Summary
 		return report.JSON(a.stdout, summary)
 	case formatJUnit:
 		return report.JUnit(a.stdout, runs)
+	case formatMarkdown:
+		return report.Markdown(a.stdout, runs)
 	case formatKit:
 		return report.Kit(a.stdout, runs)
 	case formatHTML:

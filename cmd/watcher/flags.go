@@ -14,11 +14,12 @@ import (
 
 // The values of --format.
 const (
-	formatText  = "text"
-	formatJSON  = "json"
-	formatJUnit = "junit"
-	formatHTML  = "html"
-	formatKit   = "kit"
+	formatText     = "text"
+	formatJSON     = "json"
+	formatJUnit    = "junit"
+	formatHTML     = "html"
+	formatMarkdown = "markdown"
+	formatKit      = "kit"
 )
 
 // formatFlag adds --format, which takes text, json and any others given.

@@ -2,16 +2,13 @@ package runner
 
 import (
 	"context"
-	"errors"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/battery/internal/match"
-	"webmcp-watcher/internal/secret"
+	"webmcp-watcher/battery/internal/source"
 	"webmcp-watcher/internal/storagestate"
 )
 
@@ -23,23 +20,21 @@ type savedLogin struct {
 	page string
 	// carried says that a visit has gone on from the state. futile says that the first to try could not.
 	carried, futile bool
+	// changed says that a mode has left data in the session, such as a basket, which nothing resets.
+	changed bool
+	// onlyAtLogin holds the places where the login touched the API, and no visit that went on from it has.
+	onlyAtLogin []source.Stack
 }
 
-// readStorageState reads the site's file anew in each run, since a job of the owner's may renew it.
-func (r *run) readStorageState() error {
-	if r.Site.StorageState == "" {
-		return nil
+// servesAnotherMode reports whether a mode that goes on from this login meets all that its own would show it.
+func (l *savedLogin) servesAnotherMode() bool { return !l.changed && len(l.onlyAtLogin) == 0 }
+
+// noteEffectsOnLogin is called as a tab closes.
+func (s *session) noteEffectsOnLogin() {
+	effectsLast := s.Site.Effects && s.Site.Reset == nil
+	if effectsLast && !s.opened.IsZero() && s.tab.WroteSince(s.opened) {
+		s.savedLogin().changed = true
 	}
-	state, err := storagestate.Read(r.Site.StorageState)
-	if err != nil {
-		return untestable("storage_state", err)
-	}
-	secret.Remember("storage_state "+r.Site.StorageState, state.Secrets()...)
-	if r.portChanges {
-		state = state.MovedTo(r.start)
-	}
-	r.storage = state
-	return nil
 }
 
 // modesShareLogin reports whether one mode's login serves the others.
@@ -95,6 +90,9 @@ func (s *session) arriveSignedIn(ctx context.Context) error {
 		return s.logIn(ctx)
 	}
 	if !s.metLoginPage {
+		if !saved.servesAnotherMode() {
+			return s.logIn(ctx)
+		}
 		if usual, err := s.meetLoginPage(ctx); err != nil {
 			return err
 		} else if !usual {
@@ -105,8 +103,7 @@ func (s *session) arriveSignedIn(ctx context.Context) error {
 		}
 	}
 	if s.resume(ctx, saved.state, saved.page) {
-		saved.carried = true
-		s.saveLogin(ctx) // the site may have replaced its token
+		s.noteCarried(ctx)
 		return nil
 	}
 	saved.futile = !saved.carried
@@ -143,6 +140,9 @@ func (s *session) loginForm() []battery.Step {
 	return steps[slices.IndexFunc(steps, func(step battery.Step) bool { return step.Goto == "" }):]
 }
 
+// signOfForm is the element that the login begins with.
+func (s *session) signOfForm() battery.See { return battery.See{Selector: s.loginForm()[0].Selector()} }
+
 // signOfLogin is the login's last step, which shows that it worked.
 func (s *session) signOfLogin() battery.See {
 	steps := s.Battery.Driver.Login
@@ -168,7 +168,7 @@ func (s *session) meetLoginPage(ctx context.Context) (usual bool, err error) {
 	if err := s.openLoginPage(ctx); err != nil {
 		return false, err
 	}
-	hasForm := s.comesToShow(ctx, battery.See{Selector: s.loginForm()[0].Selector()})
+	hasForm := s.comesToShow(ctx, s.signOfForm())
 	if err := s.tab.Linger(ctx); err != nil {
 		return false, err
 	}
@@ -187,14 +187,34 @@ func (s *session) logIn(ctx context.Context) error {
 }
 
 func (s *session) takeLoginSteps(ctx context.Context, steps []battery.Step) error {
-	before, began := s.tab.Problems(), time.Now()
+	arrived := time.Now()
+	// What an app does as it starts, such as asking in vain for a session, is no part of the login.
+	s.comesToShow(ctx, s.signOfForm())
+	before, usesBefore, began := s.tab.Problems(), len(s.tab.Uses()), time.Now()
 	err := s.act(ctx, steps)
 	if err != nil {
-		return s.withHint(ctx, s.loginFailure(err, before), began)
+		return s.withHint(ctx, s.loginFailure(err, before, began), arrived)
 	}
 	s.opened = time.Now()
+	// The sign may show before the login's code has ended. A page that died meanwhile fails the next step.
+	_ = s.tab.Linger(ctx)
 	s.saveLogin(ctx)
+	saved := s.savedLogin()
+	saved.changed = false
+	for _, use := range s.tab.Uses()[usesBefore:] {
+		saved.onlyAtLogin = append(saved.onlyAtLogin, use.At)
+	}
 	return nil
+}
+
+// noteCarried follows a visit that went on from the saved login.
+func (s *session) noteCarried(ctx context.Context) {
+	saved := s.savedLogin()
+	saved.carried = true
+	for _, use := range s.tab.Uses() {
+		saved.onlyAtLogin = slices.DeleteFunc(saved.onlyAtLogin, func(at source.Stack) bool { return at == use.At })
+	}
+	s.saveLogin(ctx) // the site may have replaced its token
 }
 
 // saveLogin keeps nothing where it fails, and the next visit then logs in.
@@ -214,15 +234,26 @@ func (s *session) resume(ctx context.Context, state storagestate.State, address 
 		return false
 	}
 	s.opened = time.Now()
+	if !s.hasStartTools(ctx) {
+		return false
+	}
+	s.resumed = true
+	return true
+}
+
+// hasStartTools waits for the tools that this mode first met, or else for the contract's.
+func (s *session) hasStartTools(ctx context.Context) bool {
 	if s.mode == battery.None {
 		return true
 	}
-	want, again := s.offered[""]
-	if !again {
-		want = s.Battery.Contract.ToolNames(battery.PageSurface, "")
+	asWanted := func(l browser.Listing) bool {
+		// One more tool than before may come of what the cases left in the session.
+		if first, again := s.offered[""]; again {
+			return slices.Equal(first, s.names(l))
+		}
+		return len(without(s.Battery.Contract.ToolNames(battery.PageSurface, ""), s.names(l))) == 0
 	}
-	hasTools := func(l browser.Listing) bool { return len(without(want, s.names(l))) == 0 }
-	return s.settle(ctx, s.Battery.Driver.ToolsWithin, hasTools) == nil && hasTools(s.listing)
+	return s.settle(ctx, s.Battery.Driver.ToolsWithin, asWanted) == nil && asWanted(s.listing)
 }
 
 // comesToShow waits for an element only while the page is at work, since its absence is an answer too.
@@ -231,66 +262,4 @@ func (s *session) comesToShow(ctx context.Context, see battery.See) bool {
 		return true
 	}
 	return s.tab.Linger(ctx) == nil && s.tab.Shows(ctx, see, s.Site.Settle)
-}
-
-// loginCrash is a login that failed on a page that threw. The errors check fails; nothing else could be tried.
-type loginCrash struct {
-	step     error
-	findings []string
-}
-
-func (e *loginCrash) Error() string {
-	return "the login failed: " + e.step.Error() + ", after " + e.findings[0]
-}
-
-func (e *loginCrash) consequence() string { return "nobody can log in: " + e.step.Error() }
-
-func (e *loginCrash) judge(context.Context) (battery.Verdict, error) {
-	v := failed(battery.FaultScript, "%s", summarize(e.findings))
-	v.Notes = []string{e.consequence()}
-	return v, nil
-}
-
-// programmingError matches what an error boundary logs in place of an uncaught error.
-var programmingError = regexp.MustCompile(`\b(Type|Reference|Range)Error: `)
-
-// loginFailure tells an app that crashed from a login that was refused. before holds the page's problems ahead of the first step.
-func (s *session) loginFailure(err error, before []browser.Problem) error {
-	var step *browser.StepError
-	if !errors.As(err, &step) {
-		return untestable("the login failed", err)
-	}
-	first, _ := s.loginForm()[0].Substitute(map[string]any{match.RunName: s.runID})
-	problems := s.tab.Problems()
-	switch {
-	case step.Step.String() == first.String():
-		// Nothing was sent yet, so nothing that the page says is about a password.
-	case s.tab.LastWriteFailed():
-		problems = before
-	default:
-		problems = slices.DeleteFunc(problems, func(p browser.Problem) bool {
-			return strings.HasPrefix(p.Text, "console.error: ") && !programmingError.MatchString(p.Text)
-		})
-	}
-	if findings := s.scriptErrors(problems); len(findings) > 0 {
-		return &loginCrash{step: step, findings: findings}
-	}
-	return untestable("the login failed", err)
-}
-
-var errStateExpired = errors.New("storage_state no longer signs in: the page asks for a login, so save the file again")
-
-// storageStateExpired keeps a session that ran out from being taken for a site that lost its tools.
-func (s *session) storageStateExpired(ctx context.Context) bool {
-	if s.storage.IsEmpty() || s.Battery.HasLogin() {
-		return false
-	}
-	hasItsTools := len(s.absent) == 0 && len(s.listing.Tools) > 0
-	// Mode none has not waited for tools, so its page may still be finding out who is there.
-	if hasItsTools || s.tab.Linger(ctx) != nil {
-		return false
-	}
-	place, err := s.start.Parse(s.tab.Place().URL)
-	leftSite := err == nil && !s.onSite(place)
-	return leftSite || s.tab.Shows(ctx, battery.See{Selector: "input[type=password]:not([autocomplete=new-password])"}, 0)
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/internal/secret"
 )
@@ -77,6 +78,13 @@ func joinClub(t *testing.T, page, driver string) (runner.Job, *club) {
 			http.Error(w, "no", http.StatusUnauthorized)
 		}
 	})
+	baskets := map[string]int{}
+	mux.HandleFunc("POST /basket", func(w http.ResponseWriter, r *http.Request) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		baskets[r.Header.Get("Cookie")]++
+		fmt.Fprint(w, baskets[r.Header.Get("Cookie")])
+	})
 	mux.HandleFunc("POST /reset", func(http.ResponseWriter, *http.Request) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -109,8 +117,9 @@ func TestLoginsInARun(t *testing.T) {
 		"each reset ends it":       {byCookie, func(job *runner.Job) { job.Site.Reset = &runner.Reset{URL: "/reset"} }, 3},
 		"modes run at once":        {byCookie, func(job *runner.Job) { job.Site.Parallel = true }, 3},
 		"reuse is off":             {byCookie, func(job *runner.Job) { job.Site.FreshLogins, job.Modes = true, job.Modes[2:] }, 2},
-		"only a login brings the tools": {
-			`<script>offer = () => window.justLoggedIn && tool("a")</script>` + byCookie, func(job *runner.Job) { job.Modes = job.Modes[2:] }, 2,
+		"only the tab that logged in has the tools": {
+			`<script>offer = () => (sessionStorage.token ||= window.justLoggedIn ?? "") && tool("a")</script>` + byCookie,
+			func(job *runner.Job) { job.Modes = job.Modes[2:] }, 3,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -144,6 +153,45 @@ func TestASharedLoginHidesNoFault(t *testing.T) {
 	})
 }
 
+func TestEachModeMeetsTheLoginsOwnUseOfTheAPI(t *testing.T) {
+	t.Parallel()
+	job, _ := joinClub(t, clubPage(`localStorage.session = session; document.modelContext.getTools()`, `localStorage.session`), signInDriver)
+	job.Modes, job.Site.Timeout = []battery.Mode{none, native}, 2*brief
+	if got := summary(run(t, shared, job)); !strings.Contains(got, "[none] errors fail/script: unhandled rejection: TypeError") {
+		t.Error(got)
+	}
+}
+
+func TestNoModeInheritsAnothersBasket(t *testing.T) {
+	t.Parallel()
+	const offer = `<script>offer = () => tool("a", async () => (await fetch("/basket", {method: "POST"})).json())</script>`
+	job, club := joinClub(t, offer+byCookie, signInDriver)
+	job.Modes = bothEngines
+	job.Battery.Cases = fixture{tools: "a", cases: `[{id: c1, tool: a, expect: {result: 1}}]`}.job(t).Battery.Cases
+	want(t, run(t, shared, job))
+	club.wantLogins(t, 2)
+}
+
+func TestComingBackSignedIn(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		script string
+		mode   battery.Mode
+		want   string
+	}{
+		"the app throws":     {`if (localStorage.session) document.modelContext.getTools()`, none, "errors fail/script: uncaught TypeError"},
+		"the page is blank":  {`if (localStorage.session) fetch = () => settings.api`, none, "errors fail/script: uncaught ReferenceError"},
+		"the tools are gone": {`offer = () => window.justLoggedIn && tool("a")`, native, "errors fail/script: signed in, after a reload: 0 registered, want 1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			job, _ := joinClub(t, "<script>"+test.script+"</script>"+byLocalStorage, signInDriver)
+			job.Modes, job.Site.URL = []battery.Mode{test.mode}, job.Site.URL+"/#home"
+			want(t, run(t, shared, job), test.want)
+		})
+	}
+}
+
 func TestALoginThatFails(t *testing.T) {
 	t.Parallel()
 	const notTried = "* error: the login failed"
@@ -163,7 +211,16 @@ func TestALoginThatFails(t *testing.T) {
 			page: clubPage(`session.user.name`, `""`),
 			want: []string{"errors fail/script: unhandled rejection: TypeError", notTried},
 		},
+		"the app throws, having been refused a session at its start": {
+			page: `<script type="module">await fetch("/login", {method: "POST"});
+				document.body.innerHTML = '<input id="password" type="password"><button id="in" onclick="settings.api">In</button>'</script>`,
+			want: []string{"errors fail/script: uncaught ReferenceError", notTried},
+		},
 		"the password is refused, and the app throws at that": {page: byCookie, password: "expired", want: []string{notTried}},
+		"the app then reports that throw": {
+			page:     `<script>onunhandledrejection = () => void fetch("/basket", {method: "POST"})</script>` + byCookie,
+			password: "expired", want: []string{notTried},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

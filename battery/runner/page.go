@@ -78,6 +78,9 @@ func (p *pageChecks) checkErrors(ctx context.Context) (battery.Verdict, error) {
 		err = p.tab.Linger(ctx)
 	}
 	findings := p.scriptErrors(p.seen().problems)
+	if err == nil && len(findings) == 0 {
+		findings, err = p.comeBack(ctx)
+	}
 	if p.neverReady {
 		findings = append(findings, "the page never became ready: nothing matches "+p.Battery.Driver.Ready)
 	}

@@ -44,6 +44,8 @@ type session struct {
 	// ownLogin is for modes that share none. metLoginPage says that this mode has seen the site signed out.
 	ownLogin     savedLogin
 	metLoginPage bool
+	// resumed says that this mode has opened the site already signed in.
+	resumed bool
 	// offered holds the names that each route settled on; "" is the start page.
 	offered map[string][]string
 	past    seen
@@ -59,19 +61,26 @@ type seen struct {
 	scripts  []string
 }
 
+func (a seen) and(b seen) seen {
+	return seen{
+		problems: slices.Concat(a.problems, b.problems),
+		uses:     slices.Concat(a.uses, b.uses),
+		refusals: slices.Concat(a.refusals, b.refusals),
+		console:  slices.Concat(a.console, b.console),
+		symptoms: slices.Concat(a.symptoms, b.symptoms),
+		scripts:  slices.Concat(a.scripts, b.scripts),
+	}
+}
+
 // seen covers every visit so far.
 func (s *session) seen() seen {
 	if s.tab == nil {
 		return s.past
 	}
-	return seen{
-		problems: slices.Concat(s.past.problems, s.tab.Problems()),
-		uses:     slices.Concat(s.past.uses, s.tab.Uses()),
-		refusals: slices.Concat(s.past.refusals, s.tab.Refusals()),
-		console:  slices.Concat(s.past.console, s.tab.Console()),
-		symptoms: slices.Concat(s.past.symptoms, s.tab.Symptoms()),
-		scripts:  slices.Concat(s.past.scripts, s.tab.Scripts()),
-	}
+	return s.past.and(seen{
+		problems: s.tab.Problems(), uses: s.tab.Uses(), refusals: s.tab.Refusals(),
+		console: s.tab.Console(), symptoms: s.tab.Symptoms(), scripts: s.tab.Scripts(),
+	})
 }
 
 func (s *session) ownPolyfill() bool { return s.mode == battery.Polyfill && s.Environment.Polyfill.Own }
@@ -135,6 +144,7 @@ func (s *session) close() {
 func (s *session) closeTab() {
 	if s.tab != nil {
 		s.past = s.seen()
+		s.noteEffectsOnLogin()
 		s.tab.Close()
 		s.tab = nil
 	}

@@ -71,6 +71,34 @@ func (w *idleWait) next(ctx context.Context, others []connection.Realm) (idleRep
 
 // Linger waits until the page, its frames and its workers have nothing left to do, so that a late tool or error is seen.
 func (t *Tab) Linger(ctx context.Context) error {
+	giveUp := time.Now().Add(t.options.Timeout)
+	for {
+		if err := t.awaitIdle(ctx); err != nil || !t.awaitOwnScripts(ctx, time.Until(giveUp)) {
+			return err
+		}
+	}
+}
+
+// awaitOwnScripts reports whether scripts of the site were still on their way, and have come. They get
+// the whole timeout, since a page is not known to work before its code has run.
+func (t *Tab) awaitOwnScripts(ctx context.Context, longest time.Duration) bool {
+	var patience time.Duration
+	awaited := map[int]bool{}
+	t.locked(func() {
+		for _, r := range t.network.pending {
+			if left := t.options.Timeout - time.Since(r.began); r.kind == connection.Script && t.own(r.url) && left > 0 {
+				patience, awaited[r.serial] = max(patience, left), true
+			}
+		}
+	})
+	if patience = min(patience, longest); patience <= 0 {
+		return false
+	}
+	return t.awaitFor(ctx, patience, func() bool { return !t.network.any(func(r request) bool { return awaited[r.serial] }) })
+}
+
+// awaitIdle gives up at the linger limit.
+func (t *Tab) awaitIdle(ctx context.Context) error {
 	wait := t.newWait(t.lingerLimit())
 	for calmRounds := 0; ; {
 		var events int

@@ -42,8 +42,8 @@ type networkState struct {
 	serial    int
 	lastEnded time.Time
 	document  documentResponse
-	// lastWriteFailed is about the last write to have ended, to whichever origin.
-	lastWriteFailed bool
+	// lastWrite is when the latest write began, and lastRefusal when the latest began that was refused.
+	lastWrite, lastRefusal time.Time
 	// unserved is the last page or write of the site that a gateway answered in its place.
 	unserved unservedRequest
 }
@@ -64,6 +64,7 @@ type request struct {
 	kind        connection.RequestKind
 	loader      string
 	serial      int
+	began       time.Time
 	// write says that its method may change something.
 	write bool
 }
@@ -111,17 +112,21 @@ func (t *Tab) onRequest(e connection.Request) {
 		n.pending = map[string]request{}
 	}
 	n.serial++
-	n.pending[e.ID] = request{
-		url: e.URL, method: e.Method, kind: e.Kind, loader: e.Loader, serial: n.serial,
+	r := request{
+		url: e.URL, method: e.Method, kind: e.Kind, loader: e.Loader, serial: n.serial, began: time.Now(),
 		write: !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, e.Method),
+	}
+	n.pending[e.ID] = r
+	if r.write {
+		n.lastWrite = r.began
 	}
 }
 
 func (t *Tab) onResponse(e connection.Response) {
 	r := t.network.pending[e.ID]
 	t.noteOutcome(r, e.Status, "")
-	if r.write {
-		t.network.lastWriteFailed = e.Status >= http.StatusBadRequest
+	if e.Status >= http.StatusBadRequest {
+		t.noteFailedWrite(r, e.Status)
 	}
 	isPage := e.Kind == connection.Document && e.ForTop
 	if fromGateway(e.Status) && (isPage || r.write && t.own(r.url)) {
@@ -151,8 +156,8 @@ func (t *Tab) onRequestEnded(e connection.RequestEnded) {
 	if r.kind == connection.Script && e.Error != "" && !e.Canceled {
 		t.scriptFailed(r.url, e.Error)
 	}
-	if r.write && e.Error != "" && !e.Canceled {
-		t.network.lastWriteFailed = true
+	if e.Error != "" && !e.Canceled {
+		t.noteFailedWrite(r, 0)
 	}
 	delete(t.network.pending, e.ID)
 	t.network.lastEnded = time.Now()
@@ -174,10 +179,27 @@ func (t *Tab) onRequestPaused(e connection.Paused) {
 	}
 }
 
-// LastWriteFailed reports whether the page's last write was refused or unanswered, as that of a wrong password is.
-func (t *Tab) LastWriteFailed() (failed bool) {
-	t.locked(func() { failed = t.network.lastWriteFailed })
-	return failed
+// wrongPassword holds the statuses with which identity providers turn a login down.
+var wrongPassword = []int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusUnprocessableEntity}
+
+// noteFailedWrite passes over the other failures of other sites, which are mostly those of analytics.
+func (t *Tab) noteFailedWrite(r request, status int) {
+	refused := t.sameSite(r.url) || slices.Contains(wrongPassword, status)
+	if r.write && refused && r.began.After(t.network.lastRefusal) {
+		t.network.lastRefusal = r.began
+	}
+}
+
+// WroteSince reports whether the page has begun a write since a time, to any host.
+func (t *Tab) WroteSince(since time.Time) (wrote bool) {
+	t.locked(func() { wrote = t.network.lastWrite.After(since) })
+	return wrote
+}
+
+// RefusedSince reports whether a write begun since a time was turned down, as that of a wrong password is.
+func (t *Tab) RefusedSince(since time.Time) (refused bool) {
+	t.locked(func() { refused = t.network.lastRefusal.After(since) })
+	return refused
 }
 
 // Cookies returns the cookies that the page would send to an address.

@@ -139,7 +139,7 @@ func TestABadDeployOfTheReactAppIsToldByItsSourceLine(t *testing.T) {
 	r.checkNow(0)
 	place := r.app.Edit("src/price.js", "boat.rate.cents", "boat.price.cents")
 	r.app.Build()
-	alert := r.checkNow(1).says("boathouse", "reading 'cents'", place).posted[0].Text
+	alert := r.checkNow(1).says("boathouse", place, "reading 'cents'").posted[0].Text
 	// Neither the bundle's own names nor what its libraries look for is the owner's business.
 	for _, irrelevant := range []string{"node_modules", "navigator.modelContext", "provideContext", "unregisterTool", "@mcp-b", "lifecycle", "missing", reactapp.Password} {
 		if strings.Contains(alert, irrelevant) {

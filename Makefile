@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build demo test model mutate deps lint typecheck faults differential mcp-differential real-app soak bench package test-install test-service vulncheck apidiff upgrade
+.PHONY: build demo test model mutate deps lint typecheck faults differential mcp-differential firefox real-app soak bench package test-install test-service vulncheck apidiff upgrade
 
 build:
 	go build -o bin/watcher ./cmd/watcher
@@ -21,6 +21,9 @@ faults: deps
 ALTERATIONS ?= 500
 mcp-differential: deps
 	go test -v -count=1 -timeout 1h -run 'TestDifferential(AgainstTheOfficialClients|OnFinePoints)' ./battery/runner -alterations $(ALTERATIONS) -alterations-seed $(SEED)
+
+firefox: deps
+	go test -count=1 -p 1 -timeout 1h -run 'Firefox|EveryEngine' ./battery/internal/firefox ./battery/runner ./example -firefox
 
 real-app: deps
 	go test -v -count=1 -timeout 1h -run ReactApp ./internal/e2e -whole

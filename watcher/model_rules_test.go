@@ -90,6 +90,8 @@ func (m *model) betaBreaks(s *modelSite) bool {
 	return s.sensitive && sources.Milestone(m.beta.version) >= badMilestone
 }
 
+func (m *model) firefoxBreaks(s *modelSite) bool { return s.lacksHeader && m.firefox%2 == 1 }
+
 // breakingPackages names those whose latest release breaks the page.
 func (m *model) breakingPackages() string {
 	var names []string
@@ -110,6 +112,9 @@ func (m *model) checkFlips(flips []record.Flip) {
 		if f.Env != record.Installed {
 			broken = f.ID == battery.CheckErrors && m.betaBreaks(s)
 		}
+		if f.Env == record.Firefox {
+			broken = f.ID == battery.CheckContract && m.firefoxBreaks(s)
+		}
 		if f.Env == record.DepsLatest {
 			broken = f.ID == battery.CheckContract && m.breakingPackages() != ""
 		}
@@ -128,6 +133,8 @@ func (m *model) checkFlips(flips []record.Flip) {
 func (m *model) causeIsFair(s *modelSite, f record.Flip) bool {
 	suspects := s.suspects[f.ID]
 	switch {
+	case f.Env == record.Firefox:
+		return f.Cause == record.ByFirefox || f.Cause == record.BySite
 	case f.Env == record.DepsLatest:
 		return f.Cause == record.ByDependency && f.Package == m.breakingPackages()
 	case f.Env != record.Installed:
@@ -191,7 +198,10 @@ func (m *model) checkSite(s *modelSite, state record.Site) {
 	if told := s.toldBroken["deps-latest native contract"]; told != (m.breakingPackages() != "") {
 		m.violated("late: %s on the newest packages is believed broken: %t", s.name, told)
 	}
-	if settled && !green && !m.effectsMayWait(s) {
+	if told := s.toldBroken["firefox polyfill contract"]; told != m.firefoxBreaks(s) || told && green {
+		m.violated("late or false green: %s in Firefox is believed broken: %t; green: %t", s.name, told, green)
+	}
+	if settled && !m.firefoxBreaks(s) && !green && !m.effectsMayWait(s) {
 		m.violated("false alarm: %s is sound, and %s", s.name, state.Outcome(false))
 	}
 	// Every change owes a run, so a site that is green has been looked at since.

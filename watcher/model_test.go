@@ -69,6 +69,8 @@ type model struct {
 	diskFull, killIn int
 	freeDisk, kill   func()
 	lastCycle        int64
+	// firefox is its milestone. An odd one breaks a site that lacks the header.
+	firefox int
 	// packages are those that every site bundles. A release whose version ends in 3 breaks the page.
 	packages []*feed
 }
@@ -82,8 +84,9 @@ type modelSite struct {
 
 	deploy, downFor, blips int
 	// broken has the cases that fail in every mode, and sensitive says that badMilestone breaks the page.
-	broken    map[string]bool
-	sensitive bool
+	broken      map[string]bool
+	sensitive   bool
+	lacksHeader bool
 	// buildDiffers says that "receipt" fails in every local build, whatever its packages.
 	buildDiffers bool
 	orders       []time.Time
@@ -98,6 +101,8 @@ func newModel(w *world, seed uint64) *model {
 	m.packages = []*feed{newFeed(sources.KindDependency, "core", "1.0.0"), newFeed(sources.KindDependency, "hooks", "1.0.0")}
 	w.Upstream = append(w.Upstream, m.packages[0], m.packages[1])
 	w.lab.amend = m.judge
+	w.Firefox = filepath.Join(w.t.TempDir(), "firefox")
+	m.upgradeFirefox()
 	for i, name := range []string{"alpha", "bravo", "delta"}[:2+m.random.IntN(4)/3] {
 		s := &modelSite{name: name, deploys: newFeed(sources.KindSite, name, "0"), broken: map[string]bool{}, expectation: newExpectation()}
 		s.remote = i == 0 || m.random.IntN(3) == 0
@@ -142,6 +147,8 @@ func (m *model) somethingHappens() {
 			{"a deploy breaks or repairs " + check, 5, func() { s.deployed(); s.toggle(check, true) }},
 			{"the back end breaks or repairs " + check, 4, func() { s.toggle(check, false) }},
 			{"a deploy changes how it fares on the bad milestone", 2, func() { s.deployed(); s.sensitive = !s.sensitive }},
+			{"a deploy changes how it fares in Firefox", 2, func() { s.deployed(); s.lacksHeader = !s.lacksHeader }},
+			{"Firefox is upgraded", 1, m.upgradeFirefox},
 			{"a blip", 3, func() { s.blips = 1 }},
 			{"an outage", 2, func() { s.downFor = 1 + m.random.IntN(4) }},
 			{"a re-freeze", 1, func() { m.freezeBattery(m.Sites[i].Battery, len(m.story)); s.changed(record.ByBattery) }},
@@ -192,6 +199,12 @@ func (m *model) upgradeBrowser() {
 	}
 }
 
+func (m *model) upgradeFirefox() {
+	m.firefox++
+	// Its size changes too, since two writes may get the same time.
+	must(m.t, os.WriteFile(m.Firefox, fmt.Appendf(nil, "%d%s", m.firefox, strings.Repeat(".0", m.firefox)), 0o600))
+}
+
 func (m *model) stepClock() {
 	m.step += []time.Duration{-time.Hour, -3 * time.Hour, 2 * time.Hour}[m.random.IntN(3)]
 	for _, s := range m.sites {
@@ -220,6 +233,8 @@ func (m *model) judge(job runner.Job, result *runner.Result) {
 			fail(battery.FaultHang)
 		case v.ID == "look" && blip, v.ID == "receipt" && s.receiptNeedsOrder && !job.Site.Effects:
 			fail(battery.FaultEffect)
+		case v.ID == battery.CheckContract && job.Environment.Browser.Firefox && m.firefoxBreaks(s):
+			fail(battery.FaultMissingTool)
 		case v.ID == battery.CheckErrors && s.sensitive && fromChrome(badMilestone)(job):
 			fail(battery.FaultScript)
 		case v.ID == "receipt" && s.buildDiffers && builtWith(job) != "":

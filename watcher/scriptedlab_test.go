@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"webmcp-watcher/battery"
@@ -14,7 +15,7 @@ import (
 	"webmcp-watcher/watcher/record"
 )
 
-// scriptedLab passes every check, except where a flaw applies. A browser's path is its version.
+// scriptedLab passes every check, except where a flaw applies. A browser's path is its version, which Firefox's file holds.
 type scriptedLab struct {
 	installed string
 	// broken is why the installed browser does not start, and unfetchable why a milestone cannot be had.
@@ -66,7 +67,9 @@ func contractDiffers(mode battery.Mode, field string, fault battery.Fault) batte
 }
 
 func fromChrome(milestone int) func(runner.Job) bool {
-	return func(job runner.Job) bool { return sources.Milestone(job.Environment.Browser.Path) >= milestone }
+	return func(job runner.Job) bool {
+		return !job.Environment.Browser.Firefox && sources.Milestone(job.Environment.Browser.Path) >= milestone
+	}
 }
 
 func withNewPolyfill(job runner.Job) bool {
@@ -94,6 +97,9 @@ func (l *scriptedLab) Lock(ctx context.Context, site string) (func(), error) {
 func (l *scriptedLab) Build(_ context.Context, site lab.Site, recipe lab.Recipe, _ []battery.Mode) lab.Bench {
 	var bench lab.Bench
 	switch want := recipe.Browser; {
+	case want.Firefox:
+		version, err := os.ReadFile(want.Path)
+		bench.Browser = runner.Browser{Path: string(version), Firefox: true, Err: err}
 	case want.Milestone != 0:
 		bench.Browser = runner.Browser{Path: fmt.Sprintf("%d.0.9.9", want.Milestone), Err: l.unfetchable[want.Milestone]}
 	case want.Path != "" && want.Path != l.installed:

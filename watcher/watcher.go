@@ -32,6 +32,8 @@ type Options struct {
 	// Channels are the Chrome channels among Upstream, and Download says whether their builds may be fetched.
 	Channels []ChromeChannel
 	Download bool
+	// Firefox is the program of the environment firefox. Empty turns that off.
+	Firefox  string
 	Calendar Calendar
 	Lab      Lab
 	Store    *store.Store

@@ -47,7 +47,7 @@ The modes are none, polyfill, native and mcp. Without any, each mode that the ba
 	flags := cmd.Flags()
 	flags.StringArrayVar(&r.cases, "case", nil, "run only the case with this `ID`; may be repeated")
 	flags.BoolVar(&r.safe, "safe", false, "run only the safe cases, even where the site allows effects")
-	flags.StringVar(&r.swap.browser, "browser", "", "use another browser, given as `PATH|CHANNEL`; the channels are stable, beta, dev and canary")
+	flags.StringVar(&r.swap.browser, "browser", "", "use another browser, given as `PATH|NAME`; the names are stable, beta, dev, canary and firefox")
 	flags.StringVar(&r.swap.polyfill, "polyfill", "", "use another polyfill, whose `SPEC` is name@version, a file, or \"site\"")
 	choiceFlag(cmd, &r.swap.env, "env", "run on a candidate that the last cycle found", candidate.ByName()...)
 	format := formatFlag(cmd, formatJUnit, formatHTML, formatKit, formatMarkdown)

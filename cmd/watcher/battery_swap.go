@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,6 +47,10 @@ func resolveSwap(ctx context.Context, c *config.Config, s swap) (resolvedSwap, e
 	}
 	switch channel := strings.ToLower(s.browser); {
 	case s.browser == "":
+	case channel == record.Firefox:
+		result.useFirefox(cmp.Or(c.Watcher.Firefox, config.DefaultFirefox()))
+	case strings.HasPrefix(filepath.Base(channel), record.Firefox):
+		result.useFirefox(config.Program(here, s.browser))
 	case chrome.CheckChannel(channel) == nil:
 		result.env, result.recipe.Browser = record.ChromeEnv(channel), channelBrowser(c, channel)
 	default:
@@ -66,6 +71,11 @@ func resolveSwap(ctx context.Context, c *config.Config, s swap) (resolvedSwap, e
 	defer db.Close()
 	result.state, err = db.State(ctx)
 	return result, err
+}
+
+func (s *resolvedSwap) useFirefox(path string) {
+	kind, _ := candidate.Of(record.Firefox)
+	s.env, s.modes, s.recipe.Browser = kind.Name, kind.Modes, lab.Browser{Path: path, Firefox: true}
 }
 
 // channelBrowser prefers the binary that the config gives for a channel to a download.

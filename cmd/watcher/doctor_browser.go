@@ -22,6 +22,7 @@ func (d *doctor) checkBrowser(ctx context.Context) bool {
 			d.tryBrowser(ctx, channel.Name, lab.Browser{Path: channel.Path})
 		}
 	}
+	d.checkFirefox(ctx)
 	if builds := d.config.Lab.Builds.Dir; d.config.Lab.Download && appArmorBars(os.DirFS("/"), builds) {
 		d.found(part{"sandbox", "downloads"}.warn("AppArmor will not let a downloaded Chrome build its sandbox, so no channel can be tested",
 			appArmorMend("webmcp-watcher-downloads", filepath.Join(builds, "**", "chrome"))))
@@ -51,6 +52,21 @@ func (d *doctor) tryBrowser(ctx context.Context, name string, which lab.Browser)
 		d.found(sandbox.warn("off, because Chromium has none for root", "run watcher as an ordinary user, as the service does"))
 	}
 	return true
+}
+
+func (d *doctor) checkFirefox(ctx context.Context) {
+	path := d.config.Watcher.Firefox
+	if path == "" {
+		return
+	}
+	bench := d.lab.Build(ctx, lab.Site{}, lab.Recipe{Browser: lab.Browser{Path: path, Firefox: true}}, []battery.Mode{battery.None})
+	defer bench.Close()
+	firefox := part{"browser", "firefox"}
+	if version, _, err := d.lab.Runner().CheckBrowser(ctx, bench.Browser); err != nil {
+		d.found(firefox.fail(exitInconclusive, err.Error(), "install a current Firefox, such as Debian's firefox-esr, and name it in browser.firefox"))
+	} else {
+		d.found(firefox.ok("%s %s works", path, version))
+	}
 }
 
 // mendBrowser goes by the words of the browser's own complaint, which has no other form.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"webmcp-watcher/battery/draft"
+	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/cmd/watcher/internal/config"
 	"webmcp-watcher/internal/localserver"
 	"webmcp-watcher/internal/yamlfile"
@@ -79,13 +80,7 @@ func (s newSite) check() error {
 func (s newSite) configText() (string, error) {
 	w := configWriter{}
 	w.line("# Paths are relative to this file, and ${NAME} is read from the environment.")
-	if s.browser != "" {
-		program := s.browser
-		if strings.Contains(program, "/") {
-			program = s.path(program)
-		}
-		w.line("browser: {path: %s}", draft.Quote(program))
-	}
+	s.writeBrowser(&w)
 	w.line("sites:")
 	w.line("  - name: %s", draft.Quote(cmp.Or(s.name, s.defaultName())))
 	if s.isURL() {
@@ -130,6 +125,22 @@ func (s newSite) configText() (string, error) {
 	w.line("# notify:")
 	w.line(`#   slack: {webhook_url: "${SLACK_WEBHOOK_URL}"}`)
 	return w.text.String(), w.err
+}
+
+func (s newSite) writeBrowser(w *configWriter) {
+	var settings []string
+	if program := s.browser; program != "" {
+		if strings.Contains(program, "/") {
+			program = s.path(program)
+		}
+		settings = append(settings, "path: "+draft.Quote(program))
+	}
+	if _, err := runner.FindFirefox(); err == nil && s.target != "" {
+		settings = append(settings, "firefox: true")
+	}
+	if len(settings) > 0 {
+		w.line("browser: {%s}", strings.Join(settings, ", "))
+	}
 }
 
 // path rewrites a relative path to start from the config's folder, and keeps a ${ in it from being expanded.

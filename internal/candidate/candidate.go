@@ -21,6 +21,8 @@ type Kind struct {
 	Cause record.Cause
 	// Modes are those that the one difference can affect.
 	Modes []battery.Mode
+	// OwnBrowser says that the difference is the browser, so that what is accepted here holds for that alone.
+	OwnBrowser bool
 	// Version picks the thing that differs out of what a run ran on.
 	Version func(record.Conditions) string
 	// Label names the environment whatever its version, such as "Chrome Beta", for a table's row.
@@ -45,6 +47,8 @@ type Facts struct {
 	// Readings has each watched source's, which is zero until it has been read.
 	Readings map[sources.ID]sources.Reading
 	Channels []Channel
+	// Firefox is its program, if it is to be tested.
+	Firefox string
 	// Download allows fetching browsers, and NewPolyfill putting newly published code into the page.
 	Download, NewPolyfill bool
 	// App is the source that the site is built from, if it has an upgrade.

@@ -24,7 +24,7 @@ const (
 // kinds is in the order in which they run.
 var kinds = []Kind{
 	{
-		Name: record.ChromeEnv(""), Cause: record.ByChrome, Plan: planChrome,
+		Name: record.ChromeEnv(""), Cause: record.ByChrome, Plan: planChrome, OwnBrowser: true,
 		Modes:   []battery.Mode{battery.None, battery.Polyfill, battery.Native},
 		Version: func(on record.Conditions) string { return on.Browser.Version },
 		Label:   chromeLabel,
@@ -34,6 +34,16 @@ var kinds = []Kind{
 			channel, _ := record.ChromeChannel(env)
 			return []string{"--browser", channel}
 		},
+	},
+	{
+		Name: record.Firefox, Cause: record.ByFirefox, Plan: planFirefox, OwnBrowser: true,
+		Modes:   []battery.Mode{battery.None, battery.Polyfill},
+		Version: func(on record.Conditions) string { return on.Browser.Version },
+		Label:   labelled("Firefox"),
+		Title: func(_ string, on record.Conditions) string {
+			return fmt.Sprint("Firefox ", sources.Milestone(on.Browser.Version))
+		},
+		Flags: func(env string, _ record.Conditions) []string { return []string{"--browser", env} },
 	},
 	{
 		Name: record.PolyfillLatest, Cause: record.ByPolyfill, Plan: planPolyfill,
@@ -116,6 +126,14 @@ func planChrome(facts Facts) []Planned {
 		plan = append(plan, p)
 	}
 	return plan
+}
+
+func planFirefox(facts Facts) []Planned {
+	if facts.Firefox == "" {
+		return nil
+	}
+	recipe := lab.Recipe{Browser: lab.Browser{Path: facts.Firefox, Firefox: true}}
+	return []Planned{{Name: record.Firefox, Recipe: recipe, Key: facts.Firefox + " " + lab.Stamp(facts.Firefox), Visitors: true}}
 }
 
 func planPolyfill(facts Facts) []Planned {

@@ -24,6 +24,8 @@ type Browser struct {
 	Version   string
 	Milestone int
 	Channel   string
+	// Firefox says that the file at Path is one.
+	Firefox bool
 }
 
 // Stamp returns text that changes when the file does, or "" if there is no file.
@@ -39,6 +41,10 @@ func (l *Lab) browser(ctx context.Context, want Browser) runner.Browser {
 	switch {
 	case want == Browser{}:
 		return l.installedBrowser(ctx)
+	case want.Firefox && Stamp(want.Path) == "":
+		return runner.Browser{Firefox: true, Err: fmt.Errorf("there is no Firefox at %s: install it, or set browser.firefox to its path or to false", want.Path)}
+	case want.Firefox:
+		return runner.Browser{Firefox: true, Path: want.Path}
 	case want.Path != "" && (want.Stamp == "" || want.Stamp == Stamp(want.Path)):
 		return runner.Browser{Path: want.Path}
 	case want.Version == "" && want.Milestone == 0 && want.Channel == "":

@@ -17,6 +17,7 @@ import (
 const (
 	Installed      = "installed"
 	ChromeStable   = chromePrefix + "stable"
+	Firefox        = "firefox"
 	PolyfillLatest = "polyfill-latest"
 	SDKLatest      = "sdk-latest"
 	DepsLatest     = "deps-latest"
@@ -33,7 +34,9 @@ func ChromeChannel(env string) (string, bool) { return strings.CutPrefix(env, ch
 
 // AffectsVisitors reports whether an environment is what visitors have today, where only its name is
 // known. Environment.VisitorsHave knows of every kind.
-func AffectsVisitors(env string) bool { return env == Installed || env == ChromeStable }
+func AffectsVisitors(env string) bool {
+	return env == Installed || env == ChromeStable || env == Firefox
+}
 
 // State is all that is known now.
 type State struct {

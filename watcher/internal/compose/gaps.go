@@ -36,7 +36,7 @@ func staleKnown(b *battery.Battery, site record.Site) []string {
 			occurs = occurs || slices.ContainsFunc(env.Verdicts, func(v battery.Verdict) bool {
 				return v.Status == battery.Known && v.ID == known.Check && v.Detail == known.Detail
 			})
-			_, unmatched := b.ApplyKnown(env.Verdicts, env.On.Browser.Version)
+			_, unmatched := b.ApplyKnown(env.Verdicts, battery.KnownBrowser(env.On.Browser.Product, env.On.Browser.Version))
 			ran = ran || slices.Contains(unmatched, known)
 		}
 		if ran && !occurs {

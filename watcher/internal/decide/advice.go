@@ -124,8 +124,8 @@ func adviseOnFailures(env record.Environment, specChanges []record.SpecChange) A
 			continue
 		}
 		entry := KnownEntry{Verdict: b.Verdict}
-		if kind.Cause == record.ByChrome || uncarried(b) > 0 {
-			entry.Browser = env.On.Browser.Version
+		if kind.OwnBrowser || uncarried(b) > 0 {
+			entry.Browser = battery.KnownBrowser(env.On.Browser.Product, env.On.Browser.Version)
 		}
 		a.Known = append(a.Known, entry)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/internal/network"
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/internal/yamlfile"
@@ -175,10 +176,19 @@ func (l *loader) listen(w written) {
 	l.config.Watcher.PublicURL = section.PublicURL
 }
 
+// DefaultFirefox is the first on PATH, or else where Linux would have it: one that is missing must stop no other test.
+func DefaultFirefox() string {
+	path, _ := runner.FindFirefox()
+	return cmp.Or(path, "/usr/bin/firefox")
+}
+
 func (l *loader) browser(w written) {
 	section, options := l.file.Browser, &l.config.Lab
 	options.Tabs = l.count("browser.tabs", section.Tabs)
 	options.Browser.Path = Program(l.dir(), section.Path)
+	if section.Firefox.on {
+		l.config.Watcher.Firefox = cmp.Or(Program(l.dir(), section.Firefox.path), DefaultFirefox())
+	}
 
 	native, nativeErr := l.filledSecret("browser.native_url", section.NativeURL, section.NativeURLFile, w.nativeURL)
 	plain, plainErr := l.filledSecret("browser.plain_url", section.PlainURL, section.PlainURLFile, w.plainURL)

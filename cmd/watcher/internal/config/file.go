@@ -60,12 +60,13 @@ type npmSection struct {
 }
 
 type browserSection struct {
-	Path          string   `yaml:"path"`
-	NativeURL     deferred `yaml:"native_url"`
-	NativeURLFile deferred `yaml:"native_url_file"`
-	PlainURL      deferred `yaml:"plain_url"`
-	PlainURLFile  deferred `yaml:"plain_url_file"`
-	Tabs          *int     `yaml:"tabs"`
+	Path          string          `yaml:"path"`
+	NativeURL     deferred        `yaml:"native_url"`
+	NativeURLFile deferred        `yaml:"native_url_file"`
+	PlainURL      deferred        `yaml:"plain_url"`
+	PlainURLFile  deferred        `yaml:"plain_url_file"`
+	Firefox       programOrSwitch `yaml:"firefox"`
+	Tabs          *int            `yaml:"tabs"`
 }
 
 type sourcesSection struct {

@@ -41,6 +41,23 @@ func (s *switchable[T]) UnmarshalYAML(decode func(any) error) error {
 	return decode(&s.on)
 }
 
+// programOrSwitch is true, false, or a program's path, which also means on.
+type programOrSwitch struct {
+	on   bool
+	path string
+}
+
+func (p *programOrSwitch) UnmarshalYAML(decode func(any) error) error {
+	if decode(&p.on) == nil {
+		return nil
+	}
+	if decode(&p.path) != nil {
+		return errors.New("want true, false or a program's path")
+	}
+	p.on = p.path != ""
+	return nil
+}
+
 // command is a program and its arguments.
 type command []string
 

@@ -26,8 +26,10 @@ func TestMutationsInFirefox(t *testing.T) {
 			if m.mode == native {
 				m.mode = poly
 			}
+			if m.name == "a crash" {
+				m.fault, m.detail = effect, "out of memory" // Firefox throws where Chromium dies
+			}
 			t.Run(m.name, func(t *testing.T) {
-				t.Parallel()
 				m.hunt(t, r, b, firefox, timeout)
 			})
 		}

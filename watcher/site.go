@@ -121,7 +121,7 @@ func (w *Watcher) inputFor(ctx context.Context, cycle *cycleInput, site Site, st
 		in.Effects.Modes = lists.Filter(in.Modes, func(mode battery.Mode) bool { return site.Target.Reset != nil || hasEffects(b, mode) })
 		in.Effects.Rationed = site.PlacesOrders() && len(in.Effects.Modes) > 0
 	}
-	facts := candidate.Facts{Site: site.Site, Readings: cycle.readings, Download: w.Download, NewPolyfill: site.optedIn(site.PolyfillLatest, b)}
+	facts := candidate.Facts{Site: site.Site, Readings: cycle.readings, Firefox: w.Firefox, Download: w.Download, NewPolyfill: site.optedIn(site.PolyfillLatest, b)}
 	if reader, can := w.Lab.(appReader); can && site.App != nil {
 		facts.App = reader.ReadApp(ctx, site.Site)
 	}

@@ -139,6 +139,7 @@ type Cause string
 const (
 	BySite       Cause = "site"
 	ByChrome     Cause = "chrome"
+	ByFirefox    Cause = "firefox"
 	ByPolyfill   Cause = "polyfill"
 	BySDK        Cause = "sdk"
 	ByDependency Cause = "dependency"

@@ -69,6 +69,10 @@ type Verdict struct {
 	Clues []Clue `json:"clues,omitempty"`
 	// Excused names the frozen tools that the engine cannot offer, and that the contract was judged without.
 	Excused []string `json:"excused,omitempty"`
+	// Warnings are no part of the result either, but a cycle tells each new one.
+	Warnings []Warning `json:"warnings,omitempty"`
+	// Unexamined names the kinds of warning that the check could not look for this time.
+	Unexamined []WarningKind `json:"unexamined,omitempty"`
 }
 
 // Difference is one way in which what a site offers departs from its contract.

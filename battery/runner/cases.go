@@ -91,8 +91,10 @@ func (j *cases) judge(ctx context.Context, c battery.Case, saved map[string]any)
 	switch {
 	case errors.Is(err, surface.ErrMissing) && j.leftBehind != "" && !onStartPage:
 		return skipped("its tool is where the steps of %s lead, and those were not taken", j.leftBehind), nil
-	case errors.Is(err, errNoForms), errors.Is(err, mcpclient.ErrNeedsSampling):
-		return skipped("%v", err), nil
+	case errors.Is(err, errNoForms):
+		return skipped("%v", err), nil // the contract's verdict names these tools as excused
+	case errors.Is(err, mcpclient.ErrNeedsSampling):
+		return untested(c.Tool, err), nil
 	case errors.Is(err, surface.ErrDead):
 		j.stopped = fmt.Errorf("not run, since in %s %w", c.ID, err)
 	case ctx.Err() != nil:
@@ -105,6 +107,14 @@ func (j *cases) judge(ctx context.Context, c battery.Case, saved map[string]any)
 		}
 	}
 	return v, err
+}
+
+// untested is the skip of a case that the site itself keeps from running. Every other skip follows from
+// the config or from another verdict; this one would go untold without its warning.
+func untested(tool string, why error) battery.Verdict {
+	v := skipped("%v", why)
+	v.Warnings = []battery.Warning{{Kind: battery.WarnUntestable, Tool: tool, Text: fmt.Sprintf("%s goes untested: %v", tool, why)}}
+	return v
 }
 
 // try makes a case's one call, and judges all that it expects.
@@ -125,7 +135,9 @@ func (j *cases) try(ctx context.Context, c battery.Case, saved map[string]any) (
 
 	var f findings
 	if reply.SessionExpired {
-		f.notes = append(f.notes, "warning: the server had ended the session, so watcher opened a new one; the official clients fail the call")
+		f.warnings = append(f.warnings, battery.Warning{
+			Kind: battery.WarnSessionEnded, Text: "the server had ended the session, so watcher opened a new one; the official clients fail the call",
+		})
 	}
 	f.judgeQuestion(c, reply.Asked)
 	j.judgeError(&f, c, got)

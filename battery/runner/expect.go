@@ -20,6 +20,7 @@ import (
 type findings struct {
 	right, wrong []string
 	notes        []string
+	warnings     []battery.Warning
 	// trouble is the first reason why something could not be judged.
 	trouble error
 }
@@ -49,7 +50,7 @@ func (f *findings) verdict() (v battery.Verdict, err error) {
 	default:
 		v = passed("%s", strings.Join(f.right, "; "))
 	}
-	v.Notes = f.notes
+	v.Notes, v.Warnings = f.notes, f.warnings
 	return v, nil
 }
 

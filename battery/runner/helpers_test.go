@@ -176,7 +176,11 @@ func run(t *testing.T, r *runner.Runner, job runner.Job) runner.Result {
 // describe gives a verdict as "c1 fail/effect: detail · note".
 func describe(v battery.Verdict) string {
 	status := strings.TrimSuffix(string(v.Status)+"/"+string(v.Fault), "/")
-	return strings.Join(append([]string{v.ID + " " + status + ": " + v.Detail}, v.Notes...), " · ")
+	parts := []string{v.ID + " " + status + ": " + v.Detail}
+	for _, w := range v.Warnings {
+		parts = append(parts, "warning: "+w.Text)
+	}
+	return strings.Join(append(parts, v.Notes...), " · ")
 }
 
 func summary(result runner.Result) string {

@@ -72,6 +72,10 @@ func (r *run) tidy(v *battery.Verdict) {
 			*text = r.redact(*text)
 		}
 	}
+	for i := range v.Warnings {
+		w := &v.Warnings[i]
+		w.Tool, w.Text = r.line(w.Tool), r.line(w.Text)
+	}
 	for i, note := range v.Notes {
 		v.Notes[i] = r.line(note)
 	}

@@ -42,10 +42,28 @@ func (r *run) checkServerContract(ctx context.Context, server connection) (batte
 		v = contractVerdict(differences, contract.ToolNames(battery.ServerSurface, ""), toolNames(s.tools))
 	}
 	v.Notes = s.notes(contract)
-	if server.Info().LegacySSE {
-		v.Notes = append(v.Notes, "warning: the URL speaks only the older HTTP+SSE, which locks out clients that are set to streamable HTTP")
+	v.Warnings = s.lockouts(contract, server)
+	if s.stuck || s.refused[olderHandshake] != nil && !isRefusal(s.refused[olderHandshake]) {
+		v.Unexamined = []battery.WarningKind{battery.WarnOlderHandshake}
 	}
 	return v, nil
+}
+
+// lockouts warn of the clients that cannot connect, where the contract does not ask for them.
+func (s *survey) lockouts(contract *battery.Contract, server connection) []battery.Warning {
+	var warnings []battery.Warning
+	if err := s.refused[olderHandshake]; err != nil && isRefusal(err) && !slices.Contains(contract.MCPProtocols, olderHandshake) {
+		warnings = append(warnings, battery.Warning{
+			Kind: battery.WarnOlderHandshake,
+			Text: fmt.Sprintf("the server refuses the handshake of %s, which locks out %s", olderHandshake, clientsOf(olderHandshake)),
+		})
+	}
+	if server.Info().LegacySSE {
+		warnings = append(warnings, battery.Warning{
+			Kind: battery.WarnLegacySSE, Text: "the URL speaks only the older HTTP+SSE, which locks out clients that are set to streamable HTTP",
+		})
+	}
+	return warnings
 }
 
 func wireVerdict(differences []battery.Difference) battery.Verdict {
@@ -54,15 +72,11 @@ func wireVerdict(differences []battery.Difference) battery.Verdict {
 	return v
 }
 
-// notes warn of clients that are locked out, and say what a pass does not cover.
+// notes say what a pass does not cover.
 func (s *survey) notes(contract *battery.Contract) []string {
 	var notes []string
-	if err := s.refused[olderHandshake]; err != nil && !slices.Contains(contract.MCPProtocols, olderHandshake) {
-		if isRefusal(err) {
-			notes = append(notes, fmt.Sprintf("warning: the server refuses the handshake of %s, which locks out %s", olderHandshake, clientsOf(olderHandshake)))
-		} else {
-			notes = append(notes, fmt.Sprintf("not checked: the handshake of %s: %s", olderHandshake, clipCause(err)))
-		}
+	if err := s.refused[olderHandshake]; err != nil && !isRefusal(err) && !slices.Contains(contract.MCPProtocols, olderHandshake) {
+		notes = append(notes, fmt.Sprintf("not checked: the handshake of %s: %s", olderHandshake, clipCause(err)))
 	}
 	if s.stuck {
 		notes = append(notes, "not checked until that is fixed: the server's other lists and protocol versions")

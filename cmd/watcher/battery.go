@@ -240,6 +240,9 @@ func (a *app) writeRuns(format string, runs []report.Run, summary report.Summary
 		for _, r := range summary.Refused {
 			cycle.Notices = append(cycle.Notices, record.Notice{Kind: record.SealRefused, Site: r.Site, Text: r.Text})
 		}
+		for _, line := range summary.WarningLines() {
+			cycle.Notices = append(cycle.Notices, record.Notice{Kind: record.Warned, Text: line})
+		}
 		for _, gap := range summary.Gaps {
 			cycle.Notices = append(cycle.Notices, record.Notice{Kind: record.Remark, Site: gap.Site, Text: gap.Text})
 		}

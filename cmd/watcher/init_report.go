@@ -99,6 +99,7 @@ func (a *app) printInit(r *initResult, format string) error {
 	for _, v := range r.run.Verdicts {
 		show(v)
 	}
+	text.Warnings(battery.WarningsOf(r.run.Verdicts))
 	text.Blank()
 	text.Heading("Wrote %s and %s/, sealed", r.Config, r.Battery)
 	for _, surface := range r.run.Battery.Contract.Surfaces() {

@@ -194,6 +194,9 @@ type Environment struct {
 	On        Conditions                         `json:"on,omitzero"`
 	Abilities map[battery.Mode]map[string]string `json:"abilities,omitempty"`
 
+	// Warnings stand until a run looks for them in vain.
+	Warnings []Warning `json:"warnings,omitempty"`
+
 	Baselines []Baseline `json:"baselines,omitempty"`
 	// BaselineOn is what each mode's last conclusive run ran on.
 	BaselineOn map[battery.Mode]Conditions `json:"baseline_on,omitempty"`

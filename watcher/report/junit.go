@@ -52,7 +52,7 @@ type junitProblem struct {
 func JUnit(w io.Writer, runs []Run) error {
 	all := junitReport{Name: "watcher"}
 	for _, run := range runs {
-		suite := junitSuite{Name: run.Site + "." + run.Env, Out: junitText(append([]string{usedText(run.Used)}, run.Gaps...))}
+		suite := junitSuite{Name: run.Site + "." + run.Env, Out: junitText(slices.Concat([]string{usedText(run.Used)}, battery.WarningLines(battery.WarningsOf(run.Verdicts)), run.Gaps))}
 		for _, v := range run.Verdicts {
 			suite.Cases = append(suite.Cases, junitCheck(suite.Name, run, v))
 		}

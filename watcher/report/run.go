@@ -33,8 +33,9 @@ type Summary struct {
 	record.Tally
 	Checks []record.Check `json:"checks"`
 	// Refused are the sites whose battery was not run.
-	Refused []Remark `json:"refused"`
-	Gaps    []Remark `json:"gaps"`
+	Refused  []Remark  `json:"refused"`
+	Gaps     []Remark  `json:"gaps"`
+	Warnings []Warning `json:"warnings"`
 }
 
 // Remark is a sentence about one site.
@@ -44,7 +45,7 @@ type Remark struct {
 }
 
 func newSummary(outcome battery.Outcome) Summary {
-	return Summary{Outcome: outcome, Checks: []record.Check{}, Refused: []Remark{}, Gaps: []Remark{}}
+	return Summary{Outcome: outcome, Checks: []record.Check{}, Refused: []Remark{}, Gaps: []Remark{}, Warnings: []Warning{}}
 }
 
 func (s *Summary) remark(site string, refusal *record.Refusal, gaps []string) {
@@ -67,6 +68,7 @@ func Summarize(runs []Run) Summary {
 		s.Outcome = record.Worst(s.Outcome, run.outcome())
 		s.remark(run.Site, run.Refusal, run.Gaps)
 		s.Add(run.Verdicts...)
+		s.Warnings = append(s.Warnings, WarningsOf(run.Site, run.Env, battery.WarningsOf(run.Verdicts))...)
 		for _, v := range run.Verdicts {
 			s.Checks = append(s.Checks, record.Check{Site: run.Site, Env: run.Env, Verdict: v})
 		}
@@ -83,6 +85,12 @@ func summarizeState(state record.State, strict bool) Summary {
 	}
 	for _, site := range state.Sites {
 		s.remark(site.Name, site.Refusal, site.Gaps)
+		if site.Refusal != nil {
+			continue
+		}
+		for _, env := range site.Environments {
+			s.Warnings = append(s.Warnings, WarningsOf(site.Name, env.Name, env.StandingWarnings())...)
+		}
 	}
 	return s
 }

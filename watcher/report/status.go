@@ -117,6 +117,7 @@ func (t *Text) Status(s Status) {
 	}
 	t.checks(wrong)
 	t.guidance(s.Guidance)
+	t.section("Warnings", s.WarningLines())
 	var notes []string
 	for _, gap := range s.Gaps {
 		notes = append(notes, gap.Site+": "+gap.Text)

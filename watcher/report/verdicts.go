@@ -79,6 +79,7 @@ func (t *Text) End(run Run) {
 	if used := usedText(run.Used); used != "" {
 		t.Printf("  Ran on %s", used)
 	}
+	t.Warnings(battery.WarningsOf(run.Verdicts))
 	for _, gap := range run.Gaps {
 		t.Printf("  Note: %s", gap)
 	}

@@ -30,6 +30,7 @@ type siteView struct {
 	MoreFindings []finding
 	Incidents    []incidentView
 	Guidance     []record.Guidance
+	Warnings     []string
 	Gaps         []string
 	Token        *mark
 }
@@ -65,6 +66,7 @@ func newSiteView(site record.Site, now clock) siteView {
 		view.Rows = append(view.Rows, newRow(site, env, now))
 		if site.Refusal == nil {
 			findings = addFindings(findings, site.Name, env, now)
+			view.Warnings = append(view.Warnings, env.WarningLines()...)
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b finding) int { return byUrgency(a.Tone, b.Tone) })

@@ -193,6 +193,7 @@ func newNoticeViews(notices []record.Notice) []noticeView {
 		record.StillFailing: {toneFail, "Still failing"},
 		record.ShipsSoon:    {toneWarning, "Ships soon"},
 		record.ToolsLost:    {toneWarning, "Tools lost"},
+		record.Warned:       {toneWarning, "Warning"},
 		record.Flaky:        {toneUnknown, "Flaky"},
 		record.Remark:       {toneNeutral, "Note"},
 	}

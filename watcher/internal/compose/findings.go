@@ -49,6 +49,7 @@ var urgencyOf = map[record.NoticeKind]urgency{
 	record.ShipsSoon:    onADate,
 	record.StillFailing: toLookAt,
 	record.ToolsLost:    toLookAt,
+	record.Warned:       toLookAt,
 	record.LeftConfig:   toLookAt,
 	record.FirstRun:     goodNews,
 	record.Back:         goodNews,

@@ -29,7 +29,7 @@ func (s *Site) Word(c decide.Conclusion, changes []sources.Change) (record.Site,
 	state, runs := c.Site, slices.Clone(c.Runs)
 	news := record.News{Changes: changes, Flips: c.Flips, Follows: c.Follows}
 	for _, event := range c.Events {
-		news.Notices = append(news.Notices, s.notice(event))
+		news.Notices = append(news.Notices, s.notices(event)...)
 	}
 	state.Guidance = nil
 	for _, advice := range c.Advice {
@@ -49,6 +49,22 @@ func (s *Site) Word(c decide.Conclusion, changes []sources.Change) (record.Site,
 		news.Notices = slices.Concat(news.Notices, remarks, s.changeNotes(c, changes))
 	}
 	return state, runs, news
+}
+
+// notices has one for an event, or for each line of its warnings.
+func (s *Site) notices(event decide.Event) (notices []record.Notice) {
+	warned, ok := event.(decide.Warned)
+	if !ok {
+		return []record.Notice{s.notice(event)}
+	}
+	for _, line := range record.WarningLines(warned.Env, warned.Warnings) {
+		n := record.Notice{Kind: record.Warned, Site: s.Name, Text: line}
+		if warned.FirstRun {
+			n = s.remark("warning: %s", line)
+		}
+		notices = append(notices, n)
+	}
+	return notices
 }
 
 func (s *Site) remark(format string, args ...any) record.Notice {

@@ -18,6 +18,7 @@ func (c *siteCycle) takeIn(j judge, run result, outcome confirmed, flips []flip)
 		c.Flips = append(c.Flips, f.Flip)
 	}
 	c.warnOfLostTools(j, verdicts, on)
+	c.takeWarnings(j, run.Run.Verdicts)
 	c.remarkOnAbilities(env, run.Run)
 	c.showWhatCounted(run, verdicts)
 	j.rebase(verdicts, flips, on, c.in.Now)

@@ -103,6 +103,8 @@ func (c *siteCycle) asWhole(safe []battery.Verdict) []battery.Verdict {
 		case v.Status == battery.Skip && slices.Contains(dead, v.Mode):
 			failed, _ := lists.Find(inMode(safe, v.Mode), isError)
 			verdicts[i].Status, verdicts[i].Detail = battery.Error, failed.Detail
+		case v.Status == battery.Skip && len(v.Warnings) > 0:
+			// The site kept it from running, so a whole run would skip it too.
 		case c.awaitsWholeRun(safe, v):
 			verdicts[i] = baseline.Verdict
 		case v.Status != battery.Skip, baseline.Status == "", verdictOn(env.Verdicts, v).Status == battery.Skip:

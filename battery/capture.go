@@ -34,6 +34,8 @@ type Offer struct {
 	Resources []Resource
 	// Faults are the ways in which the server breaks the protocol. No contract can take them in.
 	Faults []Difference
+	// Warnings tell of the clients that the server locks out.
+	Warnings []Warning
 	// Lifecycle is what each mode's engine did with the probe tool.
 	Lifecycle map[Mode]Lifecycle
 	// Refused names the tools that the start page tried to register, and the engine turned down.

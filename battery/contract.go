@@ -33,6 +33,8 @@ type Contract struct {
 	Teardown  map[Mode]Teardown  `json:"teardown,omitzero"`
 	// BFCache is nil where the check does not apply.
 	BFCache *BFCache `json:"bfcache,omitempty"`
+	// Agents are those whose known limits fail a check, where other agents' only warn.
+	Agents []string `json:"agents,omitempty"`
 
 	kit bool
 }

@@ -60,6 +60,7 @@ func contractInventory(c *Contract) inventory {
 		}
 	}
 	all.addServerExtras(c)
+	all.addAgents(c)
 	for name, route := range c.Routes {
 		all[item{"route", name, PageSurface}.key()] = digest(route)
 	}

@@ -32,6 +32,9 @@ func (b *Battery) Checks(mode Mode) []string {
 		return append([]string{CheckErrors, CheckFallback}, cleanup...)
 	}
 	ids := []string{CheckContract}
+	if len(b.Contract.AgentsOf(mode)) > 0 {
+		ids = append(ids, CheckAgents)
+	}
 	for _, c := range b.CasesFor(mode) {
 		ids = append(ids, c.ID)
 	}

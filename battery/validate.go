@@ -101,6 +101,7 @@ func (c *Contract) validate(v *validator) {
 	}
 	v.require(c.MCPProtocol == "" || isDate(c.MCPProtocol) || strings.HasPrefix(c.MCPProtocol, "DRAFT"), protocolKey, "want an MCP version, such as 2026-07-28")
 	c.validateServerExtras(v)
+	c.validateAgents(v)
 	for _, section := range []string{"routes", CheckLifecycle, CheckTeardown, CheckBFCache} {
 		v.require(c.Page != nil || !v.doc.Has(section), section, "is about the page, but the contract has no webmcp")
 	}

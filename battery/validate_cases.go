@@ -31,6 +31,9 @@ func (b *Battery) validateCases(v *validator, keys caseKeys) {
 	if b.Contract.BFCache != nil {
 		reserved = append(reserved, CheckBFCache)
 	}
+	if len(b.Contract.Agents) > 0 {
+		reserved = append(reserved, CheckAgents)
+	}
 	if len(b.Driver.Cleanup) > 0 {
 		reserved = append(reserved, CheckCleanup)
 	}

@@ -43,6 +43,7 @@ const (
 	FaultHang        Fault = "hang"         // a call or the page did not answer, or crashed
 	FaultServer      Fault = "server"       // the MCP server died or did not start
 	FaultWire        Fault = "wire"         // the MCP server breaks the protocol, or locks clients out
+	FaultAgentLimit  Fault = "agent-limit"  // an agent that the contract names loses tools
 	FaultBuild       Fault = "build"        // the app does not build on a new release
 	FaultLifecycle   Fault = "lifecycle"    // tools come or go differently
 	FaultToken       Fault = "token"        // the origin-trial token would not work for a visitor

@@ -69,6 +69,7 @@ func (s *session) reach(ctx context.Context, route string) error {
 
 func (p *pageChecks) checkContract(ctx context.Context) (battery.Verdict, error) {
 	contract := &p.Battery.Contract
+	p.noteLosses("")
 	differences, forms := p.compare(p.listing, ""), p.unusableForms(p.listing)
 	if budget := p.Battery.Driver.ToolsWithin; budget > 0 {
 		for _, name := range p.tab.RegisteredAfter(p.opened.Add(budget)) {
@@ -78,7 +79,9 @@ func (p *pageChecks) checkContract(ctx context.Context) (battery.Verdict, error)
 	onStart := slices.Clone(differences)
 	for _, route := range contract.RouteNames() {
 		var step *browser.StepError
-		if err := p.reach(ctx, route); errors.As(err, &step) {
+		err := p.reach(ctx, route)
+		p.losses.partial = p.losses.partial || err != nil
+		if errors.As(err, &step) {
 			differences = append(differences, lacking("", "route %s cannot be reached: %v", route, step))
 			continue
 		} else if err != nil && len(differences) > 0 {
@@ -86,12 +89,14 @@ func (p *pageChecks) checkContract(ctx context.Context) (battery.Verdict, error)
 		} else if err != nil {
 			return battery.Verdict{}, fmt.Errorf("route %s: %w", route, err)
 		}
+		p.noteLosses(route)
 		forms = append(forms, without(p.unusableForms(p.listing), forms)...)
 		differences = append(differences, slices.DeleteFunc(p.compare(p.listing, route), func(d battery.Difference) bool {
 			return slices.ContainsFunc(onStart, func(told battery.Difference) bool { told.Text = d.Text; return told == d })
 		})...)
 	}
 	v := contractVerdict(differences, contract.ToolNames(battery.PageSurface, ""), p.offered[""])
+	v.Warnings = p.losses.ofOthers(contract)
 	if routes := len(contract.Routes); routes > 0 && v.Status == battery.Pass {
 		v.Detail += ", and those of " + words.Count(routes, "route")
 	}

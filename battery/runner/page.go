@@ -16,7 +16,8 @@ type pageChecks struct {
 	*session
 	sheet *sheet
 	// told holds the diagnoses that a verdict already has.
-	told []string
+	told   []string
+	losses agentLosses
 }
 
 func (r *run) checkPage(ctx context.Context, sheet *sheet) {
@@ -54,6 +55,7 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 	}
 	sheet.check(ctx, battery.CheckFallback, p.checkFallback)
 	sheet.check(ctx, battery.CheckContract, p.checkContract)
+	sheet.check(ctx, battery.CheckAgents, p.checkAgents)
 	cases := newCases(sheet, p.session, p.session)
 	if len(sheet.cases) > 0 {
 		cases.stopped = p.visit(ctx)

@@ -100,6 +100,7 @@ func (r *run) checkServer(ctx context.Context, sheet *sheet) {
 		result.Used.Server, result.Used.Protocol, result.Used.Protocols = info.Server, info.Protocol, info.Protocols
 	})
 	sheet.check(ctx, battery.CheckContract, func(ctx context.Context) (battery.Verdict, error) { return r.checkServerContract(ctx, server) })
+	sheet.check(ctx, battery.CheckAgents, func(ctx context.Context) (battery.Verdict, error) { return r.checkServerAgents(ctx, server) })
 	r.checkServerCases(ctx, sheet, server)
 }
 

@@ -42,7 +42,9 @@ func (r *run) checkServerContract(ctx context.Context, server connection) (batte
 		v = contractVerdict(differences, contract.ToolNames(battery.ServerSurface, ""), toolNames(s.tools))
 	}
 	v.Notes = s.notes(contract)
-	v.Warnings = s.lockouts(contract, server)
+	var losses agentLosses
+	losses.add(battery.ServerSurface, s.tools, nil)
+	v.Warnings = append(s.lockouts(contract, server), losses.ofOthers(contract)...)
 	if s.stuck || s.refused[olderHandshake] != nil && !isRefusal(s.refused[olderHandshake]) {
 		v.Unexamined = []battery.WarningKind{battery.WarnOlderHandshake}
 	}
@@ -136,6 +138,7 @@ func (r *run) inspectServer(ctx context.Context, offer *battery.Offer) error {
 	// An outage must not read as something that the server has given up.
 	contract := &r.Battery.Contract
 	s.requireVersions(contract.MCPProtocols)
+	offer.Warnings = s.lockouts(contract, server)
 	server.Close()
 	signIn := r.trySignIn(ctx)
 	if contract.MCPSignIn && signIn != nil && !isRefusal(signIn) {

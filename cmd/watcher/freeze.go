@@ -18,6 +18,7 @@ import (
 	"webmcp-watcher/internal/shell"
 	"webmcp-watcher/watcher"
 	"webmcp-watcher/watcher/lab"
+	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/report"
 )
 
@@ -97,7 +98,7 @@ func (a *app) freeze(ctx context.Context, r freezeRequest) error {
 	if err != nil {
 		return err
 	}
-	return a.writeFrozen(r, dir, frozen)
+	return a.writeFrozen(r, sites[0].Name, dir, frozen)
 }
 
 func (a *app) capture(ctx context.Context, c *config.Config, site watcher.Site) (*battery.Offer, error) {
@@ -124,7 +125,11 @@ func (a *app) capture(ctx context.Context, c *config.Config, site watcher.Site) 
 	return &offer, nil
 }
 
-func (a *app) writeFrozen(r freezeRequest, dir string, frozen *battery.Frozen) error {
+func (a *app) writeFrozen(r freezeRequest, site, dir string, frozen *battery.Frozen) error {
+	warnings := frozen.Battery.Contract.AgentWarnings()
+	if r.Captured != nil {
+		warnings = slices.Concat(r.Captured.Warnings, warnings)
+	}
 	var commit string
 	if !frozen.Unchanged && !r.DryRun {
 		files := shell.Join(frozen.Files...)
@@ -134,13 +139,15 @@ func (a *app) writeFrozen(r freezeRequest, dir string, frozen *battery.Frozen) e
 		frozen.Changes, frozen.Files = append([]string{}, frozen.Changes...), append([]string{}, frozen.Files...)
 		return report.JSON(a.stdout, struct {
 			*battery.Frozen
-			DryRun bool   `json:"dry_run"`
-			Seal   string `json:"seal"`
-			Commit string `json:"commit,omitempty"`
-		}{frozen, r.DryRun, frozen.Battery.Seal, commit})
+			DryRun   bool             `json:"dry_run"`
+			Seal     string           `json:"seal"`
+			Commit   string           `json:"commit,omitempty"`
+			Warnings []report.Warning `json:"warnings"`
+		}{frozen, r.DryRun, frozen.Battery.Seal, commit, report.WarningsOf(site, record.Installed, warnings)})
 	}
 	out := a.text()
 	out.Frozen(dir, frozen, r.DryRun)
+	out.Warnings(warnings)
 	if commit != "" {
 		out.Blank()
 		out.Printf("Commit it:")

@@ -59,6 +59,7 @@ func markdownRun(run Run) []string {
 	section("Could not be run", verdictItems(run.Verdicts, battery.Error))
 	section("Skipped", verdictItems(run.Verdicts, battery.Skip))
 	section("Known differences", verdictItems(run.Verdicts, battery.Known))
+	section("Warnings", quotedItems("- ", battery.WarningLines(battery.WarningsOf(run.Verdicts))))
 	section("Notes", quotedItems("- ", run.Gaps))
 	if used := usedText(run.Used); used != "" {
 		blocks = append(blocks, "Ran on "+visible.Code(used))

@@ -15,6 +15,8 @@ type Listing struct {
 	Tools  []battery.Tool
 	// Forms are the names that forms ask to be listed by.
 	Forms []string
+	// Framed names the tools that a frame registered.
+	Framed []string
 	// Refusal is the error, if the engine would not list at all.
 	Refusal string
 	// SiteKeyed says that the document has no agent cluster to its origin alone, which the API asks for.

@@ -43,6 +43,8 @@ func impact(failures []record.Baseline) string {
 		return strings.Join(parts, ", and ")
 	case has(battery.FaultMissingTool):
 		return "agents do not get every tool"
+	case has(battery.FaultAgentLimit):
+		return "an agent that the contract names loses tools"
 	case has(battery.FaultHang):
 		return "the page hangs or crashes"
 	case has(battery.FaultScript):

@@ -41,6 +41,7 @@ var faultText = map[battery.Fault]string{
 	battery.FaultHang:        "A tool or the page hangs or crashes.",
 	battery.FaultServer:      "The MCP server does not start, or dies.",
 	battery.FaultWire:        "The MCP server breaks the protocol, or locks clients out.",
+	battery.FaultAgentLimit:  "The tools are past a limit of an agent that the contract names.",
 	battery.FaultBuild:       "The build or its type check fails.",
 	battery.FaultLifecycle:   "Tools do not come and go as they should.",
 	battery.FaultToken:       "Visitors get no tools without a valid origin-trial token; deploy a new one.",

@@ -29,10 +29,12 @@ agent.commands.engine = () => {
 /** @param {string[]} origins */
 agent.commands.list = async (origins) => {
   const forms = new Map(agent.queryAll("form[toolname]").map((form) => [form.getAttribute("toolname") ?? "", form]));
-  const listing = { engine: !!agent.adopt(), tools: /** @type {object[]} */ ([]), forms: [...forms.keys()], refusal: "", siteKeyed: window.originAgentCluster === false };
+  const listing = { engine: !!agent.adopt(), tools: /** @type {object[]} */ ([]), forms: [...forms.keys()], framed: /** @type {string[]} */ ([]), refusal: "", siteKeyed: window.originAgentCluster === false };
   try {
+    const live = await entries(origins);
+    listing.framed = live.filter((entry) => !inTopDocument(entry)).map((entry) => entry.name);
     // Fields are read by name, since an interface object has none of its own.
-    listing.tools = (await entries(origins)).map((entry) => ({
+    listing.tools = live.map((entry) => ({
       name: entry.name,
       title: entry.title,
       description: entry.description,

@@ -22,6 +22,7 @@ const (
 	KindDependency   Kind = "dependency"
 	KindMCPProtocol  Kind = "mcp_protocol"
 	KindSite         Kind = "site"
+	KindBattery      Kind = "battery"
 )
 
 // ID names a source. Name is a repo, a channel, a package or a site.

@@ -12,7 +12,7 @@ description: |-
 
 # LoadCredential takes a folder from systemd 251 on. procps has the kill that reloads.
 depends: [ca-certificates, procps, systemd (>= 251)]
-recommends: [google-chrome-stable | chromium, npm]
+recommends: [google-chrome-stable | chromium, npm, git]
 
 contents:
   - {src: "dist/build/linux_${GOARCH}/watcher", expand: true, dst: /usr/bin/watcher, file_info: {mode: 0755}}

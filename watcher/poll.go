@@ -50,9 +50,9 @@ func (w *Watcher) poll(ctx context.Context, state record.State, now time.Time) p
 		readings: map[sources.ID]sources.Reading{},
 		changes:  []sources.Change{}, unreadable: []record.Unreadable{}, outages: []record.Notice{},
 	}
-	for _, s := range all {
-		source := known[s.ID()]
-		source.ID = s.ID()
+	add := func(id sources.ID) {
+		source := known[id]
+		source.ID = id
 		if result, read := results[source.ID]; read {
 			p.take(&source, result, now)
 		}
@@ -63,6 +63,13 @@ func (w *Watcher) poll(ctx context.Context, state record.State, now time.Time) p
 		p.watchOutage(&source, now, w.BlindAfter, state)
 		p.sources = append(p.sources, source)
 		p.readings[source.ID] = source.Reading
+	}
+	for _, s := range all {
+		add(s.ID())
+	}
+	for _, result := range w.fetchBatteries(ctx, p.readings) {
+		results[result.ID] = result
+		add(result.ID)
 	}
 	return p
 }

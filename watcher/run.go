@@ -14,6 +14,7 @@ import (
 	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/sources/chrome"
+	"webmcp-watcher/watcher/internal/compose"
 	"webmcp-watcher/watcher/internal/decide"
 	"webmcp-watcher/watcher/lab"
 	"webmcp-watcher/watcher/record"
@@ -24,11 +25,12 @@ const lockPatience = 2 * time.Minute
 
 // siteRunner answers one site's asks. It decides nothing.
 type siteRunner struct {
-	w       *Watcher
-	cycle   *cycleInput
-	site    Site
-	battery *battery.Battery
-	answers []decide.Answer
+	w        *Watcher
+	cycle    *cycleInput
+	site     Site
+	battery  *battery.Battery
+	answers  []decide.Answer
+	proposal compose.Proposal
 	// made has the candidates' runs, by what they were made of.
 	made map[string]record.Run
 	// The site is locked only once a run is really needed.

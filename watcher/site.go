@@ -43,7 +43,7 @@ func (w *Watcher) testSite(ctx context.Context, cycle *cycleInput, site Site, st
 		}
 	}()
 	defer RecoverBug(&outcome.bug)
-	b, loadErr := battery.Load(site.Battery)
+	b, loadErr := site.loadBattery()
 	r := &siteRunner{w: w, cycle: cycle, site: site, battery: b}
 	defer r.release()
 
@@ -55,6 +55,7 @@ func (w *Watcher) testSite(ctx context.Context, cycle *cycleInput, site Site, st
 	installedOnly := in
 	installedOnly.CandidatesWait = true
 	r.answerAll(ctx, installedOnly)
+	r.proposal = r.propose(ctx, installedOnly)
 	if _, more := decide.Next(in, r.answers); more && cycle.Scheduled && ctx.Err() == nil {
 		if interim := r.conclude(installedOnly); len(interim.news.Flips) > 0 {
 			interim.dismiss = func() { r.dismissed.Store(true) }
@@ -76,6 +77,7 @@ func (w *Watcher) testSite(ctx context.Context, cycle *cycleInput, site Site, st
 func (r *siteRunner) conclude(in decide.Input) siteOutcome {
 	words := compose.Site{
 		Name: r.site.Name, Program: r.w.Command, Rationed: in.Effects.Rationed, Battery: r.battery, Readings: r.cycle.readings,
+		Proposal: r.proposal,
 	}
 	outcome := siteOutcome{concluded: true, reading: r.reading, bug: errors.Join(r.bugs...)}
 	outcome.state, outcome.runs, outcome.news = words.Word(decide.Conclude(in, r.answers), in.Site.Changes)
@@ -101,7 +103,7 @@ func (w *Watcher) inputFor(ctx context.Context, cycle *cycleInput, site Site, st
 	in := decide.Input{
 		Now: cycle.now, Cycle: cycle.id, Forced: cycle.Force, Scheduled: cycle.Scheduled, Site: stored, Config: site.Config,
 		Probe: site.Probe, BlindAfter: w.BlindAfter, SnoozedUntil: cycle.snoozes[site.Name], WatchesToken: site.Target.TrialKey != nil,
-		Say: compose.Say,
+		Say: compose.Say, BatteryOfDeploy: site.Repo.followsDeploys(),
 	}
 	in.Site.Environments = slices.Clone(stored.Environments)
 	source, _ := lists.Find(cycle.sources, func(s record.Source) bool { return s.ID == siteSource(site.Name) })

@@ -63,6 +63,8 @@ type Site struct {
 	lab.Site
 	// Battery is the battery's folder.
 	Battery string
+	// Repo, if set, keeps that folder up to date from git.
+	Repo *Repo
 	// Deploys reads the site itself; nil where that is turned off.
 	Deploys sources.Source
 	// Config is a digest of the settings that can change a verdict, the polyfill aside. A run is owed when it changes.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -142,6 +143,9 @@ func (a *app) planTrials(ctx context.Context, c *config.Config, r batteryRequest
 		t := &trial{site: site, safe: r.safe}
 		t.Site, t.Env = site.Name, swapped.env
 		t.Repeat = a.program(a.configFile) + " " + shell.Join(r.words(site)...)
+		if err := site.FetchBattery(ctx); err != nil {
+			return nil, cmp.Or(c.Lacks[site.Name], err)
+		}
 		if t.Battery, err = battery.Load(near(site.Battery)); err != nil {
 			t.Refusal = record.RefusalOf(err)
 			trials = append(trials, t)

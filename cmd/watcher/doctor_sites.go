@@ -19,7 +19,7 @@ func (d *doctor) checkSites(ctx context.Context) {
 	sites := d.config.Watcher.Sites
 	batteries := make([]*battery.Battery, len(sites))
 	for i, site := range sites {
-		batteries[i] = d.checkSeal(site)
+		batteries[i] = d.checkSeal(ctx, site)
 	}
 	browserWorks := slices.ContainsFunc(sites, hasPage) && d.checkBrowser(ctx)
 
@@ -65,7 +65,11 @@ func (d *doctor) offer(command string, site watcher.Site) string {
 }
 
 // checkSeal returns the site's battery, or nil if it would not be run.
-func (d *doctor) checkSeal(site watcher.Site) *battery.Battery {
+func (d *doctor) checkSeal(ctx context.Context, site watcher.Site) *battery.Battery {
+	if err := site.FetchBattery(ctx); err != nil {
+		d.found(part{"source", "battery:" + site.Name}.fail(exitInconclusive, err.Error(), "check that git is installed, and the git, ref, token and ssh_key_file of the site's battery"))
+		return nil
+	}
 	seal := part{"seal", site.Name}
 	b, err := battery.Load(site.Battery)
 	freeze := d.offer("freeze", site) + ` --reason "..."`

@@ -77,6 +77,9 @@ func (a *app) freeze(ctx context.Context, r freezeRequest) error {
 	if slices.ContainsFunc(sites[1:], func(other watcher.Site) bool { return r.capture || other.Battery != sites[0].Battery }) {
 		return usagef("name one of the sites with --site: %s", strings.Join(siteNames(sites), ", "))
 	}
+	if repo := sites[0].Repo; repo != nil {
+		return usagef("the battery of %s comes from %s: freeze it in a clone, with a config whose battery is the folder %s, and push", sites[0].Name, repo.Git.URL, repo.Path)
+	}
 	if r.ask && r.Reason == "" {
 		if r.Reason, err = a.ask(ctx, "Reason for the new seal: "); err != nil {
 			return err

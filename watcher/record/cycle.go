@@ -161,6 +161,8 @@ type Guidance struct {
 	Bisect string `json:"bisect,omitempty"`
 	// URL tells of the release that is to blame.
 	URL string `json:"url,omitempty"`
+	// PullRequest is the address of one that has the re-freeze.
+	PullRequest string `json:"pull_request,omitempty"`
 	// Known is an entry to paste into known.yaml.
 	Known string `json:"known,omitempty"`
 }

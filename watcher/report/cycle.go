@@ -115,6 +115,7 @@ func (t *Text) guidance(guidance []record.Guidance) {
 			t.Printf("    ↳ %s", line)
 		}
 		t.block("    ↳ ", g.URL)
+		t.block("    ↳ ", g.PullRequest)
 		t.block("      ", g.Command)
 		t.block("      ", g.Known)
 		t.block("    ↳ to find the first release that does this: ", g.Bisect)

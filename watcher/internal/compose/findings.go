@@ -56,6 +56,7 @@ var urgencyOf = map[record.NoticeKind]urgency{
 	record.SeeingAgain:  goodNews,
 	record.SealRepaired: goodNews,
 	record.Refrozen:     forInformation,
+	record.Proposed:     forInformation,
 	record.Ended:        forInformation,
 }
 
@@ -209,6 +210,8 @@ func (v View) failureHeadline(site string, env record.Environment, incident reco
 		record.BySite: byOwner, record.ByChrome: env.On.Browser.Name() + " " + env.On.Browser.Version, record.ByPolyfill: env.On.Polyfill,
 	}[cause]
 	switch {
+	case !broken && cause == record.ByBattery && failures[0].ID == battery.CheckContract:
+		return fmt.Sprintf("The battery of %s is ahead of its deploy", site)
 	case !broken && failures[0].ID != battery.CheckContract:
 		return fmt.Sprintf("%s differs from its battery: %s", site, what)
 	case !broken:

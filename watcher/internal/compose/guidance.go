@@ -2,7 +2,6 @@ package compose
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -29,6 +28,7 @@ var groundText = map[decide.Ground]string{
 	decide.FailuresSkipped:  "Checks that were failing are now skipped, so nobody knows whether they still fail. Let them run again.",
 	decide.CouldNotRun:      "Some checks could not be run, which says nothing about the site. They will be tried again.",
 	decide.SiteIsDown:       "Bring the site back, or let watcher in. It looks again in every cycle.",
+	decide.BatteryAhead:     "The battery expects what is not deployed yet; nothing has changed for visitors. Deploy it, or undo the re-freeze. With `ref: deployed`, each deploy is tested by its own battery.",
 	decide.BadFile:          "The battery has a bad file, so the site is not being tested. Fix the file, or restore it.",
 	decide.BrokenSeal:       "The battery does not match its seal, so the site is not being tested. Restore the file, or re-freeze with a reason between the quotes.",
 }
@@ -69,10 +69,8 @@ func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidanc
 			return cmp.Or(faultText[f], "A tool gives a wrong result or has a wrong effect.")
 		})
 		g.Text = strings.Join(append(texts, fixIt), " ")
-	case decide.UpgradeProven:
-		g.Command = s.freeze("follows "+a.Upgrade, a.Capture)
-	case decide.SpecChangedIt:
-		g.Command = s.freeze(fmt.Sprintf("follows %s (%s)", a.SpecChange.Commit, a.SpecChange.Change), a.Capture)
+	case decide.UpgradeProven, decide.SpecChangedIt:
+		g.Command = s.freeze(freezeReason(a), a.Capture)
 	case decide.SiteIsDown:
 		g.Evidence, g.Command = []string{firstError(env.Verdicts)}, s.command("doctor")
 	case decide.CouldNotRun:
@@ -87,6 +85,9 @@ func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidanc
 	}
 	if a.Action == record.Refreeze && g.Known != "" {
 		g.Text += " First paste the entry into the battery's known.yaml."
+	}
+	if a.CaptureSettles() {
+		return s.Proposal.addTo(g)
 	}
 	return g
 }

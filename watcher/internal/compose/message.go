@@ -73,7 +73,7 @@ func (v View) Messages() []Draft {
 // likeness is the same for findings that differ only in the site.
 func (f finding) likeness() string {
 	unnamed := func(text string) string { return strings.Replace(text, f.site, "", 1) }
-	return fmt.Sprint(f.urgency, unnamed(f.headline), f.lines, f.guidance.Text, f.guidance.Known)
+	return fmt.Sprint(f.urgency, unnamed(f.headline), f.lines, f.guidance.Text, f.guidance.Known, f.guidance.PullRequest)
 }
 
 // paginate always returns a first page.
@@ -113,6 +113,9 @@ func findingSection(group []finding, leads bool) notify.Section {
 		section.Lines = append(section.Lines, notify.Line{Text: "What changed in the release", URL: address})
 	}
 	add(f.guidance.Text, false)
+	if address := f.guidance.PullRequest; address != "" {
+		section.Lines = append(section.Lines, notify.Line{Text: "The pull request", URL: address})
+	}
 	add(f.guidance.Command, true)
 	add(strings.TrimSpace(f.guidance.Known), true)
 	if f.guidance.Bisect != "" {

@@ -22,6 +22,7 @@ type Site struct {
 	// Battery is nil while it is refused.
 	Battery  *battery.Battery
 	Readings map[sources.ID]sources.Reading
+	Proposal Proposal
 }
 
 // Word gives a conclusion its guidance, its commands and its notices. The changes are those that it answers.
@@ -46,7 +47,7 @@ func (s *Site) Word(c decide.Conclusion, changes []sources.Change) (record.Site,
 	if s.Battery != nil {
 		gaps, remarks := s.gaps(state)
 		state.Gaps = gaps
-		news.Notices = slices.Concat(news.Notices, remarks, s.changeNotes(c, changes))
+		news.Notices = slices.Concat(news.Notices, remarks, s.changeNotes(c, changes), s.proposalNotices(c))
 	}
 	return state, runs, news
 }

@@ -63,6 +63,8 @@ func sourceName(id sources.ID) string {
 		return "WebMCP's Chrome Status entry"
 	case sources.KindMCPProtocol:
 		return "the MCP protocol"
+	case sources.KindBattery:
+		return "the battery of " + id.Name
 	case sources.KindSite:
 		return "the site " + id.Name
 	}

@@ -54,6 +54,7 @@ const (
 	SiteIsDown
 	BadFile
 	BrokenSeal
+	BatteryAhead
 )
 
 func (g Ground) action() record.Action {
@@ -83,6 +84,8 @@ func (c *siteCycle) advise() {
 	}
 	for _, env := range c.Site.Environments {
 		switch failures := env.Failures(); {
+		case c.batteryIsAhead(failures):
+			add(Advice{Env: env, Ground: BatteryAhead, Failures: failures})
 		case len(failures) > len(env.SkippedFailures()):
 			add(adviseOnFailures(env, c.Site.SpecChanges))
 		case len(failures) > 0:

@@ -51,6 +51,9 @@ func (c *siteCycle) explainInstalled(flips []flip, run record.Run) {
 		f := &flips[i]
 		e := c.explanation(*f, c.conditionsBefore(*f, run), run.On)
 		suspects := suspects(f.Mode, e)
+		if c.in.BatteryOfDeploy && e.Deployed {
+			suspects = lists.Without(suspects, []record.Cause{record.ByBattery})
+		}
 		switch joinedOrLeft := f.Kind == record.New || f.Kind == record.Gone; {
 		case joinedOrLeft && f.ID == battery.CheckOriginTrial:
 			e.Cause = record.BySite

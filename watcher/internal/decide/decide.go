@@ -31,6 +31,8 @@ type Input struct {
 	Modes   []battery.Mode
 	// Freezes are those since the stored seal.
 	Freezes []battery.LogEntry
+	// BatteryOfDeploy says that the battery is that of the deployed commit, and so a part of each deploy.
+	BatteryOfDeploy bool
 
 	// Setup changes when the seal, the config, the installed browser or the polyfill does.
 	Setup  string

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"embed"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/internal/nodeapp"
 	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher"
 	"webmcp-watcher/watcher/lab"
 )
 
@@ -27,7 +29,7 @@ type appSection struct {
 }
 
 // app resolves how a site is built on new releases of its packages, which are then watched without being listed.
-func (l *loader) app(path string, site siteSection, serve *runner.Serve) *lab.App {
+func (l *loader) app(path string, site siteSection, serve *runner.Serve, repo *watcher.Repo) *lab.App {
 	section := site.Upgrade
 	if section == nil {
 		return nil
@@ -36,13 +38,18 @@ func (l *loader) app(path string, site siteSection, serve *runner.Serve) *lab.Ap
 	if dir == "" && serve != nil {
 		dir = serve.Dir
 	}
+	project := os.DirFS(l.path(cmp.Or(dir, ".")))
+	if dir == "" && repo != nil {
+		// The checkout may not be there yet, and the config must mean the same once it is.
+		dir, project = repo.Git.Files(), embed.FS{}
+	}
 	// A folder that is missing costs the site this candidate, and none of its other runs.
 	app := &lab.App{
 		Dir: l.path(cmp.Or(dir, ".")), Packages: section.NPM, Install: section.Command, Build: section.Build, Dist: section.Dist,
 		Env: l.secrets(path+".env", section.Env, section.EnvFile), Unconfined: section.Unconfined,
 	}
 	if len(app.Install) == 0 {
-		app.Install = nodeapp.InstallCommand(os.DirFS(app.Dir))
+		app.Install = nodeapp.InstallCommand(project)
 	}
 	// Each of these would let the old release pass for the new.
 	switch install := strings.Join(app.Install, " "); {

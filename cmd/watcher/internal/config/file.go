@@ -125,7 +125,7 @@ type siteSection struct {
 	Serve          *serveSection            `yaml:"serve"`
 	StorageState   string                   `yaml:"storage_state"`
 	ReuseLogin     *bool                    `yaml:"reuse_login"`
-	Battery        string                   `yaml:"battery"`
+	Battery        batterySection           `yaml:"battery"`
 	Polyfill       string                   `yaml:"polyfill"`
 	PolyfillLatest *bool                    `yaml:"polyfill_latest"`
 	Upgrade        *appSection              `yaml:"upgrade"`

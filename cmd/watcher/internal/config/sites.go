@@ -63,17 +63,17 @@ func (l *loader) sites() {
 func (l *loader) site(path string, section siteSection) watcher.Site {
 	site := watcher.Site{
 		Site:           lab.Site{Name: section.Name, Target: l.target(path, section)},
-		Battery:        l.path(cmp.Or(section.Battery, "battery")),
 		PolyfillLatest: section.PolyfillLatest,
 		Screenshots:    section.Screenshots,
 	}
+	site.Battery, site.Repo = l.battery(path+".battery", section)
 	switch {
 	case section.URL != "" || section.Dir != "":
 		site.Polyfill = l.polyfill(path+".polyfill", cmp.Or(section.Polyfill, DefaultPolyfill))
 	case section.MCP == nil:
 		l.fail(path, "needs a url, a dir or an mcp server")
 	}
-	site.App = l.app(path+".upgrade", section, site.Target.Serve)
+	site.App = l.app(path+".upgrade", section, site.Target.Serve, site.Repo)
 	if section.MCP != nil {
 		site.Server = l.server(path+".mcp", section.Name, *section.MCP)
 		site.Upgrade = l.upgrade(path+".mcp.upgrade", *section.MCP)

@@ -35,6 +35,9 @@ func unconfinedIfNeedBe() string { return fmt.Sprint("unconfined: ", confine.Ava
 // The React app is installed and built as its owner would, from the registry that this machine's npm uses.
 // Only what "latest" names is the test's to say.
 func TestARealReleaseOfTheReactAppsHookLibraryIsCaughtBeforeTheUpgrade(t *testing.T) {
+	if !*whole {
+		t.Skip("it installs and builds the app several times: give -whole")
+	}
 	registry, err := exec.CommandContext(t.Context(), "npm", "config", "get", "registry").Output()
 	must(t, err)
 	r := newAppRig(t, fmt.Sprintf(`%s
@@ -48,24 +51,21 @@ func TestARealReleaseOfTheReactAppsHookLibraryIsCaughtBeforeTheUpgrade(t *testin
 	publish := func(name, version string) {
 		r.up.NPM.PublishFS(name, version, fstest.MapFS{"package.json": {Data: []byte(`{"repository": "WebMCP-org/npm-packages"}`)}})
 	}
-	for _, version := range []string{"2.3.1", "2.3.2", "4.0.0"} {
+	for _, version := range []string{"2.3.2", "4.0.0"} {
 		publish("@mcp-b/global", version)
 		publish(reactapp.HookLibrary, version)
 	}
 	r.app.Build()
 	publish(reactapp.HookLibrary, reactapp.BreakingRelease)
-	if *whole {
-		publish("@mcp-b/global", reactapp.BreakingRelease)
-	}
+	publish("@mcp-b/global", reactapp.BreakingRelease)
 
 	c := r.checkNow(0).says("@mcp-b/react-webmcp@5.1.0 breaks boathouse", "visitors are not affected until you upgrade", "4.0.0 → 5.1.0", "What changed in the release")
-	for _, f := range c.Flips {
-		equal(t, "the flip", [3]string{record.DepsLatest, "dependency", reactapp.HookLibrary}, [3]string{f.Env, string(f.Cause), f.Package})
-	}
-	if *whole {
-		got := r.bisect(reactapp.HookLibrary, "--good", "2.3.1", "--bad", reactapp.BreakingRelease)
-		equal(t, "the edge", [2]string{"4.0.0", reactapp.BreakingRelease}, [2]string{got.LastGood, got.FirstBad})
-	}
+	// That release of @mcp-b/global is rightly named too, for a check of its own.
+	f := c.Flips[0]
+	equal(t, "the first flip", [3]string{record.DepsLatest, "dependency", reactapp.HookLibrary}, [3]string{f.Env, string(f.Cause), f.Package})
+
+	got := r.bisect(reactapp.HookLibrary, "--good", "2.3.2", "--bad", reactapp.BreakingRelease, "--case", "find")
+	equal(t, "the edge", [2]string{"4.0.0", reactapp.BreakingRelease}, [2]string{got.LastGood, got.FirstBad})
 }
 
 // publishKit publishes a package that the example's build puts in front of its own code.

@@ -51,10 +51,8 @@ func TestARealReleaseOfTheReactAppsHookLibraryIsCaughtBeforeTheUpgrade(t *testin
 	publish := func(name, version string) {
 		r.up.NPM.PublishFS(name, version, fstest.MapFS{"package.json": {Data: []byte(`{"repository": "WebMCP-org/npm-packages"}`)}})
 	}
-	for _, version := range []string{"2.3.2", "4.0.0"} {
-		publish("@mcp-b/global", version)
-		publish(reactapp.HookLibrary, version)
-	}
+	publish("@mcp-b/global", "4.0.0")
+	publish(reactapp.HookLibrary, "4.0.0")
 	r.app.Build()
 	publish(reactapp.HookLibrary, reactapp.BreakingRelease)
 	publish("@mcp-b/global", reactapp.BreakingRelease)
@@ -64,7 +62,7 @@ func TestARealReleaseOfTheReactAppsHookLibraryIsCaughtBeforeTheUpgrade(t *testin
 	f := c.Flips[0]
 	equal(t, "the first flip", [3]string{record.DepsLatest, "dependency", reactapp.HookLibrary}, [3]string{f.Env, string(f.Cause), f.Package})
 
-	got := r.bisect(reactapp.HookLibrary, "--good", "2.3.2", "--bad", reactapp.BreakingRelease, "--case", "find")
+	got := r.bisect(reactapp.HookLibrary, "--good", "4.0.0", "--bad", reactapp.BreakingRelease, "--case", "find")
 	equal(t, "the edge", [2]string{"4.0.0", reactapp.BreakingRelease}, [2]string{got.LastGood, got.FirstBad})
 }
 

@@ -26,6 +26,9 @@ type strictServer struct{ connection }
 
 func (s strictServer) Call(ctx context.Context, call surface.Call) (surface.Reply, error) {
 	reply, err := s.connection.Call(ctx, call)
+	if errors.Is(err, mcpclient.ErrUnusable) {
+		return reply, wireError(err.Error())
+	}
 	if reply.Raw == nil || err != nil && !errors.Is(err, surface.ErrNeverRan) {
 		return reply, err
 	}

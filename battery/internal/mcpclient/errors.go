@@ -14,6 +14,9 @@ import (
 // ErrProtocolRefused says that a server turned down the handshake. It is also surface.ErrDead.
 var ErrProtocolRefused = blame(surface.ErrDead, "the MCP server refused the protocol version")
 
+// ErrUnusable says that the official clients would get no result, whatever the tool's was. It is also surface.ErrNeverRan.
+var ErrUnusable = blame(surface.ErrNeverRan, "clients cannot use the MCP server's tool")
+
 var (
 	errTooLarge       = fmt.Errorf("the MCP server's answer is over the limit of %d MB", MaxMessage>>20)
 	errSessionExpired = errors.New("the MCP server ended the session")

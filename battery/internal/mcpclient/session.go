@@ -118,11 +118,17 @@ func (s *session) exchange(ctx context.Context, request outgoing) (Answer, error
 	sent := make(chan error, 1)
 	go func() { sent <- s.link.send(ctx, request) }()
 	silence := s.silence()
+	var openNudge *outgoing
 	for {
 		select {
 		case m := <-s.inbox.messages:
-			if m.answers(request) {
+			switch {
+			case m.answers(request) && openNudge != nil && s.swallowed(ctx, *openNudge):
+				return Answer{}, errSwallowed
+			case m.answers(request):
 				return m.Answer, nil
+			case openNudge != nil && m.answers(*openNudge):
+				openNudge = nil
 			}
 			if err := s.receive(ctx, m, request); err != nil {
 				return Answer{}, begun(err)
@@ -132,7 +138,7 @@ func (s *session) exchange(ctx context.Context, request outgoing) (Answer, error
 				return Answer{}, err
 			}
 		case <-silence:
-			_ = s.link.send(ctx, s.nudge()) // a link that fails also ends the inbox
+			openNudge = s.nudge(ctx)
 		case <-s.inbox.life.Done():
 			return Answer{}, begun(context.Cause(s.inbox.life))
 		case <-ctx.Done():
@@ -148,23 +154,6 @@ func begun(err error) error {
 		return errDropped
 	}
 	return err
-}
-
-// silence fires when it is time for a nudge.
-func (s *session) silence() <-chan time.Time {
-	if _, onStdio := s.link.(*command); !onStdio || s.nudgeAfter == 0 {
-		return nil
-	}
-	return time.After(s.nudgeAfter)
-}
-
-// nudge is a request whose answer nobody needs. A Go server can stall in its garbage collector
-// while it reads standard input, and stays so until more comes.
-func (s *session) nudge() outgoing {
-	if s.stateless() {
-		return s.request(methodDiscover, nil)
-	}
-	return s.request("ping", nil)
 }
 
 // receive deals with a message that is not the awaited answer.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"webmcp-watcher/battery/internal/mcprules"
 	"webmcp-watcher/battery/internal/surface"
 	"webmcp-watcher/internal/awake"
 )
@@ -15,19 +16,61 @@ import (
 // tasksExtension is where tasks live from 2026-07-28.
 const tasksExtension = "io.modelcontextprotocol/tasks"
 
-// callAsTask runs a tool that requires a task on 2025-11-25, where tasks/result waits for the end.
+// callAsTask runs a tool that requires a task on 2025-11-25, by the steps that the official 1.x client takes.
 func (s *session) callAsTask(ctx context.Context, params Params) (Answer, error) {
+	announced := s.result
+	for _, name := range []string{"capabilities", "tasks", "requests", "tools", "call"} {
+		announced = objectIn(announced)[name]
+	}
+	if announced == nil {
+		return Answer{}, blame(ErrUnusable, "the tool requires a task, and the handshake lacks capabilities.tasks.requests.tools.call, so no client may start one")
+	}
 	params["task"] = Params{}
 	answer, err := s.ask(ctx, methodCall, params)
-	id, started := objectIn(objectIn(answer.Result)["task"]).text("taskId")
-	if !started {
+	if refused := answer.Error != nil || string(objectIn(answer.Result)["isError"]) == "true"; refused || err != nil {
 		return answer, err
 	}
+	if err := s.checkTask(methodCall, answer); err != nil {
+		return Answer{}, err
+	}
+	id, _ := objectIn(objectIn(answer.Result)["task"]).text("taskId")
 	task := Params{"taskId": id}
-	if answer, err = s.ask(ctx, "tasks/result", task); err != nil {
+	if err = s.followTask(ctx, task); err == nil {
+		answer, err = s.ask(ctx, "tasks/result", task)
+	}
+	if err != nil {
 		s.cancelTask(ctx, task)
 	}
 	return answer, begun(err)
+}
+
+// followTask waits until a task has ended or has a question, either of which comes with tasks/result.
+func (s *session) followTask(ctx context.Context, task Params) error {
+	for {
+		answer, err := s.ask(ctx, mcprules.GetTask, task)
+		if err != nil {
+			return err
+		}
+		if answer.Error != nil {
+			return blame(ErrUnusable, "%s fails for the tool's task, so the official 1.x client gets no result: %v", mcprules.GetTask, answer.Error)
+		}
+		if err := s.checkTask(mcprules.GetTask, answer); err != nil {
+			return err
+		}
+		if status, _ := objectIn(answer.Result).text("status"); status != "working" {
+			return nil
+		}
+		if awake.Sleep(ctx, retryPause) != nil {
+			return interrupted(ctx)
+		}
+	}
+}
+
+func (s *session) checkTask(method string, answer Answer) error {
+	if faults := mcprules.Version(s.Protocol).CheckTask(method, answer.Result); len(faults) > 0 {
+		return blame(ErrUnusable, "%s", faults[0])
+	}
+	return nil
 }
 
 // declareTasks is the _meta of a request that may be answered by a task. Other requests leave it

@@ -14,6 +14,7 @@ const (
 	WarnOlderHandshake WarningKind = "older-handshake" // the server locks out the clients that use it
 	WarnLegacySSE      WarningKind = "legacy-sse"      // the server speaks only HTTP+SSE
 	WarnSessionEnded   WarningKind = "session-ended"   // the server ended a session that was in use
+	WarnTaskRequired   WarningKind = "task-required"   // a tool refuses a plain call
 	WarnUntestable     WarningKind = "untestable"      // the site keeps a case from running
 )
 

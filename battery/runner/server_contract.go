@@ -65,6 +65,13 @@ func (s *survey) lockouts(contract *battery.Contract, server connection) []batte
 			Kind: battery.WarnLegacySSE, Text: "the URL speaks only the older HTTP+SSE, which locks out clients that are set to streamable HTTP",
 		})
 	}
+	for _, name := range toolNames(s.tools) {
+		if server.RequiresTask(name) {
+			warnings = append(warnings, battery.Warning{
+				Kind: battery.WarnTaskRequired, Tool: name, Text: "a task is required, which locks out clients that make plain calls, for " + list([]string{name}),
+			})
+		}
+	}
 	return warnings
 }
 

@@ -48,6 +48,10 @@ func TestServerVerdicts(t *testing.T) {
 		}},
 		"all as frozen": {weather{everyVersion, nil}, protocolsKey(everyVersion...) + frozenExtras, "", nil},
 
+		"a tool that has come to require a task": {weather{only(olderVersion), one("tools/list", firstTool+"execution", `{"taskSupport": "required"}`)}, "", "", []string{
+			"contract pass: *a task is required, which locks out clients that make plain calls, for forecast",
+			"forecast fail/wire: the tool requires a task, and the handshake lacks capabilities.tasks",
+		}},
 		"required is null": {weather{only(olderVersion), one("tools/list", firstTool+"inputSchema/required", "null")}, "", "", []string{
 			"contract fail/wire: tools/list on 2025-11-25: tools[forecast].inputSchema.required is null, and must be a list; the official 1.x and 2.x clients refuse it",
 		}},

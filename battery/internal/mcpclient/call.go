@@ -112,7 +112,7 @@ func (s *session) call(ctx context.Context, tool listedTool) (Answer, error) {
 		params["arguments"] = Params{}
 	}
 	if !s.stateless() {
-		if support, _ := objectIn(tool.Execution).text("taskSupport"); support == "required" {
+		if tool.requiresTask() {
 			return s.callAsTask(ctx, params)
 		}
 		return s.ask(ctx, methodCall, params)

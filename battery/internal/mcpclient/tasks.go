@@ -16,6 +16,16 @@ import (
 // tasksExtension is where tasks live from 2026-07-28.
 const tasksExtension = "io.modelcontextprotocol/tasks"
 
+func (t listedTool) requiresTask() bool {
+	support, _ := objectIn(t.Execution).text("taskSupport")
+	return support == "required"
+}
+
+// RequiresTask reports whether a tool, as last listed, can only be run as a task of 2025-11-25.
+func (c *Client) RequiresTask(name string) bool {
+	return c.first.Protocol < firstStateless && c.listed[name].requiresTask()
+}
+
 // callAsTask runs a tool that requires a task on 2025-11-25, by the steps that the official 1.x client takes.
 func (s *session) callAsTask(ctx context.Context, params Params) (Answer, error) {
 	announced := s.result

@@ -37,7 +37,7 @@ func (w *Watcher) Serve(ctx context.Context, schedule cron.Schedule, stop <-chan
 			waiting, err = w.resend(ctx)
 		}
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // being told to stop is no failure
 		}
 		if err != nil {
 			w.Log.Error("the cycle failed, and its work will be repeated", "error", err)

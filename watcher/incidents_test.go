@@ -175,7 +175,7 @@ func TestEachFreezeSinceTheLastCycleIsTold(t *testing.T) {
 func TestASiteThatLeavesTheConfigIsToldOfAndKept(t *testing.T) {
 	inWorld(t, func(w *world) {
 		older, team := w.Sites, &inbox{}
-		newer := append(w.Sites[:1:1], w.newSite("other"))
+		newer := []watcher.Site{w.Sites[0], w.newSite("other")}
 		newer[1].Channel, w.Senders["team"] = "team", team
 		w.start()
 		w.lab.spoil(wrongEffect(battery.Native, "c1"), onSite("other"))

@@ -216,10 +216,11 @@ func (m *model) bound(s *modelSite, id string, toldBroken bool) time.Duration {
 	// A safe run cannot tell a repaired receipt that needs an order from what its control showed.
 	needsEffects := id == "order" || id == "receipt" && s.receiptNeedsOrder && toldBroken
 	sinceDisturbed := max(0, s.disturbedAt.Sub(s.changedAt[id]))
+	needsRationedRun := needsEffects && s.remote
 	switch {
 	case id == "receipt" && s.remote && m.effectsMayWait(s), needsEffects && m.effectsMayWait(s):
 		return sinceDisturbed + 2*aDay
-	case s.byDeploy[id], toldBroken && !(needsEffects && s.remote):
+	case s.byDeploy[id], toldBroken && !needsRationedRun:
 		return 0
 	case needsEffects:
 		return sinceDisturbed + aDay

@@ -97,7 +97,7 @@ func (n *Network) bundle() (string, error) {
 	var text []byte
 	for _, name := range systemBundles {
 		if system, err := os.ReadFile(name); err == nil {
-			text = append(system, '\n')
+			text = fmt.Appendf(nil, "%s\n", system)
 			break
 		}
 	}

@@ -75,7 +75,8 @@ func serveGateway(w http.ResponseWriter, r *http.Request) {
 	}
 	target := net.JoinHostPort("127.0.0.1", port)
 	if r.Method != http.MethodConnect {
-		forward := httputil.ReverseProxy{Transport: &http.Transport{DisableKeepAlives: true}, Director: func(out *http.Request) { out.URL.Host = target }} //nolint:staticcheck // Rewrite would change the query
+		// Rewrite would change the query.
+		forward := httputil.ReverseProxy{Transport: &http.Transport{DisableKeepAlives: true}, Director: func(out *http.Request) { out.URL.Host = target }}
 		forward.ServeHTTP(w, r)
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -26,6 +27,7 @@ const (
 // installedOwes returns the weightiest reason to run installed.
 func (c *siteCycle) installedOwes(env record.Environment) record.Reason {
 	allModesAt := cmp.Or(env.AllModesAt, env.DueAt)
+	probeDue := c.in.Probe > 0 && !Within(allModesAt, c.in.Now, c.in.Probe-c.in.Probe/60)
 	switch {
 	case c.in.Forced:
 		return record.Forced
@@ -46,7 +48,9 @@ func (c *siteCycle) installedOwes(env record.Environment) record.Reason {
 		return record.ReadingChanged
 	case c.Site.Unreachable > 0, c.visitorsMeetIncident(env):
 		return record.Recheck
-	case c.in.Probe > 0 && !Within(allModesAt, c.in.Now, c.in.Probe-c.in.Probe/60):
+	case probeDue && c.probeWouldSkipOwed(env):
+		return record.Recheck
+	case probeDue:
 		return record.Probe
 	case c.retryDue(env):
 		return record.Retry
@@ -69,6 +73,12 @@ func (c *siteCycle) candidateOwes(env record.Environment, key string) record.Rea
 		return record.Retry
 	}
 	return notOwed
+}
+
+// probeWouldSkipOwed reports that a probe would settle a mode without the cases that may have left it owed.
+// Where effects are rationed, EffectsOwed keeps such a mode open.
+func (c *siteCycle) probeWouldSkipOwed(env record.Environment) bool {
+	return !c.in.Effects.Rationed && len(lists.Among(env.Owed, c.in.Effects.Modes)) > 0
 }
 
 func (c *siteCycle) deployed() bool {

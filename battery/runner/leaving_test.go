@@ -8,10 +8,11 @@ import (
 	"webmcp-watcher/internal/testenv"
 )
 
-// The full Chromium has a back/forward cache. The headless shell has none, and is sent the two events.
+// The full Chromium has a back/forward cache. The headless shell has none, and is sent the events of a stay in one.
 func TestLeavingAndComingBack(t *testing.T) {
 	t.Parallel()
 	const offers = `<script>let life; const offer = () => tool("a", undefined, {signal: (life = new AbortController()).signal}); offer();`
+	const kept = `onpagehide = (e) => e.persisted || life.abort();`
 	const lost = "bfcache fail/lifecycle: after leaving and coming Back: 0 registered, want 1"
 	const cached, imitated = "bfcache pass: the tools are there after Back", "bfcache pass: *sent in place of a back/forward cache"
 	browsers := map[string]runner.Browser{"cache": {Path: testenv.Chromium(t)}, "no cache": {Path: testenv.HeadlessShell(t)}}
@@ -20,6 +21,9 @@ func TestLeavingAndComingBack(t *testing.T) {
 		"offered again":       {`onpagehide = () => life.abort(); onpageshow = (e) => e.persisted && offer()`, cached, imitated},
 		"withdrawn for good":  {`onpagehide = () => life.abort()`, lost, lost},
 		"a page never cached": {`onpagehide = () => life.abort(); onunload = () => {}`, "bfcache pass: the browser never keeps this page", ""},
+		"withdrawn early":     {kept + `onbeforeunload = () => life.abort()`, lost, lost},
+		"withdrawn on hiding": {kept + `document.onvisibilitychange = () => document.hidden && life.abort()`, "", lost},
+		"offered on showing":  {kept + `document.onvisibilitychange = () => document.hidden ? life.abort() : offer()`, "", imitated},
 		"offered twice": {
 			`onpagehide = (e) => e.persisted || life.abort(); onpageshow = (e) => e.persisted && offer()`,
 			"bfcache fail/script: *InvalidStateError", "bfcache fail/script: *InvalidStateError",

@@ -124,9 +124,20 @@ agent.commands.pagehide = async (ms) => {
   return left.sort();
 };
 
-/** Sends what a page gets when it goes into the back/forward cache and comes out again. */
+/** Sends what a page gets when it goes into the back/forward cache and comes out again, in Chromium's order. */
 agent.commands.imitateCache = async () => {
+  /** @param {string} type */
+  const tellDocument = (type) => document.dispatchEvent(new Event(type, { bubbles: true }));
+  const whileAway = { hidden: { value: true, configurable: true }, visibilityState: { value: "hidden", configurable: true } };
+
+  window.dispatchEvent(new Event("beforeunload", { cancelable: true }));
   window.dispatchEvent(new PageTransitionEvent("pagehide", { persisted: true }));
+  Object.defineProperties(document, whileAway);
+  tellDocument("visibilitychange");
+  tellDocument("freeze");
   await agent.sleep(0);
+  tellDocument("resume");
+  for (const name of Object.keys(whileAway)) Reflect.deleteProperty(document, name);
+  tellDocument("visibilitychange");
   window.dispatchEvent(new PageTransitionEvent("pageshow", { persisted: true }));
 };

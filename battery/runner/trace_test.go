@@ -70,7 +70,7 @@ startTransition(() => createRoot(document.querySelector("main")).render(createEl
 // With a settling time this long, a wait that took any of these for unfinished work would outlast the test.
 func TestWorkThatWillNotRunIsNotWaitedFor(t *testing.T) {
 	t.Parallel()
-	job := fixture{tools: "a", page: `<script>tool("a");
+	job := fixture{tools: "a", driver: "ignore: [gone.js]", page: `<script>tool("a");
 		clearTimeout(setTimeout(() => {}, 1e6)); clearTimeout(setInterval(() => {}, 1e6)); cancelAnimationFrame(requestAnimationFrame(() => {}));
 		const stop = new AbortController(); scheduler.postTask(() => {}, {delay: 1e6, signal: stop.signal}).catch(() => {}); stop.abort();
 		const worker = (source) => new Worker(URL.createObjectURL(new Blob([source])));

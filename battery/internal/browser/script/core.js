@@ -9,6 +9,8 @@ const { parse, stringify } = JSON;
 const setTimer = setTimeout.bind(global);
 const clearTimer = clearTimeout.bind(global);
 const NativePromise = Promise;
+const NativeURL = URL;
+const { addEventListener } = EventTarget.prototype;
 
 agent.commands = {};
 agent.invoke = (command, args) => agent.commands[command](...parse(args));
@@ -75,8 +77,24 @@ agent.until = async (test, ms) => {
 // Also catches a wrong MIME type, a failed integrity check and a block by CSP.
 global.window?.addEventListener(
   "error",
-  (/** @type {Event} */ event) => {
-    if (event.target instanceof HTMLScriptElement) agent.report("script", { name: event.target.src });
+  (/** @type {Event} */ { target }) => {
+    if (!(target instanceof HTMLScriptElement)) return;
+    // An inline module whose import fails has no address but the page's.
+    agent.report("script", { name: target.src || (target.type === "module" ? document.URL : "") });
   },
   true,
 );
+
+// A worker that does not load tells only its own object, with a plain Event. What it throws comes as an ErrorEvent.
+for (const kind of ["Worker", "SharedWorker"]) {
+  const NativeWorker = global.window?.[kind];
+  if (!NativeWorker) continue;
+  global[kind] = NativeWorker.prototype.constructor = agent.proxy(NativeWorker, {
+    construct(target, args, subclass) {
+      const worker = Reflect.construct(target, args, subclass);
+      const { href } = new NativeURL(args[0], document.baseURI);
+      addEventListener.call(worker, "error", (event) => event instanceof ErrorEvent || agent.report("script", { name: href }));
+      return worker;
+    },
+  });
+}

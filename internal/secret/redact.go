@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"html"
 	"net/url"
 	"slices"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // Redactor returns a replacer that masks each secret and the credentials within it, in every
@@ -54,10 +57,26 @@ var asURIComponent = strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%2
 
 func spellings(text string) []string {
 	query := url.QueryEscape(text)
-	return []string{
-		text, query, asURIComponent.Replace(query), url.PathEscape(text), html.EscapeString(text),
-		inJSON(text, false), inJSON(text, true),
+	forms := []string{text, query, asURIComponent.Replace(query), url.PathEscape(text), html.EscapeString(text)}
+	// A tool's text is often JSON itself, so it is escaped again in the reply that carries it.
+	for _, once := range jsonSpellings(text) {
+		forms = append(append(forms, once), jsonSpellings(once)...)
 	}
+	return forms
+}
+
+// jsonSpellings are those of JavaScript, Go and Python.
+func jsonSpellings(text string) []string {
+	plain := inJSON(text, false)
+	var ascii strings.Builder
+	for _, unit := range utf16.Encode([]rune(plain)) {
+		if unit < utf8.RuneSelf {
+			ascii.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&ascii, `\u%04x`, unit)
+		}
+	}
+	return []string{plain, inJSON(text, true), ascii.String()}
 }
 
 // inJSON is a text as it stands between the quotes of a JSON string.

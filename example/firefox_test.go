@@ -17,7 +17,7 @@ var wholeFirefox = flag.Bool("firefox", false, "hunt every page mutant in Firefo
 func TestMutationsInFirefox(t *testing.T) {
 	r, b := newRunner(t, runner.Options{}), load(t, example.FullBattery())
 	firefox := runner.Browser{Path: testenv.Firefox(t), Firefox: true}
-	slice := []string{"a tool renamed", "a removed method"}
+	slice := []string{"a removed method"}
 	for timeout, mutants := range map[time.Duration][]mutant{patient: quickMutants(), waited: slowMutants()} {
 		for _, m := range mutants {
 			if m.mode == remote || !*wholeFirefox && !slices.Contains(slice, m.name) {

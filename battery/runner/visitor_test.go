@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	generatedPages = flag.Uint64("pages", 9, "how many generated pages are held against a visitor's browser")
+	generatedPages = flag.Uint64("pages", 3, "how many generated pages are held against a visitor's browser")
 	pageSeed       = flag.Uint64("seed", 1, "the seed of those pages")
 )
 

@@ -105,7 +105,7 @@ func TestBisectFindsTheFirstBadPolyfillAndChrome(t *testing.T) {
 	for version, tail := range map[string]string{"0.3.0": "", "0.4.0": "\n;throw new Error('broken')"} {
 		r.up.NPM.PublishFS(polyfill, version, fstest.MapFS{"dist/polyfill.js": {Data: append([]byte(string(script)), tail...)}})
 	}
-	got := r.bisect(polyfill, "--good", "0.2.1", "--bad", "0.4.0", "--case", "c1")
+	got := r.bisect(polyfill, "--good", "0.2.1", "--bad", "0.4.0")
 	equal(t, "the polyfill's edge", bisected{LastGood: "0.3.0", FirstBad: "0.4.0"}, got)
 
 	// The old name is in Chromium 150, and gone from the newer one.

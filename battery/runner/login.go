@@ -230,7 +230,12 @@ func (s *session) saveLogin(ctx context.Context) {
 // resume reports whether a state gives all that a login would: its sign, and the start page's tools.
 // Where it does not, a login is made and judged, so no verdict rests on what a state cannot carry.
 func (s *session) resume(ctx context.Context, state storagestate.State, address string) bool {
-	if s.load(ctx, state, address) != nil || !s.comesToShow(ctx, s.signOfLogin()) {
+	return s.load(ctx, state, address) == nil && s.goesOnSignedIn(ctx)
+}
+
+// goesOnSignedIn is the part of resume that follows the load.
+func (s *session) goesOnSignedIn(ctx context.Context) bool {
+	if !s.comesToShow(ctx, s.signOfLogin()) {
 		return false
 	}
 	s.opened = time.Now()

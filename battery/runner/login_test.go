@@ -192,6 +192,55 @@ func TestComingBackSignedIn(t *testing.T) {
 	}
 }
 
+func TestAReturnThatBreaksWithoutThrowing(t *testing.T) {
+	t.Parallel()
+	const failure = "errors fail/script: signed in, after a reload: "
+	answer := func(status int, page string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(status)
+			fmt.Fprint(w, prelude+page)
+		}
+	}
+	for name, test := range map[string]struct {
+		home http.Handler
+		want string
+	}{
+		"not found":       {answer(http.StatusNotFound, "Not found"), "/home answered HTTP 404"},
+		"a server error":  {answer(http.StatusInternalServerError, "Sorry"), "the site answered HTTP 500"},
+		"a redirect loop": {http.RedirectHandler("/home", http.StatusFound), "the site cannot be reached"},
+		"stuck loading":   {answer(http.StatusOK, "Loading"), "the page shows neither #me nor the login form"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			job := fixture{page: clubPage(`document.cookie = "in=1"; history.pushState(0, "", "/home")`, `""`), tools: "a", driver: anyoneSignsIn}.job(t, native)
+			mux := host(t, &job)
+			mux.Handle("/home", test.home)
+			mux.Handle("/login", answer(http.StatusOK, ""))
+			mux.HandleFunc("/me", func(w http.ResponseWriter, r *http.Request) {
+				if len(r.Cookies()) == 0 {
+					w.WriteHeader(http.StatusUnauthorized)
+				}
+			})
+			if name == "stuck loading" {
+				job.Site.Timeout = brief
+			}
+			want(t, run(t, shared, job), failure+test.want)
+		})
+	}
+}
+
+const anyoneSignsIn = `login: [{click: "#in"}, {see: "#me"}]`
+
+func TestAForgottenLoginWhoseFormIsElsewhere(t *testing.T) {
+	t.Parallel()
+	const form = `<button id="in" onclick="history.pushState(0, '', '/'); this.outerHTML = '<p id=me>Noor</p>'; tool('a')">In</button>`
+	job := fixture{
+		page: `<script>document.cookie = "theme=dark"</script>Welcome`, files: map[string]string{"login.html": prelude + form},
+		tools: "a", driver: `login: [{goto: /login.html}, {click: "#in"}, {see: "#me"}]`,
+	}.job(t, native)
+	want(t, run(t, shared, job))
+}
+
 func TestALoginThatFails(t *testing.T) {
 	t.Parallel()
 	const notTried = "* error: the login failed"

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -18,6 +19,8 @@ type pageChecks struct {
 	// told holds the diagnoses that a verdict already has.
 	told   []string
 	losses agentLosses
+	// walk is how the routes went in mode none.
+	walk routeWalk
 }
 
 func (r *run) checkPage(ctx context.Context, sheet *sheet) {
@@ -53,6 +56,9 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 		sheet.finish(ctx, err)
 		return
 	}
+	if p.mode == battery.None && sheet.blank(battery.CheckErrors) >= 0 {
+		p.walk = p.walkRoutes(ctx)
+	}
 	sheet.check(ctx, battery.CheckFallback, p.checkFallback)
 	sheet.check(ctx, battery.CheckContract, p.checkContract)
 	sheet.check(ctx, battery.CheckAgents, p.checkAgents)
@@ -70,12 +76,15 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 }
 
 func (p *pageChecks) checkFallback(ctx context.Context) (battery.Verdict, error) {
+	if err := p.visit(ctx); err != nil {
+		return battery.Verdict{}, err
+	}
 	steps := p.Battery.Driver.Fallback
 	return passed("a person can do it without the API, in %s", words.Count(len(steps), "step")), p.act(ctx, steps)
 }
 
 func (p *pageChecks) checkErrors(ctx context.Context) (battery.Verdict, error) {
-	err := p.broken
+	err := cmp.Or(p.broken, p.walk.err)
 	if err == nil {
 		err = p.tab.Linger(ctx)
 	}
@@ -89,7 +98,9 @@ func (p *pageChecks) checkErrors(ctx context.Context) (battery.Verdict, error) {
 	if len(findings) > 0 {
 		return failed(battery.FaultScript, "%s", summarize(findings)), nil
 	}
-	return passed("no JavaScript error"), err
+	v := passed("no JavaScript error")
+	v.Notes = p.walk.unreached
+	return v, err
 }
 
 func (s *session) ignores(text string) bool {

@@ -85,12 +85,18 @@ func (s *session) logInAndReload(ctx context.Context, loadErr error) (findings [
 		}
 		// A page that is only slow gets the time that it had at the login.
 		if !s.tab.Shows(ctx, s.signOfLogin(), s.Site.Timeout) {
-			if s.asksForLogin(ctx, nil) || s.tab.Err() != nil {
+			// The sign may have been a passing message, so the tools decide, before the search for the form leaves the page.
+			findings, counts, err = s.judgeReloaded(ctx)
+			if len(findings) > 0 && s.asksForLogin(ctx, nil) {
 				return nil, false, s.tab.Err()
 			}
-			return []string{afterReload + "the page shows neither " + s.signOfLogin().Selector + " nor the login form"}, true, nil
+			return findings, counts, err
 		}
 	}
+	return s.judgeReloaded(ctx)
+}
+
+func (s *session) judgeReloaded(ctx context.Context) (findings []string, counts bool, err error) {
 	if !s.hasStartTools(ctx) {
 		if err := s.tab.Err(); err != nil {
 			return nil, true, err

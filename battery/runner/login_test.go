@@ -208,7 +208,7 @@ func TestAReturnThatBreaksWithoutThrowing(t *testing.T) {
 		"not found":       {answer(http.StatusNotFound, "Not found"), "/home answered HTTP 404"},
 		"a server error":  {answer(http.StatusInternalServerError, "Sorry"), "the site answered HTTP 500"},
 		"a redirect loop": {http.RedirectHandler("/home", http.StatusFound), "the site cannot be reached"},
-		"stuck loading":   {answer(http.StatusOK, "Loading"), "the page shows neither #me nor the login form"},
+		"stuck loading":   {answer(http.StatusOK, "Loading"), "0 registered"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -230,6 +230,15 @@ func TestAReturnThatBreaksWithoutThrowing(t *testing.T) {
 }
 
 const anyoneSignsIn = `login: [{click: "#in"}, {see: "#me"}]`
+
+func TestALoginThatEndsOnAPassingMessage(t *testing.T) {
+	t.Parallel()
+	const page = `<button id="in" onclick="document.cookie = 'in=1'; this.outerHTML = '<p id=me>Welcome back</p>'; tool('a')">In</button>
+<script>if (document.cookie) { document.getElementById("in").remove(); tool("a") }</script>`
+	job := fixture{page: page, tools: "a", driver: anyoneSignsIn}.job(t, native)
+	job.Site.Timeout = brief
+	want(t, run(t, shared, job))
+}
 
 func TestAForgottenLoginWhoseFormIsElsewhere(t *testing.T) {
 	t.Parallel()

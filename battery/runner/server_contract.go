@@ -142,9 +142,9 @@ func (r *run) inspectServer(ctx context.Context, offer *battery.Offer) error {
 	if s.stuck {
 		return nil
 	}
-	// An outage must not read as something that the server has given up.
+	// An outage must not read as something that the server has given up, or never had.
 	contract := &r.Battery.Contract
-	s.requireVersions(contract.MCPProtocols)
+	s.requireAnswers(mcpclient.Versions)
 	offer.Warnings = s.lockouts(contract, server)
 	server.Close()
 	signIn := r.trySignIn(ctx)

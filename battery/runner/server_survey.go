@@ -167,15 +167,21 @@ func isRefusal(err error) bool {
 	return faultOf(battery.MCP, err) != "" || isDeadEnd(err) || statusOf(err) == http.StatusInternalServerError
 }
 
+// requireAnswers makes it trouble that one of the versions met an outage, and so got neither yes nor no.
+func (s *survey) requireAnswers(versions []string) {
+	for _, version := range versions {
+		if err := s.refused[version]; err != nil && !isRefusal(err) {
+			s.trouble = cmp.Or(s.trouble, fmt.Errorf("protocol %s: %w", version, err))
+		}
+	}
+}
+
 // requireVersions faults each frozen version that the server now refuses.
 func (s *survey) requireVersions(frozen []string) {
+	s.requireAnswers(frozen)
 	for _, version := range frozen {
 		err := s.refused[version]
-		if err == nil {
-			continue
-		}
-		if !isRefusal(err) {
-			s.trouble = cmp.Or(s.trouble, fmt.Errorf("protocol %s: %w", version, err))
+		if err == nil || !isRefusal(err) {
 			continue
 		}
 		s.fault(version, battery.Difference{

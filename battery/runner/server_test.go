@@ -223,8 +223,10 @@ func TestAnOutageIsNoLostVersion(t *testing.T) {
 	})
 	job := weatherJob(t, url, protocolsKey(modernVersion, olderVersion), "")
 	want(t, run(t, shared, job), "contract error: protocol 2025-11-25: *502")
-	if offer, err := shared.Inspect(t.Context(), job); err == nil {
-		t.Errorf("a capture would freeze %v", offer.Protocols)
+	for name, job := range map[string]runner.Job{"a later": job, "the first": weatherJob(t, url, "", "")} {
+		if offer, err := shared.Inspect(t.Context(), job); err == nil || !strings.Contains(err.Error(), "protocol 2025-11-25") {
+			t.Errorf("%s capture would freeze %v, with the error %v", name, offer.Protocols, err)
+		}
 	}
 }
 

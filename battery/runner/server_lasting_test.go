@@ -107,6 +107,37 @@ func TestA500ForOlderClientsAlone(t *testing.T) {
 	runAnew(t, job, history, "map fail/wire: tools/call on 2025-11-25 fails, though it works on 2026-07-28")
 }
 
+func TestDiscoveryThatBreaks(t *testing.T) {
+	t.Parallel()
+	const lockedOut = "contract fail/wire: server/discover fails at each try, *"
+	answer := func(status int) func(http.ResponseWriter) {
+		return func(w http.ResponseWriter) { w.WriteHeader(status) }
+	}
+	for name, tc := range map[string]struct {
+		discover func(http.ResponseWriter)
+		times    int32
+		want     string
+	}{
+		"with a 500":         {answer(http.StatusInternalServerError), 100, lockedOut + "500"},
+		"by hanging up":      {func(http.ResponseWriter) { panic(http.ErrAbortHandler) }, 100, lockedOut + "dropped the connection"},
+		"for a moment":       {answer(http.StatusInternalServerError), 3, "contract pass"},
+		"or is only refused": {answer(http.StatusBadRequest), 100, "contract pass"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var tries atomic.Int32
+			url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				if method, _ := peek(r); method == "server/discover" && tries.Add(1) <= tc.times {
+					tc.discover(w)
+					return
+				}
+				weather{versions: everyVersion}.ServeHTTP(w, r)
+			})
+			want(t, run(t, shared, weatherJob(t, url, "", "")), tc.want)
+		})
+	}
+}
+
 func TestLostMetadataThatAlsoKeepsWatcherOut(t *testing.T) {
 	t.Parallel()
 	for document, wanted := range map[string]string{

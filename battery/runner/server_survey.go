@@ -43,6 +43,7 @@ func (r *run) surveyServer(ctx context.Context, server connection, versions []st
 		return s, err
 	}
 	s.trySecondSession(ctx, server)
+	s.retryDiscovery(ctx, server)
 	if mcprules.Version(agreed).Modern() {
 		s.tryVersion(ctx, server, olderHandshake, false)
 	}
@@ -102,6 +103,27 @@ func (s *survey) tryVersion(ctx context.Context, first connection, version strin
 	}
 	if !exact {
 		s.trySecondSession(ctx, server)
+	}
+}
+
+// retryDiscovery faults a server/discover that breaks both before and after a good handshake, which no outage explains.
+// A client that negotiates falls back to the older handshake after a refusal, but not after that.
+func (s *survey) retryDiscovery(ctx context.Context, first connection) {
+	if s.stuck || first.Info().BrokenDiscovery == nil {
+		return
+	}
+	first.Close()
+	again, err := s.run.connectAt(ctx, "", false)
+	if err != nil {
+		s.trouble = cmp.Or(s.trouble, err)
+		return
+	}
+	defer again.Close()
+	if cause := again.Info().BrokenDiscovery; cause != nil {
+		const method = "server/discover"
+		s.fault(method, battery.Difference{
+			Field: method, Text: method + " fails at each try, which locks out the official 2.x client when it negotiates: " + clipCause(cause),
+		})
 	}
 }
 

@@ -64,6 +64,9 @@ type Info struct {
 	Protocols []string
 	// LegacySSE says that the URL speaks HTTP+SSE, and not streamable HTTP.
 	LegacySSE bool
+	// BrokenDiscovery is the 500 or the dropped connection that server/discover met at each try,
+	// before the older handshake held over streamable HTTP.
+	BrokenDiscovery error
 }
 
 // Client talks to one server, and opens a new session where one was lost. Its methods must not be

@@ -118,6 +118,7 @@ func openURL(ctx context.Context, options Options) (*session, error) {
 }
 
 func (d *dialer) dial(ctx context.Context) (*session, error) {
+	var brokenDiscovery error
 	if d.options.wantsDiscovery() {
 		s, err := d.patiently(ctx, newStreamable, (*session).discover)
 		// An outage must not read as a change of protocol. Only a 500 that comes every time is how some old servers say no.
@@ -127,8 +128,14 @@ func (d *dialer) dial(ctx context.Context) (*session, error) {
 		if d.options.Exact || !errors.Is(err, ErrProtocolRefused) {
 			return s, err
 		}
+		if statusOf(causeOf(err)) == http.StatusInternalServerError || droppedHandshake(err) {
+			brokenDiscovery = causeOf(err)
+		}
 	}
 	s, err := d.patiently(ctx, newStreamable, (*session).initialize)
+	if err == nil {
+		s.BrokenDiscovery = brokenDiscovery
+	}
 	if _, refused := errors.AsType[refusal](err); !refused {
 		return s, err
 	}

@@ -32,6 +32,9 @@ func (r *run) noServer() error {
 }
 
 func (r *run) connect(ctx context.Context, stderr io.Writer) (connection, error) {
+	if server := r.Environment.Server; server != nil && server.OAuth != nil {
+		server.OAuth.ForgetFlawed()
+	}
 	var own child.Tail
 	if stderr == nil && r.capturing {
 		stderr = &own // there will be no evidence to hold it

@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -148,5 +149,40 @@ func TestLostMetadataThatAlsoKeepsWatcherOut(t *testing.T) {
 		job.Environment.Server.Headers = nil
 		job.Environment.Server.OAuth = &oauth.Client{ID: "watcher", Secret: "sesame-open", File: filepath.Join(t.TempDir(), "token")}
 		want(t, run(t, shared, job), wanted)
+	}
+}
+
+// One client makes every run, as in the daemon, and its token never expires.
+func TestASignInThatOnlyWatcherCanUse(t *testing.T) {
+	t.Parallel()
+	type step struct{ metadata, token, want string }
+	var now atomic.Pointer[step]
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		switch home := "http://" + r.Host; {
+		case r.URL.Path == "/.well-known/oauth-protected-resource":
+			_, _ = fmt.Fprintf(w, `{"resource": %[1]q, "authorization_servers": [%[1]q]}`, home)
+		case r.URL.Path == "/.well-known/oauth-authorization-server":
+			_, _ = fmt.Fprintf(w, `{"issuer": %[1]q, "authorization_endpoint": "%[1]s/a", "token_endpoint": "%[1]s/t", "response_types_supported": ["code"]%[2]s}`,
+				home, now.Load().metadata)
+		case r.URL.Path == "/t":
+			_, _ = fmt.Fprintf(w, `{"access_token": "sesame-open"%s}`, now.Load().token)
+		case r.Header.Get("Authorization") != "Bearer sesame-open":
+			w.WriteHeader(http.StatusUnauthorized)
+		default:
+			weather{versions: everyVersion}.ServeHTTP(w, r)
+		}
+	})
+	job := weatherJob(t, url, "", "")
+	job.Environment.Server.OAuth = &oauth.Client{ID: "watcher", Secret: "a-machine-secret", File: filepath.Join(t.TempDir(), "token")}
+	const typed, refused = `, "token_type": "Bearer"`, "contract fail/wire: other clients cannot sign in: *"
+	for _, s := range []step{
+		{"", "", refused + "lacks token_type"},
+		{"", typed + `, "refresh_token": null`, refused + "null for refresh_token"},
+		{`, "scopes_supported": null`, typed, refused + "null for scopes_supported"},
+		{"", typed, "contract pass"},
+	} {
+		now.Store(&s)
+		want(t, run(t, shared, job), s.want)
 	}
 }

@@ -68,6 +68,22 @@ func (s *survey) requireSignIn(ctx context.Context, first connection) {
 	}
 }
 
+// judgeOwnSignIn faults a way in that watcher takes, and that the official clients would not.
+func (s *survey) judgeOwnSignIn(ctx context.Context, first connection) {
+	client := s.run.Environment.Server.OAuth
+	if client == nil || s.stuck {
+		return
+	}
+	err := client.Flaw()
+	if err == nil {
+		first.Close()
+		err = s.run.trySignIn(ctx)
+	}
+	if isDeadEnd(err) {
+		s.fault(signInField, battery.Difference{Field: signInField, Text: "other clients cannot sign in: " + clipCause(err)})
+	}
+}
+
 const signInField, signInLost = "mcp_sign_in", "a client with no token can no longer find where to sign in"
 
 // checkSignInAlone is for a server that watcher could not get into. Metadata that leads nowhere keeps

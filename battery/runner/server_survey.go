@@ -44,6 +44,7 @@ func (r *run) surveyServer(ctx context.Context, server connection, versions []st
 	}
 	s.trySecondSession(ctx, server)
 	s.retryDiscovery(ctx, server)
+	s.judgeOwnSignIn(ctx, server)
 	if mcprules.Version(agreed).Modern() {
 		s.tryVersion(ctx, server, olderHandshake, false)
 	}

@@ -264,6 +264,9 @@ func TestTheWayToSignIn(t *testing.T) {
 		oauth      = "/.well-known/oauth-authorization-server/tenant"
 		lost       = "contract fail/wire: a client with no token can no longer find where to sign in: *"
 	)
+	with := func(fields string) string { return strings.Replace(authorizer, "{", "{"+fields+",", 1) }
+	openID := with(`"jwks_uri": "HOME/k", "subject_types_supported": ["public"], "id_token_signing_alg_values_supported": ["RS256"]`)
+	const machinesOnly = `{"issuer": "HOME/tenant", "token_endpoint": "HOME/t", "grant_types_supported": ["client_credentials"]}`
 	type documents = map[string]string
 	for name, tc := range map[string]struct {
 		status    int
@@ -272,7 +275,12 @@ func TestTheWayToSignIn(t *testing.T) {
 		want      string
 	}{
 		"named in the 401":        {401, named, documents{"/about": resource, oauth: authorizer}, "contract pass"},
-		"well known, with OpenID": {401, "Bearer", documents{"/.well-known/oauth-protected-resource": resource, "/tenant/.well-known/openid-configuration": authorizer}, "contract pass"},
+		"well known, with OpenID": {401, "Bearer", documents{"/.well-known/oauth-protected-resource": resource, "/tenant/.well-known/openid-configuration": openID}, "contract pass"},
+		"too little for OpenID":   {401, named, documents{"/about": resource, "/tenant/.well-known/openid-configuration": authorizer}, lost + "lacks jwks_uri"},
+		"a null":                  {401, named, documents{"/about": resource, oauth: with(`"registration_endpoint": null`)}, lost + "null for registration_endpoint"},
+		"a null of its own":       {401, named, documents{"/about": resource, oauth: with(`"motto": null`)}, "contract pass"},
+		"an empty address":        {401, named, documents{"/about": resource, oauth: with(`"registration_endpoint": ""`)}, lost + "no URL for registration_endpoint"},
+		"for machines only":       {401, named, documents{"/about": resource, oauth: machinesOnly}, lost + "lacks authorization_endpoint"},
 		"nowhere":                 {401, "Bearer", documents{oauth: authorizer}, lost + "does not name in resource_metadata"},
 		"a web page":              {401, named, documents{"/about": "<!doctype html>"}, lost + "not the JSON"},
 		"another resource":        {401, named, documents{"/about": strings.Replace(resource, "/mcp", "/m", 1), oauth: authorizer}, lost + "not this server"},

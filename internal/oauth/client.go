@@ -14,6 +14,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"webmcp-watcher/internal/secret"
+	"webmcp-watcher/internal/signin"
 )
 
 // Client signs in to one server. It is safe for concurrent use, also beside other processes.
@@ -31,6 +32,24 @@ type Client struct {
 	// mu guards granted, the token that the client credentials got. It is never stored.
 	mu      sync.Mutex
 	granted token
+	// flaw says why the official clients would refuse the reply that brought it.
+	flaw error
+}
+
+// Flaw says why the official clients would refuse the last reply to the client credentials, if they would.
+func (c *Client) Flaw() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.flaw
+}
+
+// ForgetFlawed drops a token that came in such a reply, so that a fix is seen before the token expires.
+func (c *Client) ForgetFlawed() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.flaw != nil {
+		c.granted = token{}
+	}
 }
 
 // token is an access token with its times, which are zero where the server gave none.
@@ -103,17 +122,18 @@ func (t Tokens) Renew(ctx context.Context, refused secret.String, challenge []st
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.granted.replaces(refused) {
-		granted, err := c.byCredentials(ctx, t.serverURL, challenge)
+		var reply recorder
+		granted, err := c.byCredentials(ctx, t.serverURL, challenge, &reply)
 		if err != nil {
 			return "", err
 		}
-		c.granted = newToken(granted)
+		c.granted, c.flaw = newToken(granted), signin.CheckTokenReply(reply.body.Bytes())
 		secret.Remember("oauth "+c.File, secret.String(granted.AccessToken), c.Secret)
 	}
 	return secret.String(c.granted.Access), nil
 }
 
-func (c *Client) byCredentials(ctx context.Context, serverURL string, challenge []string) (*oauth2.Token, error) {
+func (c *Client) byCredentials(ctx context.Context, serverURL string, challenge []string, reply *recorder) (*oauth2.Token, error) {
 	found, err := discover(ctx, serverURL, challenge)
 	if err != nil {
 		return nil, err
@@ -122,7 +142,7 @@ func (c *Client) byCredentials(ctx context.Context, serverURL string, challenge 
 		ClientID: c.ID, ClientSecret: c.Secret.Reveal(), Scopes: c.scopes(found), TokenURL: found.TokenEndpoint,
 		AuthStyle: authStyle(found.secretMethod()), EndpointParams: url.Values{"resource": {found.resource}},
 	}
-	granted, err := config.Token(withHTTP(ctx))
+	granted, err := config.Token(reply.withHTTP(ctx))
 	if code, refused := refusal(err); refused {
 		return nil, fmt.Errorf("the sign-in server refused the client credentials (%s): check mcp.oauth, or run %s", code, c.LoginCommand)
 	} else if err != nil {

@@ -1,9 +1,11 @@
 package oauth
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -21,6 +23,29 @@ func httpClient() *http.Client {
 
 func withHTTP(ctx context.Context) context.Context {
 	return context.WithValue(ctx, oauth2.HTTPClient, httpClient())
+}
+
+// recorder keeps the text of a reply, which the library reads more kindly than the official clients do.
+type recorder struct {
+	body bytes.Buffer
+}
+
+func (r *recorder) withHTTP(ctx context.Context) context.Context {
+	client := httpClient()
+	client.Transport = r
+	return context.WithValue(ctx, oauth2.HTTPClient, client)
+}
+
+func (r *recorder) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := http.DefaultTransport.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	resp.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.TeeReader(resp.Body, &r.body), resp.Body}
+	return resp, nil
 }
 
 const secretInHeader, secretInForm, noSecret = "client_secret_basic", "client_secret_post", "none"

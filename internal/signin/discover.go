@@ -40,7 +40,7 @@ func Discover(ctx context.Context, serverURL string, challenge []string) (*Metad
 		what = "protected resource metadata, which the 401 does not name in resource_metadata,"
 		places = wellKnown(server, "oauth-protected-resource", server.EscapedPath(), "")
 	}
-	if err := fetchFirst(ctx, what, places, &m.Resource); err != nil {
+	if _, _, err := fetchFirst(ctx, what, places, &m.Resource); err != nil {
 		return nil, err
 	}
 	if !covers(m.Resource.Resource, server) {
@@ -58,10 +58,18 @@ func Discover(ctx context.Context, serverURL string, challenge []string) (*Metad
 		wellKnown(issuer, "oauth-authorization-server", path), wellKnown(issuer, "openid-configuration", path),
 		[]string{origin(issuer) + path + "/.well-known/openid-configuration"},
 	))
-	if err := fetchFirst(ctx, "the authorization server's metadata", places, &m.Authorizer); err != nil {
+	what = "the authorization server's metadata"
+	place, body, err := fetchFirst(ctx, what, places, &m.Authorizer)
+	if err != nil {
 		return nil, err
 	}
-	return &m, usable(m.Authorizer, m.Resource.AuthorizationServers[0])
+	if err := usable(m.Authorizer, m.Resource.AuthorizationServers[0]); err != nil {
+		return &m, err
+	}
+	if strings.Contains(place, "/.well-known/openid-configuration") {
+		return &m, openIDShape.check("the OpenID configuration", body)
+	}
+	return &m, oauthShape.check(what, body)
 }
 
 func namedIn(challenge []string) []string {
@@ -116,26 +124,26 @@ func isWebAddress(address string) bool {
 	return err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http")
 }
 
-// fetchFirst reads the document at the first of the places that has one.
-func fetchFirst(ctx context.Context, what string, places []string, document any) error {
+// fetchFirst reads the document at the first of the places that has one, and returns that place and its text.
+func fetchFirst(ctx context.Context, what string, places []string, document any) (string, []byte, error) {
 	for _, place := range places {
 		if !isWebAddress(place) {
-			return DeadEndError(what + " is at no http or https address")
+			return "", nil, DeadEndError(what + " is at no http or https address")
 		}
 		status, body, err := get(ctx, place)
 		switch {
 		case err != nil:
-			return fmt.Errorf("%s cannot be reached", what)
+			return "", nil, fmt.Errorf("%s cannot be reached", what)
 		case status > http.StatusInternalServerError, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
-			return fmt.Errorf("%s gives HTTP %d", what, status)
+			return "", nil, fmt.Errorf("%s gives HTTP %d", what, status)
 		case status != http.StatusOK:
 		case json.Unmarshal(body, document) != nil:
-			return DeadEndError(what + " is not the JSON that it must be")
+			return "", nil, DeadEndError(what + " is not the JSON that it must be")
 		default:
-			return nil
+			return place, body, nil
 		}
 	}
-	return DeadEndError(what + " is not to be found")
+	return "", nil, DeadEndError(what + " is not to be found")
 }
 
 func get(ctx context.Context, address string) (status int, body []byte, err error) {

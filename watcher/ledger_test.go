@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -15,7 +16,10 @@ import (
 // countOrders counts the runs with effects from now on, and calls then after each.
 func (w *world) countOrders(then ...func()) *int {
 	orders := new(int)
+	var sitesTakeTurns sync.Mutex
 	w.lab.amend = func(job runner.Job, _ *runner.Result) {
+		sitesTakeTurns.Lock()
+		defer sitesTakeTurns.Unlock()
 		if job.Site.Effects {
 			*orders++
 			for _, do := range then {

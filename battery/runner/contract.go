@@ -84,9 +84,11 @@ func (p *pageChecks) checkContract(ctx context.Context) (battery.Verdict, error)
 		if errors.As(err, &step) {
 			differences = append(differences, lacking("", "route %s cannot be reached: %v", route, step))
 			continue
-		} else if err != nil && len(differences) > 0 {
+		}
+		if err != nil && len(differences) > 0 {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return battery.Verdict{}, fmt.Errorf("route %s: %w", route, err)
 		}
 		p.noteLosses(route)

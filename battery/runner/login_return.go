@@ -81,7 +81,7 @@ func (s *session) logInAndReload(ctx context.Context, loadErr error) (findings [
 		case s.hasCrashed():
 			return nil, true, nil
 		case loadErr != nil:
-			return []string{afterReload + loadErr.Error()}, true, nil
+			return []string{afterReload + loadErr.Error()}, true, nil //nolint:nilerr // a page that fails to load is the finding
 		}
 		// A page that is only slow gets the time that it had at the login.
 		if !s.tab.Shows(ctx, s.signOfLogin(), s.Site.Timeout) {

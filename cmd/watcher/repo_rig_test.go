@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -56,7 +57,7 @@ func (r *siteRepo) write(name, text string) {
 // try runs a script as GitHub's runner does, and returns all that it printed.
 func (r *siteRepo) try(script string, env ...string) (string, int) {
 	cmd := exec.CommandContext(r.t.Context(), "bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script)
-	cmd.Dir, cmd.Env = r.dir, append(env, r.env...)
+	cmd.Dir, cmd.Env = r.dir, slices.Concat(env, r.env)
 	out, _ := cmd.CombinedOutput()
 	return strings.TrimSpace(string(out)), cmd.ProcessState.ExitCode()
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/internal/compose"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
@@ -116,6 +117,7 @@ func (c *cycle) run(ctx context.Context) error {
 	}
 	c.matchConfig()
 	c.takeReadings(c.w.poll(ctx, c.State, c.in.now))
+	c.storeDeploys(ctx)
 	c.testSites(ctx)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -154,6 +156,19 @@ func (c *cycle) takeReadings(p polled) {
 	c.Cycle = record.Cycle{
 		StartedAt: c.in.now, Changes: p.changes, Unreadable: p.unreadable, Notices: append(slices.Clone(p.outages), c.Cycle.Notices...),
 		Flips: []record.Flip{}, Guidance: []record.Guidance{},
+	}
+}
+
+// storeDeploys keeps a site that has deployed from reading as green while its run lasts, or after a kill.
+func (c *cycle) storeDeploys(ctx context.Context) {
+	deployed := slices.ContainsFunc(c.Cycle.Changes, func(change sources.Change) bool { return change.Source == sources.KindSite })
+	if !deployed || c.in.DryRun {
+		return
+	}
+	c.sumUp()
+	err := c.w.Store.Commit(ctx, c.State, c.Cycle, nil)
+	if c.stored = err == nil; err != nil {
+		c.w.Log.Warn("cannot store a deploy yet", "error", err)
 	}
 }
 

@@ -3,6 +3,7 @@ package watcher_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"webmcp-watcher/notify"
 	"webmcp-watcher/watcher"
 	"webmcp-watcher/watcher/lab"
+	"webmcp-watcher/watcher/store"
 )
 
 func (w *world) heard() outcome { return outcome{t: w.t, posted: w.slack.take()} }
@@ -60,6 +62,27 @@ func TestABreakDoesNotWaitForItsOwnSitesCandidates(t *testing.T) {
 
 		w.lab.amend = nil
 		w.cycle().flipped("chrome-dev native c2 broke chrome").says("Chrome Dev 153")
+	})
+}
+
+func TestASiteIsNotGreenWhileItsDeployIsBeingTested(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.start()
+		w.hang(onSite("shop"))
+		w.deploy.patch("d2")
+		defer w.serve("@daily")()
+		for _, want := range []battery.Outcome{battery.Inconclusive, battery.Passed} {
+			time.Sleep(time.Minute)
+			state, stateErr := w.Store.State(w.t.Context())
+			history, historyErr := w.Store.History(w.t.Context(), store.Page{Limit: 1})
+			if err := errors.Join(stateErr, historyErr); err != nil {
+				w.t.Fatal(err)
+			}
+			if state.Outcome(false) != want || history[0].Outcome != want || strings.HasPrefix(history[0].Headline, "No flips") != (want == battery.Passed) {
+				w.t.Errorf("the state is %s, and history has %s, %q; want %s", state.Outcome(false), history[0].Outcome, history[0].Headline, want)
+			}
+			time.Sleep(3 * time.Hour)
+		}
 	})
 }
 

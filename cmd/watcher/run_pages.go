@@ -39,7 +39,7 @@ func (s *service) servePages(ctx context.Context, c *config.Config) error {
 		return nil
 	}
 	handler, err := web.NewHandler(web.Options{
-		Store: s.db, Address: listen.Address, Token: listen.Token, PublicURL: listen.PublicURL,
+		Store: s.db, Sites: siteNames(c.Watcher.Sites), Address: listen.Address, Token: listen.Token, PublicURL: listen.PublicURL,
 		Health: func() error { return s.working.Load().Health() }, Version: version(), Log: s.log,
 		Overdue: c.Overdue, Reload: s.lastReload,
 	})

@@ -23,7 +23,7 @@ func statusCommand(a *app) *cobra.Command {
 	}
 	format := formatFlag(cmd)
 	cmd.RunE = a.withStore(func(ctx context.Context, c *config.Config, db *store.Store, _ []string) error {
-		status, err := readStatus(ctx, db)
+		status, err := readStatus(ctx, db, siteNames(c.Watcher.Sites))
 		if err != nil {
 			return err
 		}
@@ -31,7 +31,7 @@ func statusCommand(a *app) *cobra.Command {
 			status.MarkOverdue()
 		}
 		return a.write(*format, status, func(out *report.Text) {
-			if status.CycledAt.IsZero() {
+			if status.CycledAt.IsZero() && len(status.Sources) == 0 {
 				out.Printf(noCycleYet)
 				return
 			}
@@ -43,7 +43,7 @@ func statusCommand(a *app) *cobra.Command {
 
 const noCycleYet = "No cycle has run yet. Try: watcher check-now"
 
-func readStatus(ctx context.Context, db *store.Store) (report.Status, error) {
+func readStatus(ctx context.Context, db *store.Store, sites []string) (report.Status, error) {
 	state, err := db.State(ctx)
 	if err != nil {
 		return report.Status{}, err
@@ -52,7 +52,7 @@ func readStatus(ctx context.Context, db *store.Store) (report.Status, error) {
 	if err != nil {
 		return report.Status{}, err
 	}
-	status := report.NewStatus(state, waiting, false)
+	status := report.NewStatus(state.WithSites(sites), waiting, false)
 	status.Snoozed, err = db.Snoozes(ctx)
 	maps.DeleteFunc(status.Snoozed, func(_ string, until time.Time) bool { return until.Before(time.Now()) })
 	return status, err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/sources"
 )
 
 // Incident is something wrong with one site in one environment. Only evidence resolves it:
@@ -111,10 +112,26 @@ func (s Site) Standing(strict bool) Standing {
 	for _, env := range s.Environments {
 		standing.Outcome = Worst(standing.Outcome, s.outcomeIn(env, strict || env.VisitorsHave()))
 	}
+	if s.Awaits() != "" {
+		standing.Outcome = Worst(standing.Outcome, battery.Inconclusive)
+	}
 	if s.Refusal != nil {
 		standing.Outcome = battery.Refused
 	}
 	return standing
+}
+
+// Awaits says what the site has yet to be tested after, in words that follow its name; empty if nothing.
+func (s Site) Awaits() string {
+	switch {
+	case slices.ContainsFunc(s.Changes, func(c sources.Change) bool { return c.Source == sources.KindSite }):
+		return "has not been tested since its last deploy"
+	case len(s.Changes) > 0:
+		return "has not been tested since the last change upstream"
+	case len(s.Environments) == 0 && s.Refusal == nil:
+		return "has not been tested yet"
+	}
+	return ""
 }
 
 func (s Site) outcomeIn(env Environment, failuresCount bool) battery.Outcome {

@@ -51,6 +51,16 @@ type State struct {
 	Unwatched []Unwatched `json:"unwatched,omitempty"`
 }
 
+// WithSites adds those of the named sites that no cycle has stored, so that the others cannot pass for them.
+func (s State) WithSites(names []string) State {
+	for _, name := range names {
+		if !slices.ContainsFunc(s.Sites, func(site Site) bool { return site.Name == name }) {
+			s.Sites = append(slices.Clip(s.Sites), Site{Name: name})
+		}
+	}
+	return s
+}
+
 // Unwatched keeps a site for a while after it left the config. Another process may have a newer config.
 type Unwatched struct {
 	Since  time.Time `json:"since"`

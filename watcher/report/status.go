@@ -22,6 +22,8 @@ type Status struct {
 	TestedAt time.Time `json:"tested_at,omitzero"`
 	// Overdue says that cycles have stopped, so that all of this may be out of date.
 	Overdue bool `json:"overdue,omitempty"`
+	// Awaited has a sentence for each site whose verdicts, if any, are from before the latest change.
+	Awaited []string `json:"awaited,omitempty"`
 	// Incidents are those that are open, the most urgent first.
 	Incidents    []record.Incident `json:"incidents"`
 	Environments []Environment     `json:"environments"`
@@ -70,6 +72,9 @@ func NewStatus(state record.State, waiting []store.Outgoing, strict bool) Status
 	}
 	for _, site := range state.Sites {
 		s.Guidance = append(s.Guidance, site.Guidance...)
+		if awaits := site.Awaits(); awaits != "" {
+			s.Awaited = append(s.Awaited, site.Name+" "+awaits)
+		}
 		if site.Refusal != nil {
 			continue
 		}
@@ -104,7 +109,11 @@ func (s *Status) MarkOverdue() {
 
 // Status writes all that is known.
 func (t *Text) Status(s Status) {
-	t.Printf("The last cycle ended at %s.", Moment(s.CycledAt))
+	if s.CycledAt.IsZero() {
+		t.Printf("The first cycle has not ended.")
+	} else {
+		t.Printf("The last cycle ended at %s.", Moment(s.CycledAt))
+	}
 	t.Blank()
 	t.Heading("Sources")
 	t.Readings(s)
@@ -204,6 +213,9 @@ func (t *Text) Standing(s Status) {
 	t.table("", rows)
 	for _, i := range s.Incidents {
 		t.Printf("Open since %s: %s", Moment(i.Since), joined(i.Site+" on "+i.Env, cmp.Or(i.Summary, string(i.Kind)), evidenceOf(i)))
+	}
+	for _, sentence := range s.Awaited {
+		t.Printf("%s.", sentence)
 	}
 	if s.Overdue {
 		t.Printf("No cycle has ended since %s, although the schedule has had several. Try: watcher check-now", Moment(s.CycledAt))

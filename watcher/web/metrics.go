@@ -61,7 +61,7 @@ func (c storeCollector) Collect(ch chan<- prometheus.Metric) {
 		readable(oneIf(source.Error == ""), string(source.ID.Kind), source.ID.Name)
 		readAt(seconds(source.ReadAt), string(source.ID.Kind), source.ID.Name)
 	}
-	out.sites(state.Sites)
+	out.sites(state.WithSites(c.Sites).Sites)
 }
 
 type gauges chan<- prometheus.Metric

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
 )
@@ -40,12 +41,15 @@ func TestOverviewIsGreenOnlyWithoutDoubt(t *testing.T) {
 		"every case is skipped": {func(_ *record.State, _ *record.Site, e *record.Environment) {
 			e.Verdicts = with(e.Verdicts, allAre(battery.Skip, "effects", battery.MCP)[1:]...)
 		}, toneUnknown, "could not be fully tested"},
-		"a run is owed":   {func(_ *record.State, _ *record.Site, e *record.Environment) { e.Owed = battery.Modes() }, toneUnknown, "could not be fully tested"},
-		"no verdicts":     {func(_ *record.State, _ *record.Site, e *record.Environment) { e.Verdicts = nil }, toneUnknown, "could not be fully tested"},
-		"old verdicts":    {func(_ *record.State, _ *record.Site, e *record.Environment) { e.TestedAt = longAgo }, toneStale, "out-of-date verdicts"},
-		"clock set back":  {func(_ *record.State, _ *record.Site, e *record.Environment) { e.TestedAt = time.Now().Add(day) }, toneStale, "out-of-date verdicts"},
-		"refused":         {func(_ *record.State, s *record.Site, _ *record.Environment) { s.Refusal = &record.Refusal{} }, toneRefused, "refused"},
-		"token expired":   {func(_ *record.State, s *record.Site, _ *record.Environment) { s.Token.Expiry = longAgo }, toneFail, "origin-trial token"},
+		"a run is owed":  {func(_ *record.State, _ *record.Site, e *record.Environment) { e.Owed = battery.Modes() }, toneUnknown, "could not be fully tested"},
+		"no verdicts":    {func(_ *record.State, _ *record.Site, e *record.Environment) { e.Verdicts = nil }, toneUnknown, "could not be fully tested"},
+		"old verdicts":   {func(_ *record.State, _ *record.Site, e *record.Environment) { e.TestedAt = longAgo }, toneStale, "out-of-date verdicts"},
+		"clock set back": {func(_ *record.State, _ *record.Site, e *record.Environment) { e.TestedAt = time.Now().Add(day) }, toneStale, "out-of-date verdicts"},
+		"refused":        {func(_ *record.State, s *record.Site, _ *record.Environment) { s.Refusal = &record.Refusal{} }, toneRefused, "refused"},
+		"token expired":  {func(_ *record.State, s *record.Site, _ *record.Environment) { s.Token.Expiry = longAgo }, toneFail, "origin-trial token"},
+		"a deploy waits": {func(_ *record.State, s *record.Site, _ *record.Environment) {
+			s.Changes = []sources.Change{{Source: sources.KindSite, Name: s.Name}}
+		}, toneStale, "has not been tested since its last deploy"},
 		"no recent cycle": {func(s *record.State, _ *record.Site, _ *record.Environment) { s.CycledAt = longAgo }, toneStale, "No cycle has run since"},
 		"a blind source":  {func(s *record.State, _ *record.Site, _ *record.Environment) { s.Sources[1].Error = "503" }, toneUnknown, "Chrome Stable cannot be read"},
 	} {
@@ -55,6 +59,11 @@ func TestOverviewIsGreenOnlyWithoutDoubt(t *testing.T) {
 			wantHeadline(t, fetch(t, handlerOf(t, Options{Store: storeOf(t, state)}), "/"), c.tone, c.headline)
 		})
 	}
+}
+
+func TestASiteThatNoCycleHasStoredIsNotGreen(t *testing.T) {
+	options := Options{Store: storeOf(t, stateOf(healthySite("workshops"))), Sites: []string{"workshops", "shop"}}
+	wantHeadline(t, fetch(t, handlerOf(t, options), "/"), toneStale, "shop has not been tested yet")
 }
 
 func wantHeadline(t *testing.T, page node, want tone, headline string) {

@@ -28,6 +28,8 @@ const (
 // Options configures the handler.
 type Options struct {
 	Store *store.Store
+	// Sites names those of the config. One that no cycle has stored is shown as not tested yet.
+	Sites []string
 	// Address is the host and port that the server listens on.
 	Address string
 	// Token, if set, is asked of every request but /healthz. It is required unless Address is loopback.
@@ -176,7 +178,7 @@ func (s *server) overview(r *http.Request) (page, error) {
 	if err := s.Reload(); err != nil {
 		own = append(own, "The new config was refused, so the old one is in use: "+err.Error())
 	}
-	view := newOverview(state, waiting, own, now)
+	view := newOverview(state.WithSites(s.Sites), waiting, own, now)
 	view.Recent = newDays(recent, filter{})
 	return page{Template: "overview", Title: view.Text, Tone: view.Tone, Body: view}, nil
 }

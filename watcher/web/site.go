@@ -122,7 +122,7 @@ func newRow(site record.Site, env record.Environment, now clock) row {
 			case len(lasting) > 0:
 				// The latest run was a safe one, and left out the checks that fail.
 				c.summary = summary{mark{toneFail, fmt.Sprintf("%d fail", len(lasting))}, "when last run"}
-			case owed || now.stale(env.TestedAt):
+			case owed || site.Awaits() != "" || now.stale(env.TestedAt):
 				c.summary = stale
 			}
 		} else if owed {

@@ -31,6 +31,8 @@ func (v siteView) sumUp(site record.Site, now clock) mark {
 		return mark{toneFail, "is failing: " + worst.Summary}
 	case len(today) > 0:
 		return mark{toneFail, "is failing"}
+	case site.Awaits() != "":
+		return mark{toneStale, site.Awaits()}
 	case len(ahead) > 0:
 		return mark{toneWarning, v.troubleAhead(ahead, now)}
 	case outcome != battery.Passed || v.shows(toneUnknown) || len(standing.Incidents) > 0:

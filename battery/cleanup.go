@@ -74,7 +74,7 @@ func (b *Battery) validateCleanup(v *validator) {
 			continue
 		}
 		onPage := b.Contract.everywhere(PageSurface)
-		v.oneOf(at+".tool", "tool", item.Call.Tool, keysOfBoth(onPage, b.Contract.everywhere(ServerSurface)))
+		v.knownTool(at+".tool", "tool", item.Call.Tool, keysOfBoth(onPage, b.Contract.everywhere(ServerSurface)), &b.Contract)
 		if person := item.Call.Person; person != "" && hasKey(onPage, item.Call.Tool) {
 			v.require(len(b.PersonSteps(Case{Person: person})) > 0, at+".person", "needs steps under person.%s", person)
 		}

@@ -82,7 +82,8 @@ func Freeze(dir string, options FreezeOptions) (*Frozen, error) {
 		return nil, err
 	}
 	now := inventoryOf(b, f)
-	maps.Copy(before, log.Sealed)
+	sealed, renames := log.Sealed.followRenames(b.Cases, now, options.Drop)
+	maps.Copy(before, sealed)
 	dropped, refusal := before.losses(now, options.Drop)
 	if len(refusal.Lost)+len(refusal.Unused) > 0 {
 		return nil, &refusal
@@ -99,7 +100,7 @@ func Freeze(dir string, options FreezeOptions) (*Frozen, error) {
 	}
 	sealText := next.text(f.sealedNames())
 	b.Seal = hash(sealText)
-	result.Changes = log.Sealed.changes(now)
+	result.Changes = append(renames, sealed.changes(now)...)
 	b.LastFreeze = LogEntry{
 		Date:   cmp.Or(options.Now, time.Now()).UTC().Truncate(time.Second),
 		Reason: reason, Seal: b.Seal, Changes: result.Changes, Dropped: dropped,

@@ -85,7 +85,7 @@ func TestWhatIsLostMustBeNamed(t *testing.T) {
 		lost, drop []string // drop is lost unless given
 	}{
 		"a case":                {file: casesFile, text: "- {id: c1, tool: search}\n", lost: []string{"c2"}},
-		"a case renamed":        {file: casesFile, text: strings.Replace(cases, "c2", "c3", 1), lost: []string{"c2"}},
+		"a case replaced":       {file: casesFile, text: strings.Replace(cases, "c2", "c3, input: {q: a}", 1), lost: []string{"c2"}},
 		"a case on one surface": {file: casesFile, text: strings.Replace(cases, "c2", "c2, surfaces: [webmcp]", 1), lost: []string{"c2:mcp"}},
 		"the cases file":        {file: casesFile, lost: []string{"c1", "c2"}},
 		"the fallback":          {file: driverFile, text: "ready: body\n", lost: []string{"fallback"}},

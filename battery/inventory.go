@@ -79,10 +79,8 @@ func contractInventory(c *Contract) inventory {
 func inventoryOf(b *Battery, f *folder) inventory {
 	all := contractInventory(&b.Contract)
 	for _, c := range b.Cases {
-		surfaces := c.Surfaces
-		c.Surfaces = nil
-		for _, surface := range surfaces {
-			all[item{"case", c.ID, surface}.key()] = digest(c)
+		for _, surface := range c.Surfaces {
+			all[item{"case", c.ID, surface}.key()] = caseDigest(c)
 		}
 	}
 	if slices.Contains(b.Checks(None), CheckFallback) {

@@ -117,7 +117,7 @@ func (c *Contract) validate(v *validator) {
 		v.stepsOutsideCases(at+".back", route.Back)
 		v.frozenTools(at+".tools", route.Tools)
 		for i, tool := range route.Without {
-			v.oneOf(fmt.Sprintf("%s.without[%d]", at, i), "tool", tool, sortedKeys(c.Page))
+			v.knownTool(fmt.Sprintf("%s.without[%d]", at, i), "tool", tool, sortedKeys(c.Page), c)
 			v.require(!hasKey(route.Tools, tool), at+".without", "%s is also among the route's tools", tool)
 		}
 	}

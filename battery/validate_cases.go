@@ -53,7 +53,7 @@ func (b *Battery) validateCases(v *validator, keys caseKeys) {
 		if c.Input == nil {
 			c.Input = map[string]any{}
 		}
-		resolveSurfaces(v, at, keys, c, tools)
+		b.resolveSurfaces(v, at, keys, c, tools)
 		b.validatePerson(v, at, keys, c)
 		b.validateExpect(v, at+"."+keys.expect, keys, c)
 		for _, surface := range c.Surfaces {
@@ -70,11 +70,11 @@ func (b *Battery) validateCases(v *validator, keys caseKeys) {
 	}
 }
 
-func resolveSurfaces(v *validator, at string, keys caseKeys, c *Case, tools map[Surface]map[string][]FrozenTool) {
+func (b *Battery) resolveSurfaces(v *validator, at string, keys caseKeys, c *Case, tools map[Surface]map[string][]FrozenTool) {
 	v.require(c.Tool != "", at, "needs %s, the tool to call", keys.tool)
 	offering := slices.DeleteFunc([]Surface{PageSurface, ServerSurface}, func(s Surface) bool { return !hasKey(tools[s], c.Tool) })
 	if len(offering) == 0 {
-		v.oneOf(at+"."+keys.tool, "tool", c.Tool, keysOfBoth(tools[PageSurface], tools[ServerSurface]))
+		v.knownTool(at+"."+keys.tool, "tool", c.Tool, keysOfBoth(tools[PageSurface], tools[ServerSurface]), &b.Contract)
 	}
 	at += "." + keys.surfaces
 	if c.Surfaces == nil {

@@ -69,7 +69,7 @@ func (b *Battery) validateProbe(v *validator, at string, p *Probe, surface Surfa
 	v.require(p.Input == nil || p.Tool != "", at+".input", "goes with tool")
 	v.address(at+".url", p.URL)
 	if p.Tool != "" {
-		v.oneOf(at+".tool", string(surface)+" tool", p.Tool, sortedKeys(b.Contract.everywhere(surface)))
+		v.knownTool(at+".tool", string(surface)+" tool", p.Tool, sortedKeys(b.Contract.everywhere(surface)), &b.Contract)
 	}
 	if p.Input == nil {
 		p.Input = map[string]any{}

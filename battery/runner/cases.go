@@ -101,6 +101,11 @@ func (j *cases) judge(ctx context.Context, c battery.Case, saved map[string]any)
 		j.stopped = ctx.Err()
 	case j.page != nil:
 		j.stopped = j.page.tab.Err()
+		if routes := j.Battery.Contract.RoutesWith(c.Tool); errors.Is(err, surface.ErrMissing) && !onStartPage && len(c.Before) == 0 {
+			v = j.sheet.verdictOn(err)
+			v.Notes = []string{"the contract has it on the route " + list(routes) + ": unless an earlier case leads there, put the route's steps under `before`"}
+			return v, nil
+		}
 		if errors.Is(err, surface.ErrHung) && c.Person == "" && !c.Cancel && !j.Battery.Safe(c, battery.PageSurface) {
 			v, err = j.sheet.verdictOn(err), nil
 			v.Notes = []string{"if the tool asks the person first, the case needs `person`"}

@@ -43,7 +43,7 @@ func TestEachLimitAtItsEdge(t *testing.T) {
 		{ServerSurface, []Tool{{Name: "a", InputSchema: map[string]any{"properties": map[string]any{"b": choice}}}}, ""},
 	} {
 		var got []string
-		for _, w := range AgentWarnings(tc.surface, tc.tools, []string{"framed"}) {
+		for _, w := range AgentWarnings(tc.surface, AgentView{Tools: tc.tools, Framed: []string{"framed"}}) {
 			got = append(got, w.Agent+" "+string(w.Kind))
 		}
 		if text := strings.Join(got, ", "); text != tc.want {
@@ -73,7 +73,7 @@ func TestWarningsThatDifferInTheirToolShareALine(t *testing.T) {
 		tools[i].AutoSubmit = new(true)
 	}
 	want := []string{"ChatGPT cannot use tool_0: it is a form (documented); likewise tool_1, tool_2, tool_3 and 2 more"}
-	if got := WarningLines(AgentWarnings(PageSurface, tools, nil)); !slices.Equal(got, want) {
+	if got := WarningLines(AgentWarnings(PageSurface, AgentView{Tools: tools})); !slices.Equal(got, want) {
 		t.Errorf("want %q, got %q", want, got)
 	}
 }

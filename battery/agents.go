@@ -34,39 +34,59 @@ var knownAgents = sync.OnceValue(func() []agent {
 	return file.Agents
 })
 
-// AgentWarnings says what which agent loses of the tools that one place offers.
-// Framed names those of a page's tools that a frame registered.
-func AgentWarnings(surface Surface, tools []Tool, framed []string) []Warning {
+// AgentView is the tools of one place, and what is known of how a page has them.
+type AgentView struct {
+	Tools []Tool
+	// Framed names those that a frame registered, and PageOnly those that the browser's own list lacks.
+	Framed, PageOnly []string
+	FormIssues       []FormIssue
+}
+
+// FormIssue is a finding of Chromium's lint of form tools.
+type FormIssue struct {
+	// Code is such as "MissingToolDescription". Tool and Field are empty where there is no such name.
+	Code, Tool, Field string
+}
+
+// AgentWarnings says what which agent loses of the tools in view.
+func AgentWarnings(surface Surface, view AgentView) []Warning {
 	var warnings []Warning
 	for _, a := range knownAgents() {
 		if a.Surface != surface {
 			continue
 		}
 		for _, rule := range a.Rules {
-			warnings = append(warnings, rule.apply(a, tools, framed)...)
+			warnings = append(warnings, rule.apply(a, view)...)
 		}
 	}
 	return warnings
 }
 
+// AgentNeedsAudit reports whether an agent's limits are asked of the browser.
+func AgentNeedsAudit(id string) bool {
+	return slices.ContainsFunc(knownAgents(), func(a agent) bool {
+		return a.ID == id && slices.ContainsFunc(a.Rules, func(r agentRule) bool { return r.Limit == limitPageOnly || r.Limit == limitFormLint })
+	})
+}
+
 // AgentWarnings says what which agent loses of the frozen tools. A contract does not tell which are in frames.
 func (c *Contract) AgentWarnings() []Warning {
-	warnings := AgentWarnings(ServerSurface, asOffered(c.Server), nil)
+	warnings := AgentWarnings(ServerSurface, asOffered(c.Server))
 	for _, route := range append([]string{""}, c.RouteNames()...) {
-		warnings = append(warnings, AgentWarnings(PageSurface, asOffered(c.Tools(PageSurface, route)), nil)...)
+		warnings = append(warnings, AgentWarnings(PageSurface, asOffered(c.Tools(PageSurface, route)))...)
 	}
 	return DistinctWarnings(warnings)
 }
 
 // asOffered leaves out a text that is frozen as a pattern.
-func asOffered(frozen map[string]FrozenTool) []Tool {
+func asOffered(frozen map[string]FrozenTool) AgentView {
 	var tools []Tool
 	for _, name := range sortedKeys(frozen) {
 		f := frozen[name]
 		description, _ := f.Description.(string)
 		tools = append(tools, Tool{Name: name, Description: description, InputSchema: f.InputSchema, AutoSubmit: f.AutoSubmit})
 	}
-	return tools
+	return AgentView{Tools: tools}
 }
 
 // AgentsOf returns those of the contract's agents that a mode speaks for. A page's agents use the browser's own API.

@@ -15,6 +15,19 @@ agents:
       - {limit: form-tool, loses: tool, evidence: documented, source: "https://learn.chatgpt.com/docs/webmcp"}
       - {limit: frame-tool, loses: tool, evidence: documented, source: "https://learn.chatgpt.com/docs/webmcp"}
 
+  - id: chrome
+    name: Chrome
+    surface: webmcp
+    rules:
+      # The browser itself finds these, and names each loss.
+      - {limit: form-lint, loses: some, evidence: documented, source: "https://chromedevtools.github.io/devtools-protocol/tot/Audits/#type-GenericIssueErrorType"}
+
+  - id: devtools
+    name: Automation over DevTools, such as Puppeteer,
+    surface: webmcp
+    rules:
+      - {limit: page-only, loses: tool, evidence: documented, source: "https://pptr.dev/guides/webmcp"}
+
   - id: claude-code
     name: Claude Code
     surface: mcp

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,11 +13,13 @@ type agentLosses struct {
 	warnings []battery.Warning
 	// looked says that there was an attempt to list the tools, and partial that some place had none to show.
 	looked, partial bool
+	// unaudited is why the browser gave no view of its own of some place.
+	unaudited error
 }
 
-func (l *agentLosses) add(surface battery.Surface, tools []battery.Tool, framed []string) {
+func (l *agentLosses) add(surface battery.Surface, view battery.AgentView) {
 	l.looked = true
-	l.warnings = battery.DistinctWarnings(append(l.warnings, battery.AgentWarnings(surface, tools, framed)...))
+	l.warnings = battery.DistinctWarnings(append(l.warnings, battery.AgentWarnings(surface, view)...))
 }
 
 // ofOthers returns the losses of the agents that the contract does not name, which only warn.
@@ -29,6 +32,8 @@ func (l *agentLosses) verdict(agents []string) battery.Verdict {
 	switch {
 	case len(lost) == 0 && l.partial:
 		return skipped("not every tool could be listed")
+	case len(lost) == 0 && l.unaudited != nil && slices.ContainsFunc(agents, battery.AgentNeedsAudit):
+		return skipped("the browser's own list of tools could not be read: %v", l.unaudited)
 	case len(lost) == 0:
 		return passed("within the known limits of %s", list(agents))
 	}
@@ -42,11 +47,13 @@ func (l *agentLosses) verdict(agents []string) battery.Verdict {
 }
 
 // noteLosses judges the tools of the place where the page is. Its agents use the browser's own API.
-func (p *pageChecks) noteLosses(route string) {
+func (p *pageChecks) noteLosses(ctx context.Context, route string) {
 	if p.mode != battery.Native {
 		return
 	}
-	p.losses.add(battery.PageSurface, p.listing.Tools, p.listing.Framed)
+	view, err := p.tab.Audit(ctx, p.listing)
+	p.losses.add(battery.PageSurface, view)
+	p.losses.unaudited = cmp.Or(p.losses.unaudited, err)
 	if len(without(p.Battery.Contract.ToolNames(battery.PageSurface, route), p.listing.Names())) > 0 {
 		p.losses.partial = true
 	}
@@ -68,6 +75,6 @@ func (r *run) checkServerAgents(ctx context.Context, server connection) (battery
 		return battery.Verdict{}, err
 	}
 	losses := agentLosses{partial: len(without(r.Battery.Contract.ToolNames(battery.ServerSurface, ""), toolNames(tools))) > 0}
-	losses.add(battery.ServerSurface, tools, nil)
+	losses.add(battery.ServerSurface, battery.AgentView{Tools: tools})
 	return losses.verdict(r.Battery.Contract.AgentsOf(battery.MCP)), nil
 }

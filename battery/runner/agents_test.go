@@ -1,6 +1,13 @@
 package runner_test
 
-import "testing"
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/internal/shell"
+)
 
 func TestAnAgentsLimitWarnsUntilTheContractNamesIt(t *testing.T) {
 	t.Parallel()
@@ -35,3 +42,65 @@ func TestWhatChatGPTLosesOfAPage(t *testing.T) {
 		"a tool that is missing": {fixture: fixture{page: `<script>tool("b")</script>`, contract: named}, want: []string{"contract fail", "agents skip"}},
 	})
 }
+
+func TestWhatTheBrowserItselfSaysOfAPage(t *testing.T) {
+	const (
+		chrome   = `{"agents": ["chrome"], "webmcp": {"a": {}}}`
+		devtools = `{"agents": ["devtools"], "webmcp": {"a": {}}}`
+		script   = `<script>tool("a")</script>`
+	)
+	formWith := func(fields string) string { return `<form toolname="a" tooldescription="A">` + fields + `</form>` }
+	play(t, map[string]scenario{
+		"a sound form": {fixture: fixture{page: formWith(`<label>Town <input name="q"></label>`), contract: chrome}, want: []string{"agents pass"}},
+		"a field with no name": {
+			fixture: fixture{page: formWith(`<input required>`), contract: chrome},
+			want:    []string{"agents fail/agent-limit: Chrome lets no agent fill in a required field of a"},
+		},
+		"a form with no description": {
+			fixture: fixture{page: script + `<form toolname="b"></form>`, contract: chrome},
+			want:    []string{"contract fail", "agents fail/agent-limit: Chrome makes no tool of the form b"},
+		},
+		"a form that a script completes": {
+			fixture: fixture{page: `<form id="f" toolname="a"></form><script>onload = () => setTimeout(() => f.setAttribute("tooldescription", "A"), 50)</script>`, contract: chrome},
+			want:    []string{"agents pass"},
+		},
+		"the browser's own tool": {fixture: fixture{page: script, contract: devtools}, want: []string{"agents pass"}},
+		"a polyfill that hides the browser's API": {
+			fixture: fixture{page: `<script src="own.js"></script>` + script, files: map[string]string{"own.js": ownRegistry}, contract: devtools},
+			want:    []string{"contract fail/missing-tool", "agents skip"},
+		},
+		"a frame's tool": {
+			fixture: fixture{page: `<iframe src="frame.html"></iframe>`, files: map[string]string{"frame.html": prelude + script}, contract: devtools},
+			want:    []string{"agents pass"},
+		},
+	})
+}
+
+func TestTheDevToolsDomainIsHeldAgainstThePagesList(t *testing.T) {
+	t.Parallel()
+	// Each is a real browser, with one direction of its DevTools pipe rewritten.
+	for name, tc := range map[string]struct{ redirect, want string }{
+		"it lists nothing": {`4> >(sed -uz s/WebMCP.toolsAdded/WebMCP.nothing/ >&4)`, "agents fail/agent-limit: *Puppeteer, cannot use a"},
+		"it is gone":       {`3< <(sed -uz s/WebMCP.enable/WebMCP.nothing/ <&3)`, "agents skip: the browser's own list of tools could not be read"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			job := fixture{page: `<script>tool("a")</script>`, contract: `{"agents": ["devtools"], "webmcp": {"a": {}}}`}.job(t, native)
+			script := "#!/bin/bash\nexec " + shell.Join(job.Environment.Browser.Path) + ` "$@" ` + tc.redirect
+			job.Environment.Browser.Path = filepath.Join(t.TempDir(), "browser")
+			if err := os.WriteFile(job.Environment.Browser.Path, []byte(script), 0o700); err != nil {
+				t.Fatal(err)
+			}
+			own := runner.New(runner.Options{})
+			defer own.Close()
+			want(t, run(t, own, job), tc.want)
+		})
+	}
+}
+
+// ownRegistry keeps the tools to itself, although the browser has the API.
+const ownRegistry = `const held = new Map();
+Object.assign(document.modelContext, {
+  registerTool: async (tool, options) => { held.set(tool.name, tool); options?.signal?.addEventListener("abort", () => held.delete(tool.name)) },
+  getTools: async () => [...held.values()].map(({name, description, inputSchema}) => ({name, description, inputSchema, window})),
+  executeTool: async (tool, input) => JSON.stringify(await held.get(tool.name).execute(input)),
+});`

@@ -69,7 +69,7 @@ func (s *session) reach(ctx context.Context, route string) error {
 
 func (p *pageChecks) checkContract(ctx context.Context) (battery.Verdict, error) {
 	contract := &p.Battery.Contract
-	p.noteLosses("")
+	p.noteLosses(ctx, "")
 	differences, forms := p.compare(p.listing, ""), p.unusableForms(p.listing)
 	if budget := p.Battery.Driver.ToolsWithin; budget > 0 {
 		for _, name := range p.tab.RegisteredAfter(p.opened.Add(budget)) {
@@ -91,7 +91,7 @@ func (p *pageChecks) checkContract(ctx context.Context) (battery.Verdict, error)
 		if err != nil {
 			return battery.Verdict{}, fmt.Errorf("route %s: %w", route, err)
 		}
-		p.noteLosses(route)
+		p.noteLosses(ctx, route)
 		forms = append(forms, without(p.unusableForms(p.listing), forms)...)
 		differences = append(differences, slices.DeleteFunc(p.compare(p.listing, route), func(d battery.Difference) bool {
 			return slices.ContainsFunc(onStart, func(told battery.Difference) bool { told.Text = d.Text; return told == d })

@@ -43,7 +43,7 @@ func (r *run) checkServerContract(ctx context.Context, server connection) (batte
 	}
 	v.Notes = s.notes(contract)
 	var losses agentLosses
-	losses.add(battery.ServerSurface, s.tools, nil)
+	losses.add(battery.ServerSurface, battery.AgentView{Tools: s.tools})
 	v.Warnings = append(s.lockouts(contract, server), losses.ofOthers(contract)...)
 	if s.stuck || s.refused[olderHandshake] != nil && !isRefusal(s.refused[olderHandshake]) {
 		v.Unexamined = []battery.WarningKind{battery.WarnOlderHandshake}

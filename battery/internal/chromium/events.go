@@ -24,6 +24,8 @@ func (p *page) handle(event *cdp.Event) {
 		p.handleRuntime(event, worker)
 	case domain == "Target":
 		p.handleTarget(event)
+	case domain == "WebMCP" || domain == "Audits":
+		p.handleAudit(event)
 	case worker != "":
 		p.handleWorker(event)
 	default:

@@ -28,6 +28,7 @@ type page struct {
 	mu sync.Mutex
 	// sessions end with the page: its own, its workers' and its siblings'.
 	sessions []proto.TargetSessionID
+	replayed replayed
 }
 
 func (b *browser) Open(life context.Context, setup connection.Setup, listen func(connection.Event)) (connection.Page, error) {

@@ -25,7 +25,7 @@ type batteryRequest struct {
 	site, format string
 	modes        []battery.Mode
 	cases        []string
-	safe         bool
+	safe, watch  bool
 	base         string
 	swap         swap
 }
@@ -39,6 +39,7 @@ func batteryCommand(a *app) *cobra.Command {
 The modes are none, polyfill, native and mcp. Without any, each mode that the battery has is run.`,
 		Example: `  watcher battery
   watcher battery native --case c3
+  watcher battery --watch
   watcher battery --browser beta
   watcher battery --format junit > junit.xml`,
 		ValidArgs: []string{string(battery.None), string(battery.Polyfill), string(battery.Native), string(battery.MCP)},
@@ -48,6 +49,7 @@ The modes are none, polyfill, native and mcp. Without any, each mode that the ba
 	flags := cmd.Flags()
 	flags.StringArrayVar(&r.cases, "case", nil, "run only the case with this `ID`; may be repeated")
 	flags.BoolVar(&r.safe, "safe", false, "run only the safe cases, even where the site allows effects")
+	flags.BoolVar(&r.watch, "watch", false, "run again whenever the site or the battery changes, even if that is not sealed")
 	flags.StringVar(&r.swap.browser, "browser", "", "use another browser, given as `PATH|NAME`; the names are stable, beta, dev, canary and firefox")
 	flags.StringVar(&r.swap.polyfill, "polyfill", "", "use another polyfill, whose `SPEC` is name@version, a file, or \"site\"")
 	choiceFlag(cmd, &r.swap.env, "env", "run on a candidate that the last cycle found", candidate.ByName()...)
@@ -55,7 +57,7 @@ The modes are none, polyfill, native and mcp. Without any, each mode that the ba
 	flags.StringVar(&r.base, "base", "", "in Markdown, show the freezes made since this git `COMMIT`")
 	refreeze := flags.Bool("recongelar", false, "the Node kit's name for freeze; asks for the reason")
 	reason := flags.String("reason", "", "with --recongelar, the reason as `TEXT`")
-	for _, other := range []string{"case", "safe", "browser", "polyfill", "env"} {
+	for _, other := range []string{"case", "safe", "watch", "browser", "polyfill", "env"} {
 		cmd.MarkFlagsMutuallyExclusive("recongelar", other)
 	}
 
@@ -75,6 +77,9 @@ The modes are none, polyfill, native and mcp. Without any, each mode that the ba
 				return usagef("%w", err)
 			}
 			r.modes = append(r.modes, mode)
+		}
+		if r.watch {
+			return a.watchBattery(cmd.Context(), r)
 		}
 		return a.battery(cmd.Context(), r)
 	}
@@ -104,7 +109,9 @@ func (a *app) battery(ctx context.Context, r batteryRequest) error {
 		a.findFreezes(ctx, t, r.base)
 	}
 	resume := a.pauseWorkflowCommands()
-	runs, err := a.runTrials(ctx, c, trials, live)
+	l := a.newLab(c)
+	runs, err := a.runTrials(ctx, c, l, trials, live)
+	l.Rest()
 	if err != nil {
 		resume()
 		return err
@@ -146,7 +153,11 @@ func (a *app) planTrials(ctx context.Context, c *config.Config, r batteryRequest
 		if err := site.FetchBattery(ctx); err != nil {
 			return nil, cmp.Or(c.Lacks[site.Name], err)
 		}
-		if t.Battery, err = battery.Load(near(site.Battery)); err != nil {
+		t.Battery, err = battery.Load(near(site.Battery))
+		if t.unsealed = r.watch && errors.As(err, new(*battery.SealError)); t.unsealed {
+			t.Battery, err = battery.Read(near(site.Battery))
+		}
+		if err != nil {
 			t.Refusal = record.RefusalOf(err)
 			trials = append(trials, t)
 			continue

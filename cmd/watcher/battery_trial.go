@@ -27,6 +27,8 @@ type trial struct {
 	modes  []battery.Mode
 	cases  []string
 	safe   bool
+	// unsealed says that the battery does not match its seal, which only --watch allows.
+	unsealed bool
 }
 
 // narrow keeps the battery's modes and cases that were asked for. Asking for none keeps all.
@@ -50,10 +52,7 @@ func (t *trial) narrow(modes []battery.Mode, cases []string) {
 }
 
 // runTrials runs sites side by side, and shows them one after another, each verdict as soon as it can be.
-func (a *app) runTrials(ctx context.Context, c *config.Config, trials []*trial, live *report.Text) ([]report.Run, error) {
-	l := a.newLab(c)
-	defer l.Rest()
-
+func (a *app) runTrials(ctx context.Context, c *config.Config, l *lab.Lab, trials []*trial, live *report.Text) ([]report.Run, error) {
 	running, ctx := errgroup.WithContext(ctx)
 	slots := make(chan struct{}, c.Watcher.Concurrency)
 	verdicts := make([]chan battery.Verdict, len(trials))

@@ -115,6 +115,7 @@ func (c *cycle) run(ctx context.Context) error {
 	if err := c.load(ctx); err != nil {
 		return err
 	}
+	c.readdress(ctx)
 	c.matchConfig()
 	c.takeReadings(c.w.poll(ctx, c.State, c.in.now))
 	c.storeDeploys(ctx)

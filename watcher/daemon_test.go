@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/notify"
@@ -57,6 +58,41 @@ func TestOneChannelsOutageHoldsBackNoOther(t *testing.T) {
 		w.site().Channel = ""
 		delete(w.Senders, "team")
 		w.cycle().says("shop: first run")
+	})
+}
+
+func TestAWaitingAlertFollowsItsSiteToANewReceiver(t *testing.T) {
+	for name, old := range map[string]string{"from the default one": "", "from its own": "old"} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.start()
+				w.site().Channel, w.Senders[old] = old, &inbox{failure: errDown}
+				w.lab.spoil(wrongEffect(battery.MCP, "c3"), nil)
+				w.after(day).silent()
+
+				team := &inbox{}
+				w.site().Channel, w.Senders = "team", map[string]notify.Sender{"": w.slack, "team": team}
+				w.request(watcher.Request{DryRun: true}).silent()
+				w.cycle().silent()
+				outcome{t: t, posted: team.take()}.says("shop is broken")
+			})
+		})
+	}
+}
+
+func TestASiteThatLeavesIsToldOfToTheReceiverThatWasNamedAfterIt(t *testing.T) {
+	inWorld(t, func(w *world) {
+		team := &inbox{}
+		w.Sites = append(w.Sites, w.newSite("other"))
+		w.Sites[0].Channel, w.Sites[1].Channel, w.Senders["site:other"] = "site:other", "site:other", team
+		w.lab.spoil(wrongEffect(battery.MCP, "c3"), onSite("other"))
+		w.cycle().silent()
+		team.take()
+
+		w.Sites = w.Sites[:1]
+		w.site().Channel, w.Senders = "site:shop", map[string]notify.Sender{"": w.slack, "site:shop": team}
+		w.cycle().silent()
+		outcome{t: t, posted: team.take()}.says("other: it left the config")
 	})
 }
 

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"webmcp-watcher/notify"
 	"webmcp-watcher/watcher/internal/decide"
+	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/store"
 )
 
@@ -93,6 +95,29 @@ func (w *Watcher) send(ctx context.Context, out *store.Outgoing) (sent bool, err
 		w.Log.Warn("a message was not delivered and will be tried again", "message", message.ID, "error", sendErr)
 	}
 	return false, w.Store.Attempted(ctx, message.ID, out.Attempt)
+}
+
+// readdress lets waiting messages follow their sites out of a channel that no site has any more.
+// The default receiver would get them otherwise, and there may be none.
+func (c *cycle) readdress(ctx context.Context) {
+	for _, stored := range c.State.Sites {
+		site, configured := lists.Find(c.w.Sites, func(s Site) bool { return s.Name == stored.Name })
+		if !configured || slices.ContainsFunc(c.w.Sites, func(s Site) bool { return s.Channel == stored.Channel }) {
+			continue
+		}
+		// A site that has just left the config is told of there too.
+		for i := range c.State.Sites {
+			if c.State.Sites[i].Channel == stored.Channel {
+				c.State.Sites[i].Channel = site.Channel
+			}
+		}
+		if c.in.DryRun {
+			continue
+		}
+		if err := c.w.Store.Readdress(ctx, stored.Channel, site.Channel); err != nil {
+			c.w.Log.Warn("cannot hand a site's waiting messages to its new receiver", "site", site.Name, "error", err)
+		}
+	}
 }
 
 // senderFor finds a home for a message whose channel has left the config since it was queued.

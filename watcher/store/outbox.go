@@ -73,3 +73,9 @@ func (s *Store) Delivered(ctx context.Context, id string, progress notify.Progre
 	return execJSON(ctx, s.db, "UPDATE outbox SET attempt = ?, delivered_at = ?, message = '{}' WHERE id = ?",
 		Attempt{Progress: progress}, at.UnixMilli(), id)
 }
+
+// Readdress hands the messages that wait for one channel to another.
+func (s *Store) Readdress(ctx context.Context, from, to string) error {
+	_, err := s.db.ExecContext(ctx, "UPDATE outbox SET channel = ? WHERE channel = ? AND delivered_at IS NULL", to, from)
+	return err
+}

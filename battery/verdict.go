@@ -64,6 +64,8 @@ type Verdict struct {
 	Notes       []string     `json:"notes,omitempty"`
 	Fault       Fault        `json:"fault,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
+	// GaveResult says that a case failed although its tool answered with no error.
+	GaveResult bool `json:"gave_result,omitempty"`
 	// Clues are what the page did that may explain a failure, the likeliest cause first. Each is also
 	// a note, on the mode's first verdict that has it, unless the detail says as much.
 	// Like notes, they are no part of the result.

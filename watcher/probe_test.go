@@ -40,8 +40,13 @@ func TestACheckThatNeedsASkippedCaseIsNotArguedOver(t *testing.T) {
 		w.start()
 		w.after(time.Hour).silent()
 		for range 3 {
-			o := w.after(time.Hour).ran("installed").silent().is(battery.Passed)
-			o.equal("the run as history shows it", battery.Passed, battery.OutcomeOf(o.Cycle.Runs[0].Verdicts))
+			o := w.after(time.Hour).silent().is(battery.Passed)
+			if w.site().Local {
+				o.ran("installed/control", "installed")
+			} else {
+				o.ran("installed")
+			}
+			o.equal("the run as history shows it", battery.Passed, battery.OutcomeOf(o.Cycle.Runs[len(o.Cycle.Runs)-1].Verdicts))
 		}
 		w.lab.flaws = append([]flaw{{missingTool("c6"), nil}}, w.lab.flaws...)
 		w.after(time.Hour).flipped("installed native c6 broke unknown")

@@ -157,7 +157,7 @@ func (j *cases) try(ctx context.Context, c battery.Case, saved map[string]any) (
 	}
 	j.save(ctx, &f, c, got, saved)
 	f.troubled(j.asOlderClient[c.ID])
-	return f.verdict()
+	return f.verdict(got)
 }
 
 // prepare fills in the call and, on a page, goes to where its tool is.

@@ -119,6 +119,21 @@ func TestSameResultGivesTheSameDetail(t *testing.T) {
 	}
 }
 
+func TestAWrongResultIsToldFromAnError(t *testing.T) {
+	t.Parallel()
+	job := fixture{
+		page: `<script>tool("a", () => 1); tool("b", () => { throw new Error("boom") })</script>`, tools: "a b",
+		cases: `[{id: right, tool: a}, {id: wrong, tool: a, expect: {result: 2}}, {id: throws, tool: b, expect: {result: 2}}]`,
+	}.job(t, native)
+	result := run(t, shared, job)
+	want(t, result, "wrong fail/effect: *", "throws fail/effect: *")
+	for _, v := range result.Verdicts {
+		if v.GaveResult != (v.ID == "wrong") {
+			t.Errorf("%s has GaveResult %t", v.ID, v.GaveResult)
+		}
+	}
+}
+
 func TestKnownDifferenceOfAModeThatDidNotRunIsNotStale(t *testing.T) {
 	t.Parallel()
 	job := fixture{page: `<script>tool("a")</script>`, tools: "a", known: `[{check: contract, detail: broken, reason: why}]`}.job(t, native)

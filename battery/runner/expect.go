@@ -39,12 +39,13 @@ func (f *findings) troubled(err error) bool {
 	return err != nil
 }
 
-func (f *findings) verdict() (v battery.Verdict, err error) {
+func (f *findings) verdict(got answer) (v battery.Verdict, err error) {
 	switch {
 	case errors.Is(f.trouble, surface.ErrDead), f.trouble != nil && len(f.wrong) == 0:
 		return v, f.trouble
 	case len(f.wrong) > 0:
 		v = failed(battery.FaultEffect, "%s", summarize(f.wrong))
+		v.GaveResult = !got.IsError
 	case len(f.right) == 0:
 		v = passed("it ran")
 	default:

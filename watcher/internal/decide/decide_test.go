@@ -114,8 +114,11 @@ func TestSafeRunsAreComparedWithSafeRuns(t *testing.T) {
 
 func TestAProbeThatDiffersIsSettledByAWholeRun(t *testing.T) {
 	started(t, probed).spoil("native a", wrong).cycle().ran("control safe, probe-differed, confirm").flipped("native a broke unknown")
-	r := started(t, probed, with("native a", wrong, safe)).cycle().ran("control safe, probe-differed, control safe, control safe")
-	r.cycle().ran("probe safe").flipped("")
+	r := started(t, probed, with("native a", wrong, safe))
+	for range 2 {
+		r.cycle().ran("control safe, probe-differed").flipped("")
+	}
+	r.spoil("native a", wrong).cycle().flipped("native a broke unknown")
 }
 
 func TestConfirming(t *testing.T) {

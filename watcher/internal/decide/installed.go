@@ -57,7 +57,9 @@ func (c *siteCycle) examineInstalled(reason record.Reason, modes []battery.Mode)
 	case first.Run.Safe:
 		verdicts = c.asWhole(verdicts)
 		if !rationed && len(j.diff(verdicts)) > 0 {
-			return c.settleProbe(first, j.diff(verdicts))
+			// A whole run decides, every time: an excuse that was remembered would also cover a real break.
+			c.Runs[first.index].Purpose = record.Control
+			return c.examineInstalled(record.ProbeDiffered, c.in.Modes)
 		}
 		repeat = func(modes []battery.Mode) []battery.Verdict { return c.asWhole(c.repeat(ask, modes)) }
 	case rationed:
@@ -96,17 +98,6 @@ func (c *siteCycle) examineInstalled(reason record.Reason, modes []battery.Mode)
 		}
 	}
 	return first
-}
-
-// settleProbe lets a whole run decide, where that costs nothing. What only safe runs show is then remembered.
-func (c *siteCycle) settleProbe(probe result, doubts []flip) result {
-	c.Runs[probe.index].Purpose = record.Control
-	flips := len(c.Flips)
-	whole := c.examineInstalled(record.ProbeDiffered, c.in.Modes)
-	if len(c.Flips)-flips < len(doubts) {
-		c.compareSafe(c.control(c.installed().Verdicts, record.ProbeDiffered))
-	}
-	return whole
 }
 
 // keepWhatInstalledShows keeps what only a run on installed can tell about the site.

@@ -10,7 +10,7 @@ import (
 )
 
 // A safe run leaves cases out, so a later check can fail for want of them, or pass because their fault
-// never shows. So a safe run is compared with a safe run: the control, which follows a whole one.
+// never shows. So where effects are rationed, a safe run is compared with the control: a safe run that follows a whole one.
 
 // control makes a safe run of the modes that a whole run reached. A failure that only the control has
 // will excuse later ones, so it has to show twice.
@@ -21,7 +21,7 @@ func (c *siteCycle) control(whole []battery.Verdict, reason record.Reason) []bat
 	}
 	control := c.run(ask).Run.Verdicts
 	onlyHere := func(v battery.Verdict) bool {
-		return v.Status == battery.Fail && verdictOn(whole, v).Status != battery.Fail && c.mayDepend(control, v)
+		return v.Status == battery.Fail && verdictOn(whole, v).Status != battery.Fail && skipBefore(control, v) != ""
 	}
 	if slices.ContainsFunc(control, onlyHere) {
 		return c.run(ask).Run.Verdicts
@@ -29,10 +29,10 @@ func (c *siteCycle) control(whole []battery.Verdict, reason record.Reason) []bat
 	return control
 }
 
-// mayDepend reports whether leaving effects out could change a verdict. Where they are not rationed,
-// a safe run may also have left out the reset.
-func (c *siteCycle) mayDepend(safe []battery.Verdict, v battery.Verdict) bool {
-	return !c.in.Effects.Rationed || skipBefore(safe, v) != ""
+// asInControl reports whether v shows no more than the control did. A tool that gave a result
+// without the skipped cases does not give an error for want of them.
+func asInControl(control, v battery.Verdict) bool {
+	return alike(control, v) && (v.GaveResult || !control.GaveResult)
 }
 
 // takeWhole forgets how safe runs differed from an earlier whole run.
@@ -57,7 +57,7 @@ func (c *siteCycle) compareSafe(safe []battery.Verdict) {
 	for _, v := range lists.Filter(safe, func(v battery.Verdict) bool { return slices.Contains(modes, v.Mode) }) {
 		whole := baselineOn(env, v).Verdict
 		switch {
-		case v.Status == battery.Skip, alike(whole, v), !c.mayDepend(safe, v):
+		case v.Status == battery.Skip, alike(whole, v), skipBefore(safe, v) == "":
 			continue
 		case whole.Status != "":
 		case v.Status == battery.Fail:
@@ -98,7 +98,7 @@ func (c *siteCycle) asWhole(safe []battery.Verdict) []battery.Verdict {
 	for i, v := range safe {
 		difference, baseline := c.safeDifference(v), baselineOn(env, v)
 		switch {
-		case alike(difference.Safe, v):
+		case asInControl(difference.Safe, v):
 			verdicts[i] = difference.Whole
 		case v.Status == battery.Skip && slices.Contains(dead, v.Mode):
 			failed, _ := lists.Find(inMode(safe, v.Mode), isError)
@@ -133,7 +133,7 @@ func (c *siteCycle) skipExcused(run record.Run) []battery.Verdict {
 		if !run.Safe || v.Status != battery.Fail {
 			continue
 		}
-		if alike(c.safeDifference(v).Safe, v) || c.awaitsWholeRun(run.Verdicts, v) {
+		if asInControl(c.safeDifference(v).Safe, v) || c.awaitsWholeRun(run.Verdicts, v) {
 			verdicts[i] = c.skipped(run.Verdicts, v)
 		}
 	}

@@ -1,6 +1,10 @@
 package decide
 
-import "testing"
+import (
+	"testing"
+
+	"webmcp-watcher/watcher/record"
+)
 
 func TestALateControlLetsAWholeRunDecide(t *testing.T) {
 	noControl := func(options ...func(*rig)) *rig {
@@ -12,4 +16,23 @@ func TestALateControlLetsAWholeRunDecide(t *testing.T) {
 	// Only a failure that would pass for sound is worth an order.
 	noControl(with("native b", hangs, whole)).spoil("native b", wrong).cycle().ran("recheck safe")
 	noControl().spoil("native b", known).cycle().ran("probe safe")
+}
+
+func TestABreakThatSparesOneWholeRunIsFoundByTheNextProbe(t *testing.T) {
+	r := started(t, probed).spoil("native b", wrong).spoil("native b", passes, whole).cycle().flipped("")
+	r.spoil("native b", wrong).cycle().flipped("native b broke unknown")
+}
+
+func TestAWrongResultInTheControlExcusesNoError(t *testing.T) {
+	wrongResult := wrong
+	wrongResult.GaveResult = true
+	dependent := func() *rig {
+		return started(t, rationed, probed, channels("beta"), with("native b", wrongResult, safe)).cycle().flipped("")
+	}
+	r := dependent().spoil("native b", wrong).cycle().flipped("native b broke unknown")
+	r.mend().spoil("native b", wrongResult, safe).cycle().flipped("native b recovered unknown").open("")
+
+	onBeta := in(record.ChromeEnv("beta"))
+	dependent().spoil("native b", wrong, onBeta).release("beta", "152.0.0.1").cycle().flipped("chrome-beta native b broke chrome")
+	started(t, rationed, probed, with("native b", wrong, safe)).spoil("native b", wrongResult).cycle().flipped("")
 }

@@ -5,14 +5,19 @@ import (
 	"slices"
 )
 
+// NeverListedByBrowsers names what MCP's tools have and no browser has listed so far. All else that a browser drops is a difference.
+func NeverListedByBrowsers() []string {
+	return []string{"outputSchema", destructiveHint, idempotentHint, openWorldHint}
+}
+
 // uncarried names what the offer cannot speak for. Of an engine that was not probed, that is
-// what MCP has and browsers have not listed so far, unless a tool shows otherwise.
+// what browsers have never listed, unless a tool shows otherwise.
 func (o Offer) uncarried() []string {
 	if o.Uncarried != nil {
 		return o.Uncarried
 	}
 	tools := slices.Concat(append(slices.Collect(maps.Values(o.Routes)), o.Page)...)
-	return slices.DeleteFunc([]string{"outputSchema", destructiveHint, idempotentHint, openWorldHint}, func(name string) bool {
+	return slices.DeleteFunc(NeverListedByBrowsers(), func(name string) bool {
 		return slices.ContainsFunc(tools, func(tool Tool) bool {
 			return tool.Annotations[name] != nil || name == "outputSchema" && schemaValue(tool.OutputSchema) != nil
 		})

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"webmcp-watcher/internal/words"
 )
 
 // This file tells a slip of the pen from a value that is meant, where any value is well formed.
@@ -12,19 +14,15 @@ import (
 // isSlip reports whether a name differs from another only by letter case, separators and one
 // letter added, lost, changed or swapped. A digit is no slip: step2 may well follow step1.
 func isSlip(name, meant string) bool {
-	fold := strings.NewReplacer("_", "", "-", "")
-	a, b := []rune(fold.Replace(strings.ToLower(name))), []rune(fold.Replace(strings.ToLower(meant)))
-	whole := len(a)
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	if name == meant || len(a) == whole || slices.ContainsFunc(slices.Concat(a, b), unicode.IsDigit) {
+	const longestName = 200
+	if name == meant || len(name) > longestName || len(words.Fold(name)) <= 1 {
 		return false
 	}
-	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && slices.Equal(b, []rune{a[1], a[0]})
+	return words.Distance(name, meant) <= 1 && digitsOf(name) == digitsOf(meant)
+}
+
+func digitsOf(name string) string {
+	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsDigit(r) }), "")
 }
 
 // misspeltHint returns the known hint that a name is a slip for, or "".

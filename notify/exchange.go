@@ -8,10 +8,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
+	"webmcp-watcher/internal/httprule"
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/internal/visible"
 )
@@ -38,7 +38,7 @@ type exchange struct {
 func (x *exchange) client() *http.Client {
 	return &http.Client{
 		Transport:     x,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: httprule.NoRedirect,
 	}
 }
 
@@ -63,21 +63,9 @@ func (x *exchange) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// retryAfter reads the header in both its forms: seconds, or a date by the server's clock.
 func (x *exchange) retryAfter() time.Duration {
-	value := x.header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 64); err == nil {
-		return time.Duration(min(seconds, uint64(maxRetryAfter/time.Second))) * time.Second
-	}
-	until, err := http.ParseTime(value)
-	if err != nil {
-		return 0
-	}
-	now, err := http.ParseTime(x.header.Get("Date"))
-	if err != nil {
-		now = time.Now()
-	}
-	return min(max(until.Sub(now), 0), maxRetryAfter)
+	wait, _ := httprule.RetryAfter(x.header, maxRetryAfter)
+	return wait
 }
 
 // endpoint is the other side of an exchange, as errors speak of it.

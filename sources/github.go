@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/go-github/v60/github"
 
+	"webmcp-watcher/internal/httprule"
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/sources/internal/web"
 )
@@ -53,7 +54,7 @@ func NewGitHub(o GitHubOptions) (*GitHub, error) {
 		return nil, fmt.Errorf("GitHub's API: %w", err)
 	}
 	// go-github adds the token in the transport, so it would follow a redirect anywhere.
-	api := github.NewClient(&http.Client{Transport: boundedTransport{}, CheckRedirect: web.StayOnOrigin})
+	api := github.NewClient(&http.Client{Transport: boundedTransport{}, CheckRedirect: httprule.StayOnOrigin})
 	token := strings.TrimSpace(o.Token.Reveal())
 	if token != "" {
 		api = api.WithAuthToken(token)

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"time"
 
+	"webmcp-watcher/internal/httprule"
 	"webmcp-watcher/watcher/store"
 )
 
@@ -86,7 +87,7 @@ func ping(ctx context.Context, address string) error {
 	client := http.Client{
 		Timeout: 10 * time.Second,
 		// Following one would hand the address to the next host, as the Referer.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: httprule.NoRedirect,
 	}
 	reply, err := client.Do(request)
 	if err != nil {

@@ -13,9 +13,6 @@ import (
 	"webmcp-watcher/internal/words"
 )
 
-// neverNative holds what MCP has and browsers have not listed so far. All else that a browser drops is a difference.
-var neverNative = []string{"destructiveHint", "idempotentHint", "openWorldHint", "outputSchema"}
-
 // dropped names the hints and fields that the probe tool was given, and the engine did not list.
 func (s *session) dropped() []string {
 	if s.abilities == nil {
@@ -27,7 +24,7 @@ func (s *session) dropped() []string {
 // uncarried names those of them that are not compared.
 func (s *session) uncarried() []string {
 	return slices.DeleteFunc(s.dropped(), func(name string) bool {
-		return s.mode == battery.Native && !slices.Contains(neverNative, name)
+		return s.mode == battery.Native && !slices.Contains(battery.NeverListedByBrowsers(), name)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/internal/child"
+	"webmcp-watcher/internal/httprule"
 	"webmcp-watcher/internal/secret"
 )
 
@@ -89,13 +90,7 @@ func (r *run) send(ctx context.Context, method string, target *url.URL, headers 
 	for _, cookie := range cookies {
 		request.AddCookie(cookie)
 	}
-	client := http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		// A POST that is sent on as a GET is most often on its way to a login page.
-		if browser.Origin(next.URL) != browser.Origin(target) || next.Method != method || len(via) > 5 {
-			return http.ErrUseLastResponse
-		}
-		return nil
-	}}
+	client := http.Client{CheckRedirect: httprule.StopAtOrigin}
 	response, err := client.Do(request)
 	if err != nil {
 		return nil, unanswered(err)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"webmcp-watcher/internal/httprule"
 	"webmcp-watcher/internal/secret"
 )
 
@@ -65,10 +66,10 @@ func (g *grant) authorizeUnattended(ctx context.Context, configured secret.Strin
 	client := httpClient()
 	client.Jar, _ = cookiejar.New(nil) // it has no way to fail
 	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
-		if next.URL.Host != req.URL.Host || strings.HasPrefix(next.URL.String(), g.RedirectURL) || len(via) > 5 {
+		if strings.HasPrefix(next.URL.String(), g.RedirectURL) {
 			return http.ErrUseLastResponse
 		}
-		return nil
+		return httprule.StopAtOrigin(next, via)
 	}
 	resp, err := client.Do(req)
 	if err != nil {

@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"time"
 
+	"webmcp-watcher/internal/httprule"
+
 	"golang.org/x/oauth2"
 )
 
@@ -18,7 +20,7 @@ const requestTimeout = 30 * time.Second
 
 // httpClient has none of the site's headers, and follows no redirect, which would carry a secret along.
 func httpClient() *http.Client {
-	return &http.Client{Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return &http.Client{Timeout: requestTimeout, CheckRedirect: httprule.NoRedirect}
 }
 
 func withHTTP(ctx context.Context) context.Context {

@@ -14,7 +14,7 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-var longHash = regexp.MustCompile(`^([0-9a-f]{7})[0-9a-f]{5,}$`)
+var longHash = regexp.MustCompile(`(^|[ @:])([0-9a-f]{7})[0-9a-f]{5,}$`)
 
-// Short abbreviates a hash as git does, and leaves any other version whole.
-func Short(version string) string { return longHash.ReplaceAllString(version, "$1") }
+// Short abbreviates the hash that ends a version as git does, and leaves any other version whole.
+func Short(version string) string { return longHash.ReplaceAllString(version, "$1$2") }

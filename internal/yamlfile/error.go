@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"webmcp-watcher/internal/words"
 )
 
 // Error is a mistake in a file. It quotes keys, but never a value or a line, which may hold a secret.
@@ -69,7 +71,7 @@ func Suggest(word string, choices []string) string {
 		if len(word) > longestWord {
 			break
 		}
-		if d := distance(fold(word), fold(choice)); d < least && d < len(choice) {
+		if d := words.Distance(word, choice); d < least && d < len(choice) {
 			best, least = choice, d
 		}
 	}
@@ -83,31 +85,4 @@ func Suggest(word string, choices []string) string {
 	default:
 		return "; the choices are " + strings.Join(choices[:last], ", ") + " and " + choices[last]
 	}
-}
-
-func fold(word string) []rune {
-	return []rune(strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(word)))
-}
-
-// distance counts the edits between two words, where swapping two neighbours is one.
-func distance(a, b []rune) int {
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = make([]int, len(b)+1)
-		for j := range d[i] {
-			if i == 0 || j == 0 {
-				d[i][j] = i + j
-				continue
-			}
-			replace := d[i-1][j-1]
-			if a[i-1] != b[j-1] {
-				replace++
-			}
-			d[i][j] = min(d[i-1][j]+1, d[i][j-1]+1, replace)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-				d[i][j] = min(d[i][j], d[i-2][j-2]+1)
-			}
-		}
-	}
-	return d[len(a)][len(b)]
 }

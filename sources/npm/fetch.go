@@ -19,6 +19,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"webmcp-watcher/internal/httprule"
 	"webmcp-watcher/sources/internal/web"
 )
 
@@ -102,7 +103,7 @@ func (r *Registry) tarballAddresses(ctx context.Context, name, listed string, li
 	if err != nil {
 		return nil, fmt.Errorf("its tarball: %w", err)
 	}
-	if web.SameOrigin(address, listedAt) {
+	if httprule.SameOrigin(address, listedAt) {
 		address.User = listedAt.User
 		return []string{address.String()}, nil
 	}

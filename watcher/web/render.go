@@ -68,7 +68,7 @@ func newRenderer() (*renderer, error) {
 		"instant":     instant,
 		"link":        func(url, text string) link { return link{url, text} },
 		"sourceTitle": sourceTitle,
-		"short":       short,
+		"short":       words.Short,
 		"spans":       spans,
 	}).ParseFS(templates, "templates/*.html")
 	if err != nil {

@@ -164,7 +164,7 @@ func newRunView(run record.Run) runView {
 	view.mark = mark{summarize(run.Verdicts).Tone, cmp.Or(countsText(record.TallyOf(run.Verdicts)), "no check ran")}
 	for _, extra := range [][2]string{{"MCP ", run.Used.Protocol}, {"deploy ", on.Deploy}, {"seal ", on.Seal}} {
 		if extra[1] != "" {
-			view.Versions = append(view.Versions, extra[0]+short(extra[1]))
+			view.Versions = append(view.Versions, extra[0]+words.Short(extra[1]))
 		}
 	}
 	switch run.Purpose {

@@ -3,7 +3,6 @@ package web
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -109,11 +108,6 @@ func appendNew[T comparable](list []T, item T) []T {
 	return append(list, item)
 }
 
-var longDigest = regexp.MustCompile(`\b([0-9a-f]{7})[0-9a-f]{25,}\b`)
-
-// short cuts commit hashes and digests to the length that people compare.
-func short(version string) string { return longDigest.ReplaceAllString(version, "$1") }
-
 func capitalize(word string) string {
 	for i := range word {
 		if i > 0 {
@@ -172,7 +166,7 @@ func versions(on record.Conditions, modes map[battery.Mode][]battery.Verdict) []
 	var list []string
 	add := func(used bool, label, version string) {
 		if used && version != "" {
-			list = append(list, label+short(version))
+			list = append(list, label+words.Short(version))
 		}
 	}
 	if on.Polyfill == "site" {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+
+	"webmcp-watcher/internal/httprule"
 )
 
 // errNoLegacySSE says that a URL is not the event stream of the older transport.
@@ -46,7 +48,7 @@ func newLegacySSE(ctx context.Context, options Options, in *inbox) (_ link, err 
 		return nil, errNoLegacySSE
 	}
 	endpoint, err := resp.Request.URL.Parse(string(data))
-	if err != nil || !o.holds(endpoint) {
+	if err != nil || !httprule.SameOrigin(endpoint, o.url) {
 		return nil, refusal{errors.New("its event stream names an endpoint at another origin, which clients refuse")}
 	}
 	go func() {

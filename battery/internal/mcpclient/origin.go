@@ -12,11 +12,11 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	"webmcp-watcher/internal/httprule"
 	"webmcp-watcher/internal/secret"
 )
 
@@ -40,29 +40,30 @@ func newOrigin(options Options) (*origin, error) {
 	o := &origin{url: address, headers: options.Headers, tokens: options.Tokens}
 	network := http.DefaultTransport.(*http.Transport).Clone() // which has the config's proxy and certificates
 	network.IdleConnTimeout = idleLimit
-	o.client = &http.Client{Transport: network, CheckRedirect: o.checkRedirect}
+	o.client = &http.Client{Transport: network, CheckRedirect: checkRedirect}
 	return o, nil
 }
 
-func (o *origin) holds(address *url.URL) bool {
-	return address.Scheme == o.url.Scheme && strings.EqualFold(address.Host, o.url.Host)
-}
-
-type redirectError string
+type redirectError struct{ error }
 
 func (e redirectError) Error() string {
-	return "the MCP server redirects " + string(e) + ": give its final URL, and check its headers"
+	return "the MCP server redirects " + e.how() + ": give its final URL, and check its headers"
+}
+
+func (e redirectError) how() string {
+	switch {
+	case errors.Is(e.error, httprule.ErrLosesRequest):
+		return "in a way that loses the request"
+	case errors.Is(e.error, httprule.ErrTooManyRedirects):
+		return "too many times"
+	}
+	return "to another origin"
 }
 
 // checkRedirect keeps headers, and the inputs of cases, at the origin that the config names.
-func (o *origin) checkRedirect(next *http.Request, via []*http.Request) error {
-	switch {
-	case !o.holds(next.URL):
-		return redirectError("to another origin")
-	case next.Method != via[0].Method:
-		return redirectError("in a way that loses the request")
-	case len(via) > 5:
-		return redirectError("too many times")
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	if err := httprule.StayOnOrigin(next, via); err != nil {
+		return redirectError{err}
 	}
 	return nil
 }

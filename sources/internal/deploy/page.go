@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"webmcp-watcher/internal/httprule"
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/sources/internal/web"
 )
@@ -36,7 +37,7 @@ func RemotePage(address string, headers map[string]secret.String) (*Page, error)
 	if err != nil {
 		return nil, fmt.Errorf("url: %w", err)
 	}
-	return &Page{address: u, header: reveal(headers), client: &http.Client{CheckRedirect: web.StayOnOrigin}}, nil
+	return &Page{address: u, header: reveal(headers), client: &http.Client{CheckRedirect: httprule.StayOnOrigin}}, nil
 }
 
 // LocalPage is the page at start in a folder, read as a file server would serve it.
@@ -45,7 +46,7 @@ func LocalPage(files fs.FS, start string) (*Page, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start: %w", err)
 	}
-	return &Page{address: u, client: &http.Client{Transport: http.NewFileTransportFS(files), CheckRedirect: web.StayOnOrigin}, local: true}, nil
+	return &Page{address: u, client: &http.Client{Transport: http.NewFileTransportFS(files), CheckRedirect: httprule.StayOnOrigin}, local: true}, nil
 }
 
 // TurnedAwayError says that what was served is not the site's page at all. Its words are the same
@@ -88,7 +89,7 @@ func (p *Page) get(ctx context.Context, address *url.URL, etag string, limit int
 
 func (p *Page) load(ctx context.Context, old *Snapshot) (now *Snapshot, unseen string, err error) {
 	reply, err := p.get(ctx, p.address, "", maxPage)
-	if other, ok := errors.AsType[*web.OtherOriginError](err); ok {
+	if other, ok := errors.AsType[*httprule.OtherOriginError](err); ok {
 		return nil, "", TurnedAwayError("the page redirects to " + other.Origin)
 	}
 	if status := web.Status(err); !p.local && (status == http.StatusUnauthorized || status == http.StatusForbidden) {
@@ -155,7 +156,7 @@ func (c *crawl) visit(ctx context.Context, base *url.URL, addresses []string) er
 		if c.seen[u.String()] = true; len(c.seen) > maxScripts {
 			return fmt.Errorf("the page has more than the limit of %d scripts; set the site's version.url", maxScripts)
 		}
-		if !web.SameOrigin(u, c.page.address) {
+		if !httprule.SameOrigin(u, c.page.address) {
 			// Others' scripts change on their own, but the name that the page asks for is the site's choice.
 			c.parts = append(c.parts, exactPart(u.Host+u.Path, u.Host+u.Path))
 			continue
@@ -183,7 +184,7 @@ func (c *crawl) fetch(ctx context.Context, u *url.URL) (Part, *url.URL, error) {
 		}
 	}
 	reply, err := c.page.get(ctx, u, known.ETag, maxScript)
-	_, leaves := errors.AsType[*web.OtherOriginError](err)
+	_, leaves := errors.AsType[*httprule.OtherOriginError](err)
 	absent := slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusGone}, web.Status(err))
 	// A single-page app's server answers a missing file with the page.
 	if leaves || absent || (strings.HasPrefix(reply.ContentType, "text/html") && strings.HasPrefix(strings.TrimSpace(string(reply.Body)), "<")) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
+	"webmcp-watcher/internal/httprule"
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/sources/internal/web"
 )
@@ -33,10 +34,10 @@ func NewVersion(address, jq, site string, headers map[string]secret.String) (*Ve
 		return nil, fmt.Errorf("version.url: %w", err)
 	}
 	v := &Version{
-		request: web.Request{URL: address, Limit: web.MB, Client: &http.Client{CheckRedirect: web.StayOnOrigin}},
+		request: web.Request{URL: address, Limit: web.MB, Client: &http.Client{CheckRedirect: httprule.StayOnOrigin}},
 		salt:    Digest(address, jq) + " ",
 	}
-	if origin, err := web.Parse(site); err == nil && web.SameOrigin(origin, target) {
+	if origin, err := web.Parse(site); err == nil && httprule.SameOrigin(origin, target) {
 		v.request.Header = reveal(headers)
 	}
 	if jq != "" {

@@ -12,8 +12,9 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
+
+	"webmcp-watcher/internal/httprule"
 )
 
 const (
@@ -24,7 +25,6 @@ const (
 	// MB is the unit of size limits.
 	MB = 1 << 20
 
-	maxRedirects = 5
 	// maxPause keeps a wrong header or clock from silencing a source for long.
 	maxPause = 6 * time.Hour
 )
@@ -155,36 +155,16 @@ func (b boundedBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// RetryAfter reads that header, in seconds or as a date. It is zero where there is none.
+// RetryAfter is when that header says to try again. It is zero where there is none.
 func RetryAfter(h http.Header) time.Time {
-	value := h.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		return Pause(time.Duration(seconds) * time.Second)
-	}
-	if at, err := http.ParseTime(value); err == nil {
-		return Pause(time.Until(at))
+	if wait, given := httprule.RetryAfter(h, maxPause); given {
+		return Pause(wait)
 	}
 	return time.Time{}
 }
 
 // Pause is the end of a wait of d, kept between a second and six hours.
 func Pause(d time.Duration) time.Time { return time.Now().Add(min(max(d, time.Second), maxPause)) }
-
-// OtherOriginError is a redirect that StayOnOrigin refused.
-type OtherOriginError struct{ Origin string }
-
-func (e *OtherOriginError) Error() string { return "redirected to another origin, " + e.Origin }
-
-// StayOnOrigin is a CheckRedirect for requests that carry secrets.
-func StayOnOrigin(req *http.Request, via []*http.Request) error {
-	if !SameOrigin(req.URL, via[0].URL) {
-		return &OtherOriginError{req.URL.Scheme + "://" + req.URL.Host}
-	}
-	if len(via) > maxRedirects {
-		return fmt.Errorf("more than %d redirects", maxRedirects)
-	}
-	return nil
-}
 
 func failed(address string, err error) error {
 	// A url.Error repeats the whole address, query included.

@@ -64,6 +64,8 @@ func TestOverviewIsGreenOnlyWithoutDoubt(t *testing.T) {
 func TestASiteThatNoCycleHasStoredIsNotGreen(t *testing.T) {
 	options := Options{Store: storeOf(t, stateOf(healthySite("workshops"))), Sites: []string{"workshops", "shop"}}
 	wantHeadline(t, fetch(t, handlerOf(t, options), "/"), toneStale, "shop has not been tested yet")
+	options.Store = emptyScene(t).Store
+	wantHeadline(t, fetch(t, handlerOf(t, options), "/"), toneNeutral, "Nothing has been tested yet")
 }
 
 func wantHeadline(t *testing.T, page node, want tone, headline string) {

@@ -178,7 +178,11 @@ func (s *server) overview(r *http.Request) (page, error) {
 	if err := s.Reload(); err != nil {
 		own = append(own, "The new config was refused, so the old one is in use: "+err.Error())
 	}
-	view := newOverview(state.WithSites(s.Sites), waiting, own, now)
+	// Before the first cycle, the page says what to expect instead.
+	if len(state.Sites) > 0 {
+		state = state.WithSites(s.Sites)
+	}
+	view := newOverview(state, waiting, own, now)
 	view.Recent = newDays(recent, filter{})
 	return page{Template: "overview", Title: view.Text, Tone: view.Tone, Body: view}, nil
 }

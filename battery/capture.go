@@ -20,6 +20,8 @@ type Offer struct {
 	Page, Server []Tool
 	// Routes holds all the tools present on each of the contract's routes.
 	Routes map[string][]Tool
+	// Ways holds the steps that lead to each of Routes, for a contract that is yet to be written.
+	Ways map[string][]Step
 	// Uncarried names the hints and fields that the page's engine cannot show, as in a Listing.
 	// They stay as they are frozen. Nil means that the engine was not probed.
 	Uncarried []string
@@ -50,6 +52,13 @@ func NewContract(offer Offer, spec string) ([]byte, error) {
 	c := Contract{Format: format, Spec: spec}
 	if len(offer.Lifecycle) > 0 && len(offer.Page) > 0 {
 		c.Lifecycle = map[Mode]Lifecycle{}
+	}
+	if len(offer.Ways) > 0 {
+		// The start page may have no tools of its own.
+		c.Page, c.Routes = map[string]FrozenTool{}, map[string]Route{}
+	}
+	for name, steps := range offer.Ways {
+		c.Routes[name] = Route{Steps: steps}
 	}
 	c, err := c.capture(offer)
 	if err != nil {
@@ -248,6 +257,23 @@ func predecessor(old []any, index int, item any) any {
 		return old[index]
 	}
 	return nil
+}
+
+// withNewRoutesFitted returns the contract as a capture should be compared with it. A route that has
+// only its steps, and was never sealed, has not lost those of the start page's tools that it lacks.
+func (c *Contract) withNewRoutesFitted(offer Offer, sealed inventory) *Contract {
+	fitted := *c
+	fitted.Routes = maps.Clone(c.Routes)
+	for name, route := range c.Routes {
+		if len(route.Tools)+len(route.Without) > 0 || hasKey(sealed, item{"route", name, PageSurface}.key()) {
+			continue
+		}
+		route.Without = slices.DeleteFunc(sortedKeys(c.Page), func(frozen string) bool {
+			return slices.ContainsFunc(offer.Routes[name], func(tool Tool) bool { return tool.Name == frozen })
+		})
+		fitted.Routes[name] = route
+	}
+	return &fitted
 }
 
 // compareOffer returns how all that an offer covers departs from the contract.

@@ -1,6 +1,7 @@
 package battery
 
 import (
+	"strings"
 	"testing"
 
 	"webmcp-watcher/battery/internal/match"
@@ -114,4 +115,25 @@ func TestACaptureKeepsWhatTheEngineCannotShow(t *testing.T) {
 				match.JSON(s.freeze(FreezeOptions{Captured: &offer}).Battery.Contract.Page["pay"].OutputSchema))
 		})
 	}
+}
+
+func TestARoutesFirstCaptureCallsNoToolOfTheStartPageMissing(t *testing.T) {
+	const contract = `{"webmcp": {"search": {}}, "routes": {"cart": {"steps": [{"goto": "/cart"}]}}}`
+	offer := &Offer{Page: []Tool{{Name: "search"}}, Routes: map[string][]Tool{"cart": {{Name: "pay"}}}}
+	const arrival = "compatible: pay on route cart: new tool, not in the contract"
+
+	s := withContract(t, contract)
+	equal(t, []string{arrival}, sentences(s.freeze(FreezeOptions{Captured: offer}).Differences))
+	equal(t, []string{"pay"}, s.load().Contract.ToolNames(PageSurface, "cart"))
+
+	sealed := withContract(t, contract)
+	sealed.freeze(FreezeOptions{})
+	equal(t, []string{"breaking: search on route cart: tool missing", arrival}, sentences(sealed.freeze(FreezeOptions{Captured: offer}).Differences))
+}
+
+func TestTheAdviceForAMissingContractWorks(t *testing.T) {
+	s := withContract(t, noContract[strings.Index(noContract, "{"):strings.LastIndex(noContract, "}")+1])
+	s.replace(contractFile, "TOOL", "search")
+	s.freeze(FreezeOptions{Captured: &Offer{Page: []Tool{{Name: "search"}, {Name: "pay"}}}})
+	equal(t, []string{"pay", "search"}, s.load().Contract.ToolNames(PageSurface, ""))
 }

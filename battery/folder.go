@@ -72,6 +72,10 @@ func readFolder(dir string) (*folder, error) {
 	return f, nil
 }
 
+// noContract leads with the way that works here, since init refuses a folder that has a config or a battery.
+const noContract = `is missing: write {"webmcp": {"TOOL": {}}} in it, with the name of one of the page's tools ("mcp" for a server's), ` +
+	"and `watcher freeze --capture --reason TEXT` fills in the rest. Or start again with `watcher init` in an empty folder"
+
 // checkNames refuses a file that looks like part of the battery but would not be read:
 // with a cases.yml, a run would pass on the contract alone.
 func (f *folder) checkNames() error {
@@ -87,7 +91,7 @@ func (f *folder) checkNames() error {
 		}
 	}
 	if !f.has(f.contractName()) {
-		return &yamlfile.Error{File: f.path(contractFile), Cause: "is missing: every battery has a contract, and `watcher init` writes one", Err: fs.ErrNotExist}
+		return &yamlfile.Error{File: f.path(contractFile), Cause: noContract, Err: fs.ErrNotExist}
 	}
 	if f.kit && !f.has(kitCasesFile) {
 		return &yamlfile.Error{File: f.path(kitCasesFile), Cause: "is missing: a battery in the kit's format needs it", Err: fs.ErrNotExist}

@@ -65,7 +65,7 @@ func Freeze(dir string, options FreezeOptions) (*Frozen, error) {
 	}
 	result := &Frozen{}
 	if options.Captured != nil {
-		result.Differences = old.compareOffer(*options.Captured)
+		result.Differences = old.withNewRoutesFitted(*options.Captured, log.Sealed).compareOffer(*options.Captured)
 	}
 	contract, rewritten, err := f.rewriteContract(old, options)
 	if err != nil {

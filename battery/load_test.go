@@ -55,7 +55,7 @@ func TestABadFolder(t *testing.T) {
 		{func(s scratch) { s.write("cases.yml", "") }, "cases.yml: would not be read, since this battery's file is cases.yaml: rename it or move it away"},
 		{func(s scratch) { s.write("Driver.yaml.txt", "") }, "Driver.yaml.txt: would not be read, since this battery's file is driver.yaml: rename it or move it away"},
 		{func(s scratch) { s.write(kitCasesFile, "") }, "casos.json: would not be read, since this battery's file is cases.yaml: rename it or move it away"},
-		{func(s scratch) { s.remove(contractFile) }, "contract.json: is missing: every battery has a contract, and `watcher init` writes one"},
+		{func(s scratch) { s.remove(contractFile) }, "contract.json: " + noContract},
 		{func(s scratch) { s.write(contractFile, "") }, "contract.json: is empty"},
 		{func(s scratch) { s.write(casesFile, strings.Repeat("#", yamlfile.MaxSize+1)) }, "cases.yaml: is larger than the limit of 2 MiB"},
 		{func(s scratch) { s.write(casesFile, "- id: c1\n  tool: caf\xe9\n") }, "cases.yaml:2: is not UTF-8 text: save the file as UTF-8"},

@@ -15,6 +15,8 @@ import (
 type Sample struct {
 	Tool  string
 	Input map[string]any
+	// Before leads to the page that has the tool.
+	Before []battery.Step
 
 	// Answer is the result, decoded as for a case. It is nil if the call failed, and may hold the site's secrets.
 	Answer any
@@ -67,7 +69,11 @@ func (r *run) samplePage(ctx context.Context, mode battery.Mode, samples []Sampl
 			_, err := s.find(ctx, sample.Tool)
 			return err == nil
 		}
-		if !offered() && s.tab.Place().URL != home {
+		if len(sample.Before) > 0 {
+			if s.take(ctx, sample.Before) != nil {
+				continue // the run will say why
+			}
+		} else if !offered() && s.tab.Place().URL != home {
 			sample.WentBack = s.take(ctx, []battery.Step{{Back: true}}) == nil && offered()
 		}
 		sample.take(ctx, s)

@@ -57,6 +57,7 @@ The modes are none, polyfill, native and mcp. Without any, each mode that the ba
 	flags.StringVar(&r.base, "base", "", "in Markdown, show the freezes made since this git `COMMIT`")
 	refreeze := flags.Bool("recongelar", false, "the Node kit's name for freeze; asks for the reason")
 	reason := flags.String("reason", "", "with --recongelar, the reason as `TEXT`")
+	_, _ = flags.MarkHidden("recongelar"), flags.MarkHidden("reason")
 	for _, other := range []string{"case", "safe", "watch", "browser", "polyfill", "env"} {
 		cmd.MarkFlagsMutuallyExclusive("recongelar", other)
 	}

@@ -46,6 +46,8 @@ type networkState struct {
 	lastWrite, lastRefusal time.Time
 	// unserved is the last page or write of the site that a gateway answered in its place.
 	unserved unservedRequest
+	// fence, if set, is the one origin from which a page may be loaded.
+	fence string
 }
 
 type unservedRequest struct {
@@ -167,7 +169,7 @@ func (t *Tab) onRequestEnded(e connection.RequestEnded) {
 // for one hop, so a redirect to another origin does not carry them.
 func (t *Tab) onRequestPaused(e connection.Paused) {
 	switch {
-	case strings.HasSuffix(e.URL, controlPath):
+	case strings.HasSuffix(e.URL, controlPath), t.fencesOff(e):
 		go e.Answer(controlHeaders, controlPage)
 	case originOf(e.URL) == Origin(t.options.Site):
 		for name, value := range t.options.Headers {

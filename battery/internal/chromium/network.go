@@ -15,8 +15,9 @@ import (
 type requestEvent struct {
 	RequestID, LoaderID string
 	FrameID             proto.PageFrameID
-	Type                proto.NetworkResourceType
-	Request             struct {
+	// The Fetch domain calls the Type its ResourceType.
+	Type, ResourceType proto.NetworkResourceType
+	Request            struct {
 		URL, Method string
 		Headers     map[string]string
 	}
@@ -95,6 +96,7 @@ func (p *page) onRequestPaused(e *requestEvent) {
 	}
 	p.listen(connection.Paused{
 		URL: e.Request.URL, Headers: headerOf(e.Request.Headers),
+		ForPage: e.ResourceType == proto.NetworkResourceTypeDocument && e.FrameID == p.target.FrameID,
 		Continue: func(headers http.Header) {
 			resume(proto.FetchContinueRequest{RequestID: id, Headers: entriesOf(headers)})
 		},

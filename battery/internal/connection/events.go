@@ -111,6 +111,8 @@ type (
 	Paused struct {
 		URL     string
 		Headers http.Header
+		// ForPage says that it asks for the top document.
+		ForPage bool
 		// Continue sends it, with other headers unless they are nil. Those hold for one hop.
 		Continue func(headers http.Header)
 		// Answer gives it a 200 without asking the server.

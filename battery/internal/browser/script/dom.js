@@ -111,6 +111,8 @@ const actions = {
   // Selects the text for Go to type over. A picker takes no typing, so its value is set here; it then has no x.
   fill: (shown, text) =>
     use(shown, (element) => {
+      // A recording does not tell a list of options from a text field.
+      if (element.matches("select")) return { ...actions.select([element], text), x: undefined };
       if (element.readOnly) return { why: "it is read-only" };
       if (!element.matches("input, textarea") && !element.isContentEditable) return { why: "it is not a text field" };
       element.focus();

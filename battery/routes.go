@@ -28,3 +28,6 @@ func (v *validator) knownTool(path, what, name string, choices []string, c *Cont
 	}
 	v.require(false, path, "%s", problem)
 }
+
+// Has reports whether a surface has a tool, on any route.
+func (c *Contract) Has(surface Surface, tool string) bool { return hasKey(c.everywhere(surface), tool) }

@@ -11,6 +11,7 @@ var commands = []func(*app) *cobra.Command{
 	initCommand,
 	runCommand,
 	batteryCommand,
+	callCommand,
 	freezeCommand,
 	loginCommand,
 	checkNowCommand,

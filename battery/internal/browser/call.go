@@ -21,6 +21,8 @@ type Call struct {
 	// Form says that the tool is a form.
 	Form      bool
 	Abilities Abilities
+	// Improviser, if set, answers in place of Steps.
+	Improviser *Improviser
 }
 
 // callState is what is known of the call under way.
@@ -81,6 +83,11 @@ func (e *NeverRanError) Unwrap() error { return surface.ErrNeverRan }
 // Call runs a tool once and answers as the person. Its errors are those of a surface.Surface,
 // and a *StepError if the person could not answer.
 func (t *Tab) Call(ctx context.Context, call Call) (surface.Reply, error) {
+	if call.Improviser != nil {
+		if err := t.ask(ctx, nil, "markScene"); err != nil {
+			return surface.Reply{}, err
+		}
+	}
 	t.planDialogs(call.Steps, dialogState{
 		refuse: call.Person != battery.Confirm && !call.Cancel, asking: len(call.Steps) > 0 && call.Steps[0].Dialog != "",
 	})
@@ -113,7 +120,7 @@ func (t *Tab) Call(ctx context.Context, call Call) (surface.Reply, error) {
 	var navigated bool
 	t.locked(func() {
 		state, t.lastAction = t.api.call, time.Now()
-		asked = asked || t.dialogs.questions > 0
+		asked = asked || len(t.dialogs.questions) > 0
 		navigated = t.loading.documents != documents || t.loading.requested || t.network.awaitsDocument() && t.loading.busy && !t.loading.committed
 	})
 	if state.err != nil && !errors.Is(state.err, connection.ErrNavigated) {

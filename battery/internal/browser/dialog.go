@@ -15,8 +15,8 @@ type dialogState struct {
 	refuse bool
 	// asking says that the first planned answer is to a question, which an alert is not.
 	asking bool
-	// questions counts the dialogs that asked something.
-	questions int
+	// questions are the messages of the dialogs that asked something.
+	questions []string
 }
 
 func (t *Tab) planDialogs(steps []battery.Step, plan dialogState) {
@@ -39,8 +39,8 @@ func (t *Tab) onDialog(e connection.Dialog) {
 	case e.Kind != connection.Alert:
 		accept = !d.refuse
 	}
-	if e.Kind == connection.Confirm || e.Kind == connection.Prompt {
-		d.questions++
+	if asks := e.Kind == connection.Confirm || e.Kind == connection.Prompt; asks && len(d.questions) < maxReports {
+		d.questions = append(d.questions, t.clip(e.Message))
 	}
 	t.log.print(t.clip(string(e.Kind) + " dialog: " + e.Message))
 	go e.Answer(accept)

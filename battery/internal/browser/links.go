@@ -58,7 +58,7 @@ func (t *Tab) Follow(ctx context.Context, step battery.Step) error {
 		err = t.Linger(ctx)
 	}
 	var questions int
-	t.locked(func() { questions = t.dialogs.questions })
+	t.locked(func() { questions = len(t.dialogs.questions) })
 	place, parseErr := url.Parse(t.Place().URL)
 	switch {
 	case questions > 0:

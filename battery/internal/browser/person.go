@@ -8,6 +8,9 @@ import (
 // answer plays the person, and reports whether they were asked on the page.
 func (t *Tab) answer(ctx context.Context, call Call, observable bool) (bool, error) {
 	state := &t.api.call
+	if call.Improviser != nil {
+		return t.improvise(ctx, call)
+	}
 	if len(call.Steps) == 0 {
 		return false, nil
 	}

@@ -45,7 +45,7 @@ func (c *Client) Call(ctx context.Context, call surface.Call) (surface.Reply, er
 		answer, err = s.call(ctx, tool)
 		return err
 	})
-	reply := surface.Reply{Asked: p.questions > 0, SessionExpired: c.expired > expired}
+	reply := surface.Reply{Asked: len(p.questions) > 0, Questions: p.questions, SessionExpired: c.expired > expired}
 	switch {
 	case sent && c.repeats(call, statusOf(err)):
 		return reply, blame(surface.ErrNeverRan, "%v, as it did to the call before", err)

@@ -37,7 +37,7 @@ type person struct {
 	version mcprules.Version
 	// content is what a confirmation sends, if the driver says.
 	content   map[string]any
-	questions int
+	questions []string
 	// unanswerable is why a question got an error for an answer.
 	unanswerable   error
 	wantedSampling bool
@@ -64,9 +64,10 @@ func (p *person) answer(method string, params json.RawMessage) (any, error) {
 	case p == nil:
 		return elicitResult{Action: "decline"}, nil
 	}
-	p.questions++
+	message, _ := objectIn(params).text("message")
+	p.questions = append(p.questions, message)
 	switch faults := p.version.CheckQuestion(params); {
-	case p.questions > maxQuestions:
+	case len(p.questions) > maxQuestions:
 		return nil, errNagging
 	case len(faults) > 0:
 		return nil, errors.New(faults[0].String())

@@ -57,6 +57,8 @@ type Reply struct {
 	Raw any
 	// Asked says that the person was asked.
 	Asked bool
+	// Questions are the messages with which a server asked.
+	Questions []string
 	// SessionExpired says that the server had forgotten its session, so the call went to a new one.
 	SessionExpired bool
 }

@@ -1,0 +1,188 @@
+package draft
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/internal/secret"
+	"webmcp-watcher/internal/testenv"
+)
+
+// callShop is testdata/calls.html with a back end that counts orders, and a battery that has only its contract.
+type callShop struct {
+	t      *testing.T
+	runner *runner.Runner
+	job    runner.Job
+	dir    string
+	orders atomic.Int32
+	page   atomic.Value
+}
+
+func newCallShop(t *testing.T) *callShop {
+	t.Parallel()
+	s := &callShop{t: t, runner: runner.New(runner.Options{}), dir: t.TempDir()}
+	t.Cleanup(s.runner.Close)
+	page, err := os.ReadFile("testdata/calls.html")
+	s.must(err)
+	s.page.Store(string(page))
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		fmt.Fprint(w, s.page.Load())
+	})
+	mux.HandleFunc("GET /orders", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, `{"placed": %d}`, s.orders.Load()) })
+	mux.HandleFunc("POST /orders", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, `{"id": %d}`, s.orders.Add(1)) })
+	site := httptest.NewServer(mux)
+	t.Cleanup(site.Close)
+	const hinted = `{"annotations": {"readOnlyHint": true}}`
+	s.must(writeFiles(s.dir, map[string]string{"contract.json": `{"webmcp": {"orders": ` + hinted + `, "about": ` + hinted + `, "a_tour": ` + hinted +
+		`, "pay": {}, "wipe": {}, "tip": {}, "ship": {}, "add": {}, "count": {}, "broken": {}, "subscribe": {}}}`}))
+	s.job = runner.Job{
+		Site: runner.Site{
+			URL: site.URL, Effects: true, Timeout: time.Minute, Settle: 200 * time.Millisecond,
+			Secrets: map[string]secret.String{"password": "hunter2-secret"},
+		},
+		Environment: runner.Environment{Browser: runner.Browser{Path: testenv.HeadlessShell(t)}},
+		Modes:       []battery.Mode{battery.Native},
+	}
+	return s
+}
+
+func (s *callShop) must(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func (s *callShop) currentJob() runner.Job {
+	s.t.Helper()
+	job := s.job
+	var err error
+	job.Battery, err = battery.Read(s.dir)
+	s.must(err)
+	return job
+}
+
+func (s *callShop) call(request runner.Request) runner.Called {
+	s.t.Helper()
+	if request.Input == nil {
+		request.Input = map[string]any{}
+	}
+	called, err := s.runner.Call(s.t.Context(), s.currentJob(), request)
+	s.must(err)
+	return called
+}
+
+func (s *callShop) trySave(id string, request runner.Request) error {
+	s.t.Helper()
+	request.ForCase = true
+	called := s.call(request)
+	if !called.Answered() {
+		s.t.Fatalf("%s: %+v", id, called)
+	}
+	_, err := NewCase{ID: id, Job: s.currentJob(), Request: request}.Save(s.t.Context(), called)
+	return err
+}
+
+// save wants these texts in the battery afterwards.
+func (s *callShop) save(id string, request runner.Request, texts ...string) {
+	s.t.Helper()
+	s.must(s.trySave(id, request))
+	cases, err := os.ReadFile(filepath.Join(s.dir, casesName))
+	s.must(err)
+	driver, _ := os.ReadFile(filepath.Join(s.dir, driverName)) // there may be none yet
+	for _, text := range texts {
+		if files := string(cases) + string(driver); !strings.Contains(files, text) {
+			s.t.Errorf("want %s in:\n%s", text, files)
+		}
+	}
+}
+
+// wantFailures runs the battery.
+func (s *callShop) wantFailures(want string) {
+	s.t.Helper()
+	var failures []string
+	for _, v := range s.runner.Run(s.t.Context(), s.currentJob()).Verdicts {
+		if v.Status != battery.Pass {
+			failures = append(failures, v.ID+": "+v.Detail)
+		}
+	}
+	if got := strings.Join(failures, "\n"); got != want {
+		s.t.Errorf("want the failures %q, got %q", want, got)
+	}
+}
+
+func (s *callShop) deploy(from, to string) {
+	s.page.Store(strings.Replace(s.page.Load().(string), from, to, 1))
+}
+
+func TestASavedConfirmAndDeclineAreJudgedByTheirEffect(t *testing.T) {
+	s := newCallShop(t)
+	s.save("no", runner.Request{Tool: "pay", Person: battery.Decline}, `result: "Nothing was paid"`)
+	s.save("yes", runner.Request{Tool: "pay", Person: battery.Confirm},
+		`confirm: [{click: "role=dialog >> role=button[name=\"Yes\"]"}]`, `result: {$pattern: "^Paid, as order \\S+$"}`,
+		"placed:\n    tool: orders\n    jq: \".placed\"", "placed: {$delta: 1}", "placed: {$delta: 0}")
+	if n := s.orders.Load(); n != 1 {
+		t.Errorf("%d orders were placed for one confirmed call", n)
+	}
+	s.wantFailures("")
+
+	s.deploy(`: "Nothing was paid"`, `: (await order(), "Nothing was paid")`)
+	s.wantFailures("no: placed: want a change of 0, got a change of 1")
+	err := s.trySave("no-again", runner.Request{Tool: "pay", Person: battery.Decline})
+	if !errors.As(err, new(*UnfitError)) || !strings.Contains(err.Error(), `should have had no effect, but "placed" went from`) {
+		t.Errorf("a decline that orders gives %v", err)
+	}
+}
+
+func TestEachWayOfAskingIsDrafted(t *testing.T) {
+	s := newCallShop(t)
+	s.save("dialog", runner.Request{Tool: "tip", Person: battery.Confirm}, "confirm: [{dialog: accept}]", `localStorage.getItem(\"tips\")`, "tips: {$delta: 1}")
+	s.save("twice", runner.Request{Tool: "wipe", Person: battery.Confirm},
+		`person_steps: [{click: "role=button[name=\"Wipe\"]"}, {click: "role=button[name=\"OK\"]"}]`, "{wiped: true}")
+	s.save("form", runner.Request{Tool: "subscribe", Input: map[string]any{"email": "a@example.org"}, Person: battery.Confirm}, "Join the list", "{status: subscribed}")
+	s.save("named", runner.Request{Tool: "ship", Person: battery.Confirm, Clicks: []string{`by "SEA"`}}, `name=\"By \\\"sea\\\"\"`)
+	s.save("escape", runner.Request{Tool: "ship", Person: battery.Dismiss}, "{press: {key: Escape}}")
+	s.wantFailures("")
+}
+
+func TestNothingIsPressedOnAGuess(t *testing.T) {
+	s := newCallShop(t)
+	for _, c := range []struct {
+		request runner.Request
+		want    string
+	}{
+		{runner.Request{Tool: "pay"}, `[{[Pay 5 €?] [role=button[name="No"] role=dialog >> role=button[name="Yes"]]}] the call was cancelled, since no answer was given`},
+		{runner.Request{Tool: "tip"}, `[{[Leave a tip?] []}] it got a no, since no answer was given`},
+		{runner.Request{Tool: "ship", Person: battery.Decline}, `[{[How?] [role=button[name="Air"] role=button[name="By \"sea\""]]}] no one control plainly means decline, so none was pressed`},
+	} {
+		if called := s.call(c.request); fmt.Sprint(called.Questions, " ", called.Unanswered) != c.want || len(called.Steps) > 0 {
+			t.Errorf("want %s, got %+v", c.want, called)
+		}
+	}
+	if n := s.orders.Load(); n != 0 {
+		t.Errorf("%d orders", n)
+	}
+}
+
+func TestASavedCaseKeepsWhatIsStable(t *testing.T) {
+	s := newCallShop(t)
+	s.save("about", runner.Request{Tool: "about"}, "result: {hello: {$type: string}, name: Shop, today: {$type: string}, visit: {$type: number}}")
+	s.save("add", runner.Request{Tool: "add", Input: map[string]any{"item": "pen {{run}}"}}, `result: {added: "pen {{run}}"}`, `"#basket li\").length`, "basket: {$delta: 1}")
+	s.save("count", runner.Request{Tool: "count", Safe: true, After: []string{"add"}}, "safe: true\n  expect:\n    result: {items: 1}")
+	s.wantFailures("")
+	if err := s.trySave("broken", runner.Request{Tool: "broken"}); !errors.As(err, new(*UnfitError)) {
+		t.Errorf("a crash gives %v", err)
+	}
+}

@@ -1,0 +1,194 @@
+package draft
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/internal/secret"
+)
+
+const (
+	// longestList is the most items that are expected one by one, and longestText the most bytes of a text.
+	longestList = 10
+	longestText = 200
+	// A number past this is a time in seconds, or an id.
+	largestQuantity = 1e9
+)
+
+var (
+	// Two calls a moment apart agree on these, and a run next week will not.
+	fleetingKey = regexp.MustCompile(`(?i:time|date|stamp|expir|elapsed|duration|took|latency|version|nonce|token|secret|session|passw|csrf|api_?key|^now$|today)` +
+		`|(^|_)(at|ms|ts)$|[a-z](At|Ms)$`)
+	fleetingText = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d|\d{1,2}[/.]\d{1,2}[/.]\d{2,4}|\d:\d\d|[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{16}|\d{9}|[\w-]{32}|` +
+		`(127\.0\.0\.1|localhost|\[::1\]):\d`)
+	// A date in words changes in parts that hold no digit.
+	wordyDate = regexp.MustCompile(`(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d|\d(st|nd|rd|th)? (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|\bago\b`)
+	// tallyKey names what other calls change.
+	tallyKey = regexp.MustCompile(`(?i)count|total|left|remain|availab|stock|booked|quantity|qty|balance|size|length|^num`)
+	// outcomeKey names a text that says how a call went, in the site's set words.
+	outcomeKey = regexp.MustCompile(`(?i)^(|status|state|result|outcome|action|currency|message|error|problem|reason)$`)
+)
+
+// stability tells what a result will hold in every run from what it held just now.
+type stability struct {
+	// input is the call's, filled in. What a result repeats of it is as stable as it is.
+	input any
+	// unfit matches secrets and today's date.
+	unfit *regexp.Regexp
+	// compared says that the call was made twice, so that a value which came twice is taken as fixed.
+	compared bool
+	// afterEffects says that a run reaches the case with other data than the call met.
+	afterEffects bool
+}
+
+// expect returns what all the results of one call meet: values where they are stable, and shapes elsewhere.
+func (s stability) expect(results []any) any { return s.value("", results, shapeDepth) }
+
+func (s stability) value(key string, values []any, depth int) any {
+	kind := match.TypeOf(values[0])
+	mixed := slices.ContainsFunc(values, func(value any) bool { return match.TypeOf(value) != kind })
+	var want any
+	switch {
+	case mixed || depth == 0:
+	case kind == "object":
+		want = s.object(values, depth)
+	case kind == "array":
+		want = s.list(key, values, depth)
+	case kind == "string":
+		want = s.text(key, values)
+	case kind != "null" && s.keepsScalar(key, values):
+		want = values[0]
+	}
+	if want == nil {
+		return sharedShape(values, depth)
+	}
+	return want
+}
+
+func (s stability) object(objects []any, depth int) any {
+	fields := sharedFields(objects, depth)
+	if len(fields) == 0 {
+		return nil
+	}
+	for key := range fields {
+		var values []any
+		for _, object := range objects {
+			values = append(values, object.(map[string]any)[key])
+		}
+		fields[key] = s.value(key, values, depth-1)
+	}
+	return fields
+}
+
+func (s stability) list(key string, lists []any, depth int) any {
+	length := len(lists[0].([]any))
+	if slices.ContainsFunc(lists, func(list any) bool { return len(list.([]any)) != length }) {
+		return nil
+	}
+	item := func(i int) any {
+		var values []any
+		for _, list := range lists {
+			values = append(values, list.([]any)[i])
+		}
+		return s.value(key, values, depth-1)
+	}
+	fixed := s.compared && !s.afterEffects
+	input, _ := s.input.(map[string]any)
+	switch {
+	case length == 0 && fixed && len(input) > 0:
+		return []any{} // a search that finds nothing, as opposed to a basket that is still empty
+	case length == 0:
+		return nil
+	case !s.compared:
+		return map[string]any{"$contains": item(length - 1)} // where a call adds what it made
+	case !fixed || length > longestList:
+		return map[string]any{"$contains": item(0)}
+	}
+	items := make([]any, length)
+	for i := range items {
+		items[i] = item(i)
+	}
+	return items
+}
+
+func (s stability) keepsScalar(key string, values []any) bool {
+	number, isNumber := values[0].(float64)
+	switch {
+	case slices.ContainsFunc(values, func(value any) bool { return value != values[0] }):
+		return false
+	case s.afterEffects && tallyKey.MatchString(key) && (isNumber || s.compared):
+		return false
+	case !isNumber:
+		return true
+	case fleetingKey.MatchString(key) || number > largestQuantity:
+		return false
+	}
+	input, _ := s.input.(map[string]any)
+	return s.compared || input[key] == values[0] && !tallyKey.MatchString(key)
+}
+
+// text returns the text itself, a pattern with its stable words, or nil.
+func (s stability) text(key string, values []any) any {
+	first := values[0].(string)
+	same := !slices.ContainsFunc(values, func(value any) bool { return value != first })
+	switch {
+	case strings.Contains(first, secret.Mask):
+		return nil
+	case same && s.isInput(first):
+		return first
+	case fleetingKey.MatchString(key) || wordyDate.MatchString(first) || len(first) > longestText:
+		return nil
+	case !s.compared && !outcomeKey.MatchString(key):
+		return nil
+	}
+	words := strings.Fields(first)
+	patterns, kept := make([]string, len(words)), 0
+	for i, word := range words {
+		patterns[i] = `\S+`
+		if s.keepsWord(word, i, len(words), values) {
+			patterns[i] = regexp.QuoteMeta(word)
+			kept++
+		}
+	}
+	switch {
+	case same && kept == len(words):
+		return first
+	// What is mostly data has no wording to hold to.
+	case kept == 0 || 2*kept < len(words):
+		return nil
+	}
+	pattern := "^" + strings.Join(patterns, " ") + "$"
+	if slices.ContainsFunc(values, func(text any) bool { return !regexp.MustCompile(pattern).MatchString(text.(string)) }) {
+		return nil // its words are apart by other than one space
+	}
+	return map[string]any{"$pattern": pattern}
+}
+
+// keepsWord reports whether the word at an index will be there in every run.
+func (s stability) keepsWord(word string, index, count int, texts []any) bool {
+	for _, text := range texts {
+		if words := strings.Fields(text.(string)); len(words) != count || words[index] != word {
+			return false
+		}
+	}
+	if fleetingText.MatchString(word) || s.unfit.MatchString(word) {
+		return false
+	}
+	mayBeData := strings.ContainsFunc(word, unicode.IsDigit) || !s.compared && codeLike.MatchString(word)
+	return !mayBeData || s.compared && (!s.afterEffects || count == 1) || s.isInput(strings.TrimFunc(word, unicode.IsPunct))
+}
+
+// codeLike matches a reference that happens to have no digit, such as QXZRT.
+var codeLike = regexp.MustCompile(`\p{Lu}{4}|#`)
+
+// isInput reports whether a text is one of the input's, or a word of one.
+func (s stability) isInput(text string) (found bool) {
+	match.MapTexts(s.input, func(given string) any {
+		found = found || given == text || slices.Contains(strings.Fields(given), text)
+		return given
+	})
+	return found && text != ""
+}

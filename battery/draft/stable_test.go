@@ -1,0 +1,60 @@
+package draft
+
+import (
+	"encoding/json"
+	"regexp"
+	"testing"
+
+	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/battery/runner"
+)
+
+func TestOnlyWhatWillLastIsExpectedAsAValue(t *testing.T) {
+	input := map[string]any{"name": "Rita Ng", "seats": 2.0}
+	for _, c := range []struct {
+		afterEffects bool
+		// results holds what one call gave, or two.
+		results, want string
+	}{
+		{false, `[{"a": 1, "b": "x", "c": [true]}, {"a": 1, "b": "x", "c": [true]}]`, `{a: 1, b: x, c: [true]}`},
+		{false, `[{"a": 1, "b": [1], "c": 1}, {"a": 2, "b": [1, 2], "c": null}]`, `{a: {$type: number}, b: {$contains: {$type: number}}, c: {$any: true}}`},
+		{false, `[{"createdAt": 5, "token": "t", "at": "x", "n": 1790000000}, {"createdAt": 5, "token": "t", "at": "x", "n": 1790000000}]`,
+			`{at: {$type: string}, createdAt: {$type: number}, "n": {$type: number}, token: {$type: string}}`},
+		{false, `["Open until 18:00 today", "Open until 18:00 today"]`, `{$pattern: "^Open until \\S+ today$"}`},
+		{false, `[["Sat, Dec 26", "http://127.0.0.1:4100/a"], ["Sat, Dec 26", "http://127.0.0.1:4100/a"]]`, `[{$type: string}, {$type: string}]`},
+		{false, `[[], []]`, `[]`},
+		{false, `["Order 1\nis here now", "Order 2\nis here now"]`, `{$type: string}`},
+		{true, `[[{"id": "w-1", "seatsLeft": 3, "price": 9}], [{"id": "w-1", "seatsLeft": 3, "price": 9}]]`, `{$contains: {id: w-1, price: 9, seatsLeft: {$type: number}}}`},
+		{true, `[[], []]`, `{$type: array}`},
+		{false, `[{"ok": true, "id": "abc", "who": "Rita Ng", "seats": 2, "total": 18, "status": "booked"}]`,
+			`{id: {$type: string}, ok: true, seats: 2, status: booked, total: {$type: number}, who: "Rita Ng"}`},
+		{false, `["Booked for Rita under QXZRT (no. 7)"]`, `{$pattern: "^Booked for Rita under \\S+ \\(no\\. \\S+$"}`},
+		{false, `[{"$ref": 1, "w-301": 2}]`, `{$type: object}`},
+	} {
+		var results []any
+		if err := json.Unmarshal([]byte(c.results), &results); err != nil {
+			t.Fatal(err)
+		}
+		want := stability{input: input, unfit: regexp.MustCompile(`\z.`), compared: len(results) > 1, afterEffects: c.afterEffects}.expect(results)
+		if got := flow(want); got != c.want {
+			t.Errorf("%s\nwant %s\n got %s", c.results, c.want, got)
+		}
+		for _, result := range results {
+			if mismatch := match.Compare(want, result); mismatch != nil {
+				t.Errorf("%s does not meet its own expectation: %s", c.results, mismatch.Describe("result"))
+			}
+		}
+	}
+}
+
+func TestAnErrorIsExpectedByItsStableWords(t *testing.T) {
+	for text, want := range map[string]any{
+		"Order 1234 could not be found": "could not be found",
+		"no":                            true,
+		"Wrong key [redacted] given":    "Wrong key",
+	} {
+		if got := errorWords(stability{unfit: regexp.MustCompile(`\z.`)}, runner.Called{Error: text}); got != want {
+			t.Errorf("%s gives %v", text, got)
+		}
+	}
+}

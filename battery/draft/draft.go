@@ -42,6 +42,8 @@ type Draft struct {
 	// Templates are the cases that were left commented out, in TemplateFile.
 	Templates    []Template
 	TemplateFile string
+	// NoServerCallWorked says that the MCP server's tools were called, and that each call became a template.
+	NoServerCallWorked bool
 	// Refused names the tools that the page could not register. The contract has them all the same.
 	Refused []string
 	// HasTrialToken says that the page has an origin-trial token, which the run was then told to check.
@@ -79,6 +81,7 @@ func Write(ctx context.Context, r *runner.Runner, dir string, o Options) (*Draft
 
 	o.Progress("calling those that are read-only")
 	cases := planCases(offer, o.Evals, unfit)
+	callsServer := slices.ContainsFunc(cases, draftCase.runsOnServer)
 	if err := sample(ctx, r, job, cases); err != nil {
 		return nil, err
 	}
@@ -91,16 +94,22 @@ func Write(ctx context.Context, r *runner.Runner, dir string, o Options) (*Draft
 	}
 
 	o.Progress("running the draft in each mode")
-	draft, err := settle(ctx, r, job, dir, mergeAndName(cases, offer))
+	cases = mergeAndName(cases, offer)
+	draft, err := settle(ctx, r, job, dir, cases)
 	if err != nil {
 		return nil, err
 	}
+	draft.NoServerCallWorked = callsServer && !slices.ContainsFunc(cases, draftCase.runsOnServer)
 	frozen, err := battery.Freeze(dir, battery.FreezeOptions{Reason: "drafted by watcher init"})
 	if err != nil {
 		return nil, err
 	}
 	draft.Battery, draft.Refused, draft.HasTrialToken = frozen.Battery, offer.Refused, offer.HasTrialToken
 	return draft, nil
+}
+
+func (c draftCase) runsOnServer() bool {
+	return c.held == "" && slices.Contains(c.surfaces, battery.ServerSurface)
 }
 
 // inspect reads the site's offer, and gives the job its polyfill and a battery that logs in and names the page's tools.

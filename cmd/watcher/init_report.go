@@ -27,6 +27,9 @@ type initResult struct {
 	// OriginTrial says whether the page has a token.
 	OriginTrial tokenState `json:"origin_trial,omitempty"`
 
+	// NoServerCallWorked says that every call to the MCP server failed, so that a pass says nothing of its tools.
+	NoServerCallWorked bool `json:"no_server_call_worked,omitempty"`
+
 	templateFile string
 	run          report.Run
 }
@@ -77,8 +80,9 @@ func newInitResult(r initRequest, site lab.Site, written *draft.Draft) *initResu
 		Config: r.file, Battery: r.batteryDir(), Polyfill: site.Polyfill,
 		Tools: map[battery.Surface][]string{}, Cases: []string{}, ToDo: append([]draft.Template{}, written.Templates...),
 		Refused: append([]string{}, written.Refused...), OriginTrial: tokenStateOf(written),
-		templateFile: filepath.Join(r.batteryDir(), written.TemplateFile),
-		run:          report.Run{Battery: b, Run: record.Run{Site: site.Name, Env: record.Installed, Result: runner.Result{Verdicts: written.Verdicts}}},
+		NoServerCallWorked: written.NoServerCallWorked,
+		templateFile:       filepath.Join(r.batteryDir(), written.TemplateFile),
+		run:                report.Run{Battery: b, Run: record.Run{Site: site.Name, Env: record.Installed, Result: runner.Result{Verdicts: written.Verdicts}}},
 	}
 	result.Summary = report.Summarize([]report.Run{result.run})
 	for _, surface := range b.Contract.Surfaces() {
@@ -136,6 +140,10 @@ func (a *app) printInit(r *initResult, format string) error {
 	}
 	program := a.program(r.Config)
 	text.Printf(`Next: %s battery, and after any edit to the battery, %[1]s freeze --reason "..."`, program)
+	if r.NoServerCallWorked {
+		text.Printf("Warning: every call that init made to the MCP server failed, so no case shows that a tool works there. "+
+			"Check the server's keys and back end, or the inputs in %s.", r.templateFile)
+	}
 	text.Outcome(r.Summary)
 	return text.Err()
 }

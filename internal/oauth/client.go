@@ -182,7 +182,8 @@ func (c *Client) renewLogin(ctx context.Context, refused secret.String) (secret.
 	if errors.Is(err, errLapsed) {
 		return "", fmt.Errorf("%w: run %s", err, c.LoginCommand)
 	} else if err != nil {
-		return "", err
+		// Some servers answer a refresh token that they no longer know with a 500.
+		return "", fmt.Errorf("renew the sign-in: %w; if that lasts, run %s", err, c.LoginCommand)
 	}
 	return secret.String(renewed.AccessToken), c.store(saved, renewed)
 }

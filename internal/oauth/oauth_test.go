@@ -111,7 +111,7 @@ func TestAnOutageIsNoLapse(t *testing.T) {
 	s.Revoke()
 	s.SetDown(true)
 	_, err := c.For(s.URL).Renew(t.Context(), token, nil)
-	wantError(t, err, "the sign-in server answered HTTP 503")
+	wantError(t, err, "the sign-in server answered HTTP 503; if that lasts, run watcher login")
 	s.SetDown(false)
 	_, err = c.For(s.URL).Renew(t.Context(), token, nil)
 	wantError(t, err, "has lapsed (invalid_grant): run watcher login")

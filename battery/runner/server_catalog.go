@@ -48,6 +48,7 @@ func (s *survey) readCatalog(ctx context.Context, server connection) (catalog, e
 	if c.tools, err = mcpclient.DecodeTools(pages); err != nil {
 		return catalog{}, err
 	}
+	v.broke(v.version.CheckSchemaIDs(c.tools))
 	if announced.Prompts {
 		c.prompts = v.prompts(ctx)
 	}

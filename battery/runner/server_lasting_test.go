@@ -179,6 +179,7 @@ func TestASignInThatOnlyWatcherCanUse(t *testing.T) {
 	for _, s := range []step{
 		{"", "", refused + "lacks token_type"},
 		{"", typed + `, "refresh_token": null`, refused + "null for refresh_token"},
+		{"", typed + `, "scope": ["read"]`, refused + "no text for scope"},
 		{`, "scopes_supported": null`, typed, refused + "null for scopes_supported"},
 		{"", typed, "contract pass"},
 	} {

@@ -53,6 +53,7 @@ func (r *run) surveyServer(ctx context.Context, server connection, versions []st
 			s.tryVersion(ctx, server, version, true)
 		}
 	}
+	s.tryPlainClient(ctx, server)
 	return s, nil
 }
 
@@ -104,6 +105,35 @@ func (s *survey) tryVersion(ctx context.Context, first connection, version strin
 	}
 	if !exact {
 		s.trySecondSession(ctx, server)
+	}
+}
+
+// tryPlainClient finds the server that counts on roots or elicitation, which watcher declares and many clients do not.
+func (s *survey) tryPlainClient(ctx context.Context, first connection) {
+	if s.stuck {
+		return
+	}
+	// That is the handshake of both official clients, unless they are told otherwise.
+	version := first.Info().Protocol
+	if slices.Contains(s.accepted, olderHandshake) {
+		version = olderHandshake
+	}
+	first.Close()
+	plain, err := s.run.connectWith(ctx, func(o *mcpclient.Options) { o.Protocol, o.Plain, o.Strikes = version, true, nil })
+	var tools []battery.Tool
+	if err == nil {
+		defer plain.Close()
+		tools, err = plain.Tools(ctx)
+	}
+	switch {
+	case err != nil && isRefusal(err):
+		err = wrongError(err.Error())
+	case err == nil && len(tools) == 0 && len(s.tools) > 0:
+		err = wrongError("its list is empty")
+	}
+	// After another fault this would most likely be the same one, under a wrong name.
+	if err != nil && len(s.faults) == 0 {
+		s.unanswered("capabilities", err, "on %s a client that declares no capabilities gets no tools", version)
 	}
 }
 

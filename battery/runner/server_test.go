@@ -71,6 +71,11 @@ func TestServerVerdicts(t *testing.T) {
 			weather{only(olderVersion), one("tools/list", firstTool+"outputSchema/properties/hours", `{"$ref": "file:///no/such/schema.json"}`)}, "", "",
 			[]string{"contract fail/wire: *outputSchema cannot be compiled: *no URLLoader"},
 		},
+		"two schemas under one $id": {weather{only(olderVersion), []alteration{
+			{"", "tools/list", firstTool + "outputSchema/$id", `"Result"`}, {"", "tools/list 2", firstTool + "outputSchema", `{"$id": "Result", "type": "object"}`},
+		}}, "", "[{id: forecast, tool: forecast}]", []string{
+			`contract fail/wire: tools/list on 2025-11-25: tools[map].outputSchema.$id is also that of another schema, of the tool "forecast"`,
+		}},
 		"no structuredContent": {weather{only(olderVersion), one("tools/call forecast", "result/structuredContent", "")}, "", "", []string{
 			"forecast fail/wire: tools/call on 2025-11-25: structuredContent is missing, and the tool has an outputSchema",
 		}},
@@ -239,6 +244,10 @@ func guarded(t *testing.T, status int, challenge string, documents map[string]st
 			t.Errorf("the token went to %s", r.URL.Path)
 		case document == "down":
 			w.WriteHeader(http.StatusServiceUnavailable)
+		case document == "broken":
+			w.WriteHeader(http.StatusInternalServerError)
+		case strings.HasPrefix(document, "see "):
+			http.Redirect(w, r, here.Replace(strings.TrimPrefix(document, "see ")), http.StatusFound)
 		case published:
 			_, _ = io.WriteString(w, here.Replace(document))
 		case r.URL.Path != "/mcp":
@@ -268,28 +277,46 @@ func TestTheWayToSignIn(t *testing.T) {
 	openID := with(`"jwks_uri": "HOME/k", "subject_types_supported": ["public"], "id_token_signing_alg_values_supported": ["RS256"]`)
 	const machinesOnly = `{"issuer": "HOME/tenant", "token_endpoint": "HOME/t", "grant_types_supported": ["client_credentials"]}`
 	type documents = map[string]string
+	resourceWith := func(fields string) string { return strings.Replace(resource, "{", "{"+fields+",", 1) }
+	atRoot := strings.NewReplacer("/tenant", "").Replace
+	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a redirect to another origin was followed") })
+	const openIDPlace = "/tenant/.well-known/openid-configuration"
 	for name, tc := range map[string]struct {
 		status    int
 		challenge string
 		documents documents
 		want      string
 	}{
-		"named in the 401":        {401, named, documents{"/about": resource, oauth: authorizer}, "contract pass"},
-		"well known, with OpenID": {401, "Bearer", documents{"/.well-known/oauth-protected-resource": resource, "/tenant/.well-known/openid-configuration": openID}, "contract pass"},
-		"too little for OpenID":   {401, named, documents{"/about": resource, "/tenant/.well-known/openid-configuration": authorizer}, lost + "lacks jwks_uri"},
-		"a null":                  {401, named, documents{"/about": resource, oauth: with(`"registration_endpoint": null`)}, lost + "null for registration_endpoint"},
-		"a null of its own":       {401, named, documents{"/about": resource, oauth: with(`"motto": null`)}, "contract pass"},
-		"an empty address":        {401, named, documents{"/about": resource, oauth: with(`"registration_endpoint": ""`)}, lost + "no URL for registration_endpoint"},
-		"for machines only":       {401, named, documents{"/about": resource, oauth: machinesOnly}, lost + "lacks authorization_endpoint"},
-		"nowhere":                 {401, "Bearer", documents{oauth: authorizer}, lost + "does not name in resource_metadata"},
-		"a web page":              {401, named, documents{"/about": "<!doctype html>"}, lost + "not the JSON"},
-		"another resource":        {401, named, documents{"/about": strings.Replace(resource, "/mcp", "/m", 1), oauth: authorizer}, lost + "not this server"},
-		"no authorization server": {401, named, documents{"/about": resource}, lost + "authorization server's metadata is not to be found"},
-		"another issuer":          {401, named, documents{"/about": resource, oauth: strings.Replace(authorizer, "/tenant", "/tenant/", 1)}, lost + "2.x client refuses"},
-		"no token endpoint":       {401, named, documents{"/about": resource, oauth: strings.Replace(authorizer, "token_", "x", 1)}, lost + "token_endpoint"},
-		"forbidden":               {403, named, nil, lost + "403"},
-		"open to all":             {200, "", nil, lost + "no 401"},
-		"an outage":               {401, named, documents{"/about": resource, oauth: "down"}, "contract error: *503"},
+		"named in the 401":             {401, named, documents{"/about": resource, oauth: authorizer}, "contract pass"},
+		"well known, with OpenID":      {401, "Bearer", documents{"/.well-known/oauth-protected-resource": resource, "/tenant/.well-known/openid-configuration": openID}, "contract pass"},
+		"too little for OpenID":        {401, named, documents{"/about": resource, "/tenant/.well-known/openid-configuration": authorizer}, lost + "lacks jwks_uri"},
+		"a null":                       {401, named, documents{"/about": resource, oauth: with(`"registration_endpoint": null`)}, lost + "null for registration_endpoint"},
+		"a null of its own":            {401, named, documents{"/about": resource, oauth: with(`"motto": null`)}, "contract pass"},
+		"an empty address":             {401, named, documents{"/about": resource, oauth: with(`"registration_endpoint": ""`)}, lost + "no URL for registration_endpoint"},
+		"for machines only":            {401, named, documents{"/about": resource, oauth: machinesOnly}, lost + "lacks authorization_endpoint"},
+		"nowhere":                      {401, "Bearer", documents{oauth: authorizer}, lost + "does not name in resource_metadata"},
+		"a web page":                   {401, named, documents{"/about": "<!doctype html>"}, lost + "not the JSON"},
+		"another resource":             {401, named, documents{"/about": strings.Replace(resource, "/mcp", "/m", 1), oauth: authorizer}, lost + "not this server"},
+		"no authorization server":      {401, named, documents{"/about": resource}, lost + "authorization server's metadata is not to be found"},
+		"another issuer":               {401, named, documents{"/about": resource, oauth: strings.Replace(authorizer, "/tenant", "/tenant/", 1)}, lost + "2.x client refuses"},
+		"no token endpoint":            {401, named, documents{"/about": resource, oauth: strings.Replace(authorizer, "token_", "x", 1)}, lost + "token_endpoint"},
+		"a text for a list":            {401, named, documents{"/about": resource, oauth: with(`"scopes_supported": "read"`)}, lost + "no list of texts for scopes_supported"},
+		"a text for a flag":            {401, named, documents{"/about": resource, openIDPlace: strings.Replace(openID, "{", `{"claims_parameter_supported": "true",`, 1)}, lost + "no true or false for claims_"},
+		"a wrong type of its own":      {401, named, documents{"/about": resource, oauth: with(`"op_tos_uri": false`)}, "contract pass"},
+		"a null in the resource":       {401, named, documents{"/about": resourceWith(`"resource_name": null`), oauth: authorizer}, lost + "null for resource_name"},
+		"a null that clients get past": {401, named, documents{"/about": atRoot(resourceWith(`"resource_name": null`)), atRoot(oauth): atRoot(authorizer)}, "contract pass"},
+		"a slash too many":             {401, named, documents{"/about": strings.Replace(resource, "/mcp", "/mcp/", 1), oauth: authorizer}, lost + "ends in a slash"},
+		"the origin with a slash":      {401, named, documents{"/about": strings.Replace(resource, "/mcp", "/", 1), oauth: authorizer}, "contract pass"},
+		"moved nearby":                 {401, named, documents{"/about": "see HOME/new", "/new": resource, oauth: authorizer}, "contract pass"},
+		"moved to another origin":      {401, named, documents{"/about": resource, oauth: "see " + elsewhere}, lost + "behind a redirect"},
+		"moved, with OpenID left":      {401, named, documents{"/about": resource, oauth: "see " + elsewhere, openIDPlace: openID}, "contract pass"},
+		"a 500 before OpenID":          {401, named, documents{"/about": resource, oauth: "broken", openIDPlace: openID}, lost + "HTTP 500"},
+		"tokens in the clear":          {401, named, documents{"/about": resource, oauth: strings.Replace(authorizer, `HOME/t"`, `http://127.0.0.2/t"`, 1)}, lost + "not on https"},
+		"Bearer comes second":          {401, `Basic realm="weather", ` + named, documents{"/about": resource, oauth: authorizer}, lost + "does not start with Bearer"},
+		"no commas":                    {401, strings.Replace(named, ",", "", 1), documents{"/about": resource, oauth: authorizer}, "contract pass"},
+		"forbidden":                    {403, named, nil, lost + "403"},
+		"open to all":                  {200, "", nil, lost + "no 401"},
+		"an outage":                    {401, named, documents{"/about": resource, oauth: "down"}, "contract error: *503"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -23,7 +23,7 @@ const (
 	MaxMessage = 8 << 20 // bytes in one message, and in all the pages of a list
 	// MaxObjects bounds a result, JSON within its text included: decoded, each takes some 400 bytes.
 	MaxObjects = 125_000
-	maxPages   = 100 // pages in a list
+	maxPages   = 64 // pages in a list, beyond which the official 2.x client gives up
 )
 
 // Options names a server: a Command, or else a URL.
@@ -50,6 +50,8 @@ type Options struct {
 	// unless Exact is set: any other version then gives ErrProtocolRefused.
 	Protocol string
 	Exact    bool
+	// Plain declares no capabilities and serves none, as the official clients do unless told otherwise.
+	Plain bool
 	// Timeout, if set, bounds each handshake, list and call. A pause of this program does not count.
 	Timeout time.Duration
 }

@@ -33,7 +33,10 @@ type implementation struct {
 var clientInfo = implementation{"webmcp-watcher", "1"}
 
 // capabilities must stay as they are: servers choose by them which tools to list, and those lists are frozen.
-func capabilities(protocol string) Params {
+func (s *session) capabilities(protocol string) Params {
+	if s.plain {
+		return Params{}
+	}
 	elicitation := Params{}
 	if protocol >= lastStateful {
 		elicitation["form"] = Params{}
@@ -49,10 +52,13 @@ type greeting struct {
 
 func (o Options) wantsDiscovery() bool { return o.Protocol == "" || o.Protocol >= firstStateless }
 
+// discoveryID is outside the count, so that id 0 goes to the same request as from the official clients.
+const discoveryID = 1_000_000_000
+
 // discover is the handshake from 2026-07-28.
 func (s *session) discover(ctx context.Context, options Options) error {
 	s.Protocol = cmp.Or(options.Protocol, Versions[0])
-	answer, err := s.ask(ctx, methodDiscover, nil)
+	answer, err := s.exchange(ctx, s.requestWithID(discoveryID, methodDiscover, nil))
 	if err = refusalIn(answer, err); err != nil {
 		return err
 	}
@@ -73,7 +79,7 @@ func (s *session) initialize(ctx context.Context, options Options) error {
 		wanted = lastStateful
 	}
 	s.Protocol = ""
-	answer, err := s.ask(ctx, methodInitialize, Params{"protocolVersion": wanted, "clientInfo": clientInfo, "capabilities": capabilities(wanted)})
+	answer, err := s.ask(ctx, methodInitialize, Params{"protocolVersion": wanted, "clientInfo": clientInfo, "capabilities": s.capabilities(wanted)})
 	if err = refusalIn(answer, err); err != nil {
 		return err
 	}
@@ -86,7 +92,7 @@ func (s *session) initialize(ctx context.Context, options Options) error {
 		return blame(ErrProtocolRefused, "the MCP server offers %s in place of %s", offered, wanted)
 	}
 	s.greeting = greeting{Info{Server: serverName(result["serverInfo"]), Protocol: offered}, answer.Result}
-	return s.tell(ctx, outgoing{Method: "notifications/initialized", Params: Params{}})
+	return s.tell(ctx, outgoing{Method: "notifications/initialized"})
 }
 
 // refusal is a handshake that the server turned down.

@@ -192,5 +192,5 @@ func TestToolsReadsEveryPageAfresh(t *testing.T) {
 	_, err = connect(t, intercept(t, "tools/list", func(w http.ResponseWriter, id string) bool {
 		return answer(`"result": {"tools": [], "nextCursor": "`+id+`"}`)(w, id)
 	})).Tools(patient(t))
-	wantError(t, err, nil, "limit of 100 pages")
+	wantError(t, err, surface.ErrNeverRan, "over 64 pages")
 }

@@ -91,7 +91,7 @@ func (c *Client) pages(ctx context.Context, timeout time.Duration, method string
 		}
 		params, followed[step] = Params{"cursor": cursor}, true
 	}
-	return nil, fmt.Errorf("the MCP server's answer to %s is over the limit of %d pages", method, maxPages)
+	return nil, blame(surface.ErrNeverRan, "the MCP server's answer to %s has over %d pages, which the official 2.x client refuses", method, maxPages)
 }
 
 // firstItem tells a page of any list from the other pages.

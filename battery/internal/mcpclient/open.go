@@ -56,7 +56,7 @@ func openCommand(ctx context.Context, options Options) (*session, error) {
 func startSession(ctx context.Context, options Options) (*session, error) {
 	ctx, cancel := awake.WithTimeout(ctx, options.Timeout)
 	defer cancel()
-	s := &session{inbox: newInbox()}
+	s := &session{inbox: newInbox(), plain: options.Plain}
 	var err error
 	if s.link, err = startCommand(ctx, options, s.inbox); err != nil {
 		return nil, err
@@ -179,7 +179,7 @@ func pauseAfter(ctx context.Context, try int, err error) error {
 }
 
 func (d *dialer) once(ctx context.Context, connect transport, greet handshake) (*session, error) {
-	s := &session{inbox: newInbox()}
+	s := &session{inbox: newInbox(), plain: d.options.Plain}
 	var err error
 	if s.link, err = connect(ctx, d.options, s.inbox); err != nil {
 		return nil, err

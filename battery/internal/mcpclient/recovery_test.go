@@ -222,7 +222,7 @@ func stalling(method string) mcpclient.Options {
 			initialize: { protocolVersion: "2025-11-25", capabilities: {} }, ping: {},
 			"tools/list": { tools: [{ name: "search_workshops" }] }, "tools/call": { content: [] } };
 		let held, stalled;
-		const answer = ({ id, method }) => id && console.log(JSON.stringify({ jsonrpc: "2.0", id, result: results[method] }));
+		const answer = ({ id, method }) => id !== undefined && console.log(JSON.stringify({ jsonrpc: "2.0", id, result: results[method] }));
 		require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
 			const request = JSON.parse(line);
 			if (held && process.argv[2] !== "forgets") answer(held);

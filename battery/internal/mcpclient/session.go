@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"webmcp-watcher/battery/internal/surface"
@@ -50,9 +51,12 @@ func (in *inbox) put(ctx context.Context, m incoming) {
 // session is JSON-RPC over one link, with one request open at a time.
 type session struct {
 	greeting
-	link   link
-	inbox  *inbox
-	lastID int
+	link  link
+	inbox *inbox
+	// nextID counts from 0, as the official clients do: some servers take that id for none.
+	nextID int
+	// plain is Options.Plain.
+	plain bool
 	// person answers the server's questions, and is nil outside a call.
 	person *person
 	// nudgeAfter, if set, is how long a server on stdio may be silent before it is sent something.
@@ -71,18 +75,25 @@ func (s *session) stateless() bool { return s.Protocol >= firstStateless }
 
 // request prepares a request as the protocol wants it. The params may hold part of _meta.
 func (s *session) request(method string, params Params) outgoing {
-	s.lastID++
-	request := outgoing{ID: json.RawMessage(strconv.Itoa(s.lastID)), Method: method, Params: Params{}, header: s.header()}
+	s.nextID++
+	return s.requestWithID(s.nextID-1, method, params)
+}
+
+func (s *session) requestWithID(id int, method string, params Params) outgoing {
+	request := outgoing{ID: json.RawMessage(strconv.Itoa(id)), Method: method, Params: Params{}, header: s.header()}
 	maps.Copy(request.Params, params)
 	if s.stateless() {
 		meta := Params{
 			mcp.MetaKeyProtocolVersion: s.Protocol, mcp.MetaKeyClientInfo: clientInfo,
-			mcp.MetaKeyClientCapabilities: capabilities(s.Protocol),
+			mcp.MetaKeyClientCapabilities: s.capabilities(s.Protocol),
 		}
 		own, _ := params["_meta"].(Params)
 		maps.Copy(meta, own)
 		request.Params["_meta"] = meta
 		setRoutingHeaders(request)
+	}
+	if len(request.Params) == 0 {
+		request.Params = nil // the official clients leave them out, and a server must cope with that
 	}
 	return request
 }
@@ -165,6 +176,8 @@ func (s *session) receive(ctx context.Context, m incoming, awaited outgoing) err
 		s.toolsChanged = true
 	case m.method == "notifications/cancelled" && s.person != nil:
 		s.person.withdrawn = objectIn(m.params)["requestId"]
+	case m.method != "" && m.id != nil && m.method != "ping" && s.plain:
+		return s.tell(ctx, outgoing{ID: m.id, Error: &RPCError{Code: jsonrpc.CodeMethodNotFound, Message: "Method not found"}})
 	case m.method != "" && m.id != nil:
 		return s.serve(ctx, m, awaited)
 	}

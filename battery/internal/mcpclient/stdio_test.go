@@ -51,7 +51,7 @@ func TestOlderServersThatCannotTakeDiscovery(t *testing.T) {
 	esac; done`
 	for name, onDiscovery := range map[string]string{
 		"exits":              "exit 1",
-		"refuses, and exits": `echo '{"jsonrpc": "2.0", "id": 1, "error": {"code": -32601, "message": "no"}}'; exit 1`,
+		"refuses, and exits": `echo '{"jsonrpc": "2.0", "id": 1000000000, "error": {"code": -32601, "message": "no"}}'; exit 1`,
 		"ignores it":         ":",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -77,7 +77,7 @@ func TestOneBadStartIsNoChangeOfProtocol(t *testing.T) {
 }
 
 func TestAServerThatExitsRightAfterTheHandshakeIsDead(t *testing.T) {
-	const discovered = `{"jsonrpc": "2.0", "id": 1, "result": {"supportedVersions": ["2026-07-28"], "capabilities": {}}}`
+	const discovered = `{"jsonrpc": "2.0", "id": 1000000000, "result": {"supportedVersions": ["2026-07-28"], "capabilities": {}}}`
 	c := connect(t, mcpclient.Options{Command: []string{"sh", "-c", `read -r _; echo "$0"; exit 4`, discovered}})
 	_, err := c.Tools(patient(t))
 	wantError(t, err, surface.ErrDead, "exit status 4")

@@ -58,6 +58,8 @@ func (s *streamable) send(ctx context.Context, message outgoing) error {
 		return nil
 	case mediaType(resp) == eventStream:
 		return s.readStream(ctx, resp, message)
+	case resp.StatusCode == http.StatusAccepted && string(message.ID) == "0":
+		return errNotMCP("it takes a request with the id 0, which is the official clients' first, for a notification")
 	case mediaType(resp) != "application/json":
 		return errNotMCP("its Content-Type is neither application/json nor " + eventStream)
 	}

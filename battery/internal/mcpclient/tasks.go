@@ -86,7 +86,7 @@ func (s *session) checkTask(method string, answer Answer) error {
 // declareTasks is the _meta of a request that may be answered by a task. Other requests leave it
 // out, since most agents cannot wait for one.
 func (s *session) declareTasks() Params {
-	declared := capabilities(s.Protocol)
+	declared := s.capabilities(s.Protocol)
 	declared["extensions"] = Params{tasksExtension: Params{}}
 	return Params{mcp.MetaKeyClientCapabilities: declared}
 }

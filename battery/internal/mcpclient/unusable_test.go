@@ -17,7 +17,7 @@ func scripted(change string) mcpclient.Options {
 			initialize: { protocolVersion: "2025-11-25", capabilities: { tasks: { requests: { tools: { call: {} } } } } }, ping: {},
 			"tools/list": { tools: [{ name: "search_workshops", execution: { taskSupport: "required" } }] },
 			"tools/call": { task: { ...task } }, "tasks/get": task, "tasks/result": { content: [{ type: "text", text: "done" }] } };
-		const answer = ({ id, method }) => id && console.log(JSON.stringify({ jsonrpc: "2.0", id,
+		const answer = ({ id, method }) => id !== undefined && console.log(JSON.stringify({ jsonrpc: "2.0", id,
 			...(results[method] ? { result: results[method] } : { error: { code: -32601, message: "unknown" } }) }));
 		let hears = answer;
 		` + change + `;

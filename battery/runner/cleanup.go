@@ -78,6 +78,9 @@ func (j *cases) undo(ctx context.Context, part battery.Case) error {
 		if err == nil {
 			err = j.page.take(ctx, steps)
 		}
+		if err == nil {
+			err = j.page.tab.Linger(ctx) // the last click's request may not have begun yet
+		}
 		return j.afterWrites(ctx, err)
 	}
 	call, err := j.prepare(ctx, part)

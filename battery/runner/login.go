@@ -16,6 +16,8 @@ import (
 type savedLogin struct {
 	// state is empty while there is nothing to go on from.
 	state storagestate.State
+	// inBrowser says that the page also holds what a state does not carry, and a reload keeps.
+	inBrowser bool
 	// page is where the login ended.
 	page string
 	// carried says that a visit has gone on from the state. futile says that the first to try could not.
@@ -190,6 +192,7 @@ func (s *session) takeLoginSteps(ctx context.Context, steps []battery.Step) erro
 	arrived := time.Now()
 	// What an app does as it starts, such as asking in vain for a session, is no part of the login.
 	s.comesToShow(ctx, s.signOfForm())
+	s.tab.LetStart(ctx)
 	before, usesBefore, began := s.tab.Problems(), len(s.tab.Uses()), time.Now()
 	err := s.act(ctx, steps)
 	if err != nil {
@@ -224,7 +227,7 @@ func (s *session) saveLogin(ctx context.Context) {
 		return
 	}
 	saved.state, _ = s.tab.SaveState(ctx)
-	saved.page = s.tab.Place().URL
+	saved.page, saved.inBrowser = s.tab.Place().URL, s.tab.HoldsMoreThanState(ctx)
 }
 
 // resume reports whether a state gives all that a login would: its sign, and the start page's tools.

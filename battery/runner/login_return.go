@@ -8,27 +8,72 @@ import (
 	"webmcp-watcher/battery/internal/browser"
 )
 
-const afterReload = "signed in, after a reload: "
+const (
+	afterReload   = "signed in, after a reload: "
+	atSiteAddress = "signed in, at the site's address: "
+)
 
 // comeBack opens the site as one who is already signed in, unless the mode has done so, since an app starts
 // by other code then than at a login. It returns what is wrong with that visit.
 func (s *session) comeBack(ctx context.Context) (findings []string, err error) {
 	saved := s.savedLogin()
-	if s.resumed || saved.state.IsEmpty() {
-		return nil, nil
+	if !s.resumed && (saved.inBrowser || !saved.state.IsEmpty()) {
+		findings, err = s.returnToLastPage(ctx)
 	}
-	// The session's own tab stays as it is, for the cleanup.
-	visitor := &session{run: s.run, mode: s.mode, runID: s.runID, abilities: s.abilities, offered: s.offered, ownLogin: s.ownLogin}
+	if err != nil || len(findings) > 0 || !saved.carried || saved.page == s.start.String() {
+		return findings, err
+	}
+	return s.returnToSiteAddress(ctx)
+}
+
+// anotherVisitor leaves the session's own tab as it is, for the cleanup.
+func (s *session) anotherVisitor() *session {
+	return &session{run: s.run, mode: s.mode, runID: s.runID, abilities: s.abilities, offered: s.offered, ownLogin: s.ownLogin}
+}
+
+// returnToSiteAddress opens the address that people type, which sends those who are signed in onwards.
+// It may be a page with no tools and no sign of the login, so it only has to load and not to crash.
+func (s *session) returnToSiteAddress(ctx context.Context) (findings []string, err error) {
+	visitor, saved := s.anotherVisitor(), s.savedLogin()
+	defer visitor.close()
+	if err := visitor.newTab(ctx); err != nil {
+		return nil, err
+	}
+	if err := visitor.load(ctx, saved.state, s.start.String()); err != nil {
+		switch {
+		case visitor.tab.MetDeadEnd(err):
+			return []string{atSiteAddress + err.Error()}, nil
+		case visitor.tab.WasTurnedAway():
+			return nil, nil // a login page may be for guests alone
+		}
+		return nil, err
+	}
+	if err := visitor.tab.Linger(ctx); err != nil {
+		return nil, err
+	}
+	// The site may have replaced its token.
+	if state, err := visitor.tab.SaveState(ctx); err == nil && visitor.tab.Place().URL == saved.page {
+		saved.state = state
+	}
+	if findings = s.scriptErrors(crashes(visitor.tab.Problems())); len(findings) > 0 {
+		s.past = s.past.and(visitor.seen())
+	}
+	return findings, nil
+}
+
+// returnToLastPage opens the page where the login ended.
+func (s *session) returnToLastPage(ctx context.Context) (findings []string, err error) {
+	visitor, saved := s.anotherVisitor(), s.savedLogin()
 	defer visitor.close()
 	if err := visitor.newTab(ctx); err != nil {
 		return nil, err
 	}
 	loadErr := visitor.load(ctx, saved.state, saved.page)
-	counts := loadErr == nil && visitor.goesOnSignedIn(ctx)
+	counts := loadErr == nil && visitor.goesOnSignedIn(ctx) && visitor.becomesReady(ctx)
 	if counts {
 		visitor.noteCarried(ctx)
 		err = visitor.tab.Linger(ctx)
-	} else if visitor.hasCrashed() || visitor.tab.Shows(ctx, s.signOfLogin(), 0) || !visitor.asksForLogin(ctx, loadErr) {
+	} else if saved.inBrowser || !visitor.isMerelySignedOut(ctx, loadErr) {
 		// The state may hold half a login. A reload keeps all that a visitor's browser does.
 		findings, counts, err = visitor.logInAndReload(ctx, loadErr)
 	}
@@ -41,6 +86,16 @@ func (s *session) comeBack(ctx context.Context) (findings []string, err error) {
 }
 
 func (s *session) hasCrashed() bool { return len(s.scriptErrors(crashes(s.tab.Problems()))) > 0 }
+
+func (s *session) isMerelySignedOut(ctx context.Context, loadErr error) bool {
+	return !s.hasCrashed() && !s.tab.Shows(ctx, s.signOfLogin(), 0) && s.asksForLogin(ctx, loadErr)
+}
+
+// becomesReady judges this page alone, whatever an earlier one did.
+func (s *session) becomesReady(ctx context.Context) bool {
+	s.neverReady = false
+	return s.awaitReady(ctx) == nil && !s.neverReady
+}
 
 // showsLoginForm takes any field of the login too, since a redirect may skip the click that opens the form.
 func (s *session) showsLoginForm(ctx context.Context) bool {
@@ -70,6 +125,7 @@ func (s *session) logInAndReload(ctx context.Context, loadErr error) (findings [
 	if err := s.logIn(ctx); err != nil || !s.hasStartTools(ctx) {
 		return nil, false, err
 	}
+	wordsAtLogin := s.tab.WordsShown(ctx)
 	if err := s.tab.Reload(ctx); err != nil {
 		return nil, false, err
 	}
@@ -87,6 +143,10 @@ func (s *session) logInAndReload(ctx context.Context, loadErr error) (findings [
 		if !s.tab.Shows(ctx, s.signOfLogin(), s.Site.Timeout) {
 			// The sign may have been a passing message, so the tools decide, before the search for the form leaves the page.
 			findings, counts, err = s.judgeReloaded(ctx)
+			// Mode none has no tools to go by, but a message does not take most of the page with it.
+			if s.mode == battery.None && err == nil && s.tab.WordsShown(ctx) < wordsAtLogin/4 {
+				findings = append(findings, afterReload+"the page shows next to nothing")
+			}
 			if len(findings) > 0 && s.asksForLogin(ctx, nil) {
 				return nil, false, s.tab.Err()
 			}
@@ -102,6 +162,8 @@ func (s *session) judgeReloaded(ctx context.Context) (findings []string, counts 
 			return nil, true, err
 		}
 		findings = []string{afterReload + compareNames(s.offered[""], s.names(s.listing))}
+	} else if !s.becomesReady(ctx) && s.neverReady {
+		findings = []string{afterReload + "nothing matches " + s.Battery.Driver.Ready}
 	}
 	return findings, true, s.tab.Linger(ctx)
 }

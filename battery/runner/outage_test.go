@@ -26,18 +26,18 @@ func TestGatewayErrorAfterAFormIsAnOutage(t *testing.T) {
 	for name, c := range map[string]struct {
 		page   string
 		status int
-		want   string
+		want   []string
 	}{
-		"a form":               {posted, http.StatusGatewayTimeout, "fallback error: *the site answered HTTP 504"},
-		"a script's request":   {fetched, http.StatusServiceUnavailable, "fallback error: *the site answered HTTP 503"},
-		"the site's own error": {posted, http.StatusInternalServerError, "fallback fail/fallback"},
+		"a form":               {posted, http.StatusGatewayTimeout, []string{"fallback error: *the site answered HTTP 504"}},
+		"a script's request":   {fetched, http.StatusServiceUnavailable, []string{"fallback error: *the site answered HTTP 503"}},
+		"the site's own error": {posted, http.StatusInternalServerError, []string{"fallback fail/fallback", "errors fail/script: the page led to /order"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			job := fixture{page: c.page, tools: "a", cases: callA, driver: `fallback: [{click: button}, {see: {selector: "#thanks"}}]`}.job(t, battery.None)
 			job.Site.Timeout = brief
 			host(t, &job).HandleFunc("POST /order", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "sorry", c.status) })
-			want(t, run(t, shared, job), c.want)
+			want(t, run(t, shared, job), c.want...)
 		})
 	}
 }

@@ -193,7 +193,6 @@ func (s *session) enter(ctx context.Context) error {
 	if err := s.arriveSignedIn(ctx); err != nil {
 		return err
 	}
-	driver := s.Battery.Driver
 	if s.Environment.Browser.remote() && s.mode != battery.Native {
 		// The site's origin-trial token can switch on what the control page showed to be off.
 		if engine, err := s.tab.Engine(ctx); err != nil {
@@ -202,10 +201,14 @@ func (s *session) enter(ctx context.Context) error {
 			return errAPIOn
 		}
 	}
-	if driver.Ready == "" || s.neverReady {
+	return s.awaitReady(ctx)
+}
+
+func (s *session) awaitReady(ctx context.Context) error {
+	if s.Battery.Driver.Ready == "" || s.neverReady {
 		return nil
 	}
-	ready, err := s.tab.AwaitElement(ctx, driver.Ready)
+	ready, err := s.tab.AwaitElement(ctx, s.Battery.Driver.Ready)
 	s.neverReady = err == nil && !ready
 	return err
 }

@@ -8,7 +8,7 @@ func TestCodeThatNeverLoadsFailsErrors(t *testing.T) {
 	const fails = "errors fail/script: script "
 	files := map[string]string{"text.txt": "0", "fine.js": "0", "imports.js": `import "./gone.js"`}
 	for name, test := range map[string]struct{ page, want string }{
-		"an inline module's import": {`<script type="module">import "./text.txt"</script>`, fails + "(page) did not load"},
+		"an inline module's import": {`<script type="module">import "./text.txt"</script>`, fails + "text.txt did not load*(page) did not load"},
 		"a worker":                  {`<script>new Worker("gone.js")</script>`, fails + "gone.js did not load"},
 		"a worker's import":         {`<script>new Worker("imports.js", {type: "module"})</script>`, fails + "imports.js did not load"},
 		"workers that load or are stopped": {`<script>

@@ -16,6 +16,7 @@ func (t *Tab) handle(event connection.Event) {
 	defer t.mu.Unlock()
 	defer t.wake()
 	t.followTraffic(event)
+	t.followOwnNavigation(event) // ahead of followLoading, after which any address is the site's own
 	t.followLoading(event)
 	switch e := event.(type) {
 	case connection.Crashed:
@@ -50,8 +51,7 @@ func (t *Tab) handle(event connection.Event) {
 	case connection.Console:
 		t.onConsole(e)
 	case connection.Notice:
-		// Evidence only: these include a missing favicon and a correct cancel.
-		t.log.print(t.clip("browser " + e.Level + ": " + e.Text))
+		t.onNotice(e)
 	case connection.Report:
 		t.onReport(e)
 	}

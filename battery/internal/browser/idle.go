@@ -71,11 +71,22 @@ func (w *idleWait) next(ctx context.Context, others []connection.Realm) (idleRep
 
 // Linger waits until the page, its frames and its workers have nothing left to do, so that a late tool or error is seen.
 func (t *Tab) Linger(ctx context.Context) error {
+	defer t.locked(func() { t.lingeredOn = t.loading.documents })
 	giveUp := time.Now().Add(t.options.Timeout)
 	for {
 		if err := t.awaitIdle(ctx); err != nil || !t.awaitOwnScripts(ctx, time.Until(giveUp)) {
 			return err
 		}
+	}
+}
+
+// LetStart is Linger for a document that has not had it yet. A person is slower than a step, so they
+// meet the page after it has given its buttons their handlers, or has crashed.
+func (t *Tab) LetStart(ctx context.Context) {
+	started := false
+	t.locked(func() { started = t.lingeredOn == t.loading.documents })
+	if !started {
+		_ = t.Linger(ctx) // a page that died meanwhile fails the next step
 	}
 }
 

@@ -20,7 +20,7 @@ const (
 	maxLine         = 2000
 )
 
-// Problem is a JavaScript error, or a script of the site that did not load.
+// Problem is a JavaScript error, a script of the site that did not load, or a page that led its visitor astray.
 type Problem struct {
 	Symptom
 	// Text is the message with how it came, such as "uncaught TypeError: price is undefined".
@@ -32,6 +32,7 @@ type Problem struct {
 
 	exception string // the browser's id, by which it withdraws a rejection that is handled late
 	script    bool
+	muted     bool // the page kept it from the console
 }
 
 type pageLog struct {
@@ -101,6 +102,15 @@ func (t *Tab) onConsole(e connection.Console) {
 	t.log.add(Problem{Symptom: t.stamped(symptom), Text: "console.error: " + text, At: t.shorten(e.At)})
 }
 
+// onNotice keeps the browser's own messages as evidence, since they include a missing favicon and a correct cancel.
+func (t *Tab) onNotice(e connection.Notice) {
+	t.log.print(t.clip("browser " + e.Level + ": " + e.Text))
+	// Nothing else tells of such a module where the page catches the failure of its import(). The text ends in its address.
+	if strings.HasPrefix(e.Text, "Failed to load module script") {
+		t.scriptFailed(e.Text[strings.LastIndex(e.Text, " ")+1:], "the browser refused it or one of its imports")
+	}
+}
+
 // scriptFailed records a script once, with the first reason given. The network's comes first and is the more exact.
 func (t *Tab) scriptFailed(address, why string) {
 	if !t.own(address) || slices.ContainsFunc(t.log.problems, func(p Problem) bool { return p.script && p.URL == address }) {
@@ -142,6 +152,9 @@ func (t *Tab) Problems() []Problem {
 		excused["unhandled rejection: "+text]++
 	}
 	return slices.DeleteFunc(slices.Clone(t.log.problems), func(p Problem) bool {
+		if p.muted && t.log.reachedConsole(p) {
+			return true
+		}
 		if excused[p.Text]--; excused[p.Text] >= 0 {
 			return true
 		}

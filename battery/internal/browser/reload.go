@@ -1,12 +1,16 @@
 package browser
 
-import "context"
+import (
+	"context"
+	"strings"
+)
 
 // Reload is the browser's reload button. Loading the same address would do nothing where that has a fragment.
 func (t *Tab) Reload(ctx context.Context) error {
 	ctx, cancel := t.within(ctx, t.options.Timeout)
 	defer cancel()
 	shown := t.Place().Document
+	t.locked(func() { t.navigation.ordered = true })
 	// It is put off, so that the page answers before it leaves.
 	err := t.evaluate(ctx, "void setTimeout(() => location.reload())", nil)
 	if err == nil {
@@ -16,4 +20,17 @@ func (t *Tab) Reload(ctx context.Context) error {
 		err = t.awaitLoad(ctx)
 	}
 	return t.explain(ctx, err)
+}
+
+// HoldsMoreThanState reports whether the page keeps something that outlasts a reload, and that SaveState leaves out.
+func (t *Tab) HoldsMoreThanState(ctx context.Context) bool {
+	holds, _ := t.Evaluate(ctx, "sessionStorage.length > 0 || indexedDB.databases().then((all) => all.length > 0)")
+	return holds == true
+}
+
+// WordsShown counts the words that a person can read on the page. A page that does not answer has none.
+func (t *Tab) WordsShown(ctx context.Context) int {
+	var text string
+	_ = t.ask(ctx, &text, "shownText")
+	return len(strings.Fields(text))
 }

@@ -69,6 +69,12 @@ func (t *Tab) onReport(e connection.Report) {
 		if !t.realms.foreign[e.Realm] {
 			t.noteBlock(r)
 		}
+	case "muted":
+		if !t.realms.foreign[e.Realm] {
+			t.onMuted(r)
+		}
+	case "muted-handled":
+		t.onMutedHandled(r)
 	case "threw", "caught":
 		t.note(Symptom{Kind: battery.ClueException, Message: r.Text, Stack: r.At})
 		api.onCallReport(r)

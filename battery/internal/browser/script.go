@@ -38,7 +38,7 @@ type agentConfig struct {
 // Each script uses what those before it have set up.
 var (
 	workerScripts = []string{"core", "idle", "timers", "offthread"}
-	pageScripts   = slices.Concat(workerScripts, []string{"aria", "select", "dom", "nearest", "links", "outline", "question", "counters", "usage", "engine", "reshape", "tools", "probe", "trial"})
+	pageScripts   = slices.Concat(workerScripts, []string{"aria", "select", "dom", "nearest", "links", "outline", "question", "counters", "usage", "muted", "engine", "reshape", "tools", "probe", "trial"})
 )
 
 // agentSource is an expression that runs scripts, each in a block of its own, and gives the object they share.

@@ -38,10 +38,15 @@ func (t *Tab) Do(ctx context.Context, steps []battery.Step) error {
 
 func (t *Tab) take(ctx context.Context, steps []battery.Step) error {
 	var dialogs, requests int
-	t.locked(func() { requests = t.network.serial })
+	var inCall bool
+	t.locked(func() { requests, inCall = t.network.serial, t.api.call.underWay })
 	for _, step := range steps {
 		if step.Dialog != "" {
 			dialogs++
+		}
+		// During a call the page is waiting for its answer, and the call's time is running.
+		if acts(step) && !inCall {
+			t.LetStart(ctx)
 		}
 		err := t.takeOne(ctx, step, dialogs)
 		var unserved unservedRequest
@@ -66,6 +71,9 @@ func (t *Tab) take(ctx context.Context, steps []battery.Step) error {
 	}
 	return nil
 }
+
+// acts reports whether a step does something to the page. One that only looks must not miss a passing message.
+func acts(step battery.Step) bool { return step.See == nil && step.Gone == "" && step.Dialog == "" }
 
 func (t *Tab) takeOne(ctx context.Context, step battery.Step, dialogs int) error {
 	if step.Goto != "" {

@@ -57,6 +57,10 @@ type Tab struct {
 	log     pageLog
 	api     apiState
 	dialogs dialogState
+	// navigation follows the loads that the page begins.
+	navigation ownNavigation
+	// lingeredOn is the last document that was given time to finish, by its number.
+	lingeredOn int
 	// lastAction is when a step or a call last gave the page something to do.
 	lastAction time.Time
 	// waits counts the waits for the page to be idle.

@@ -24,12 +24,19 @@ echo "127.0.0.1 localhost $HOSTNAME" >/etc/hosts
 cp -r /given/site /srv/site
 : >/run/received
 systemd-run --quiet node /given/receiver.mjs
+systemd-run --quiet node /given/gitserver.mjs
+useradd -m git
+install -d -o git /srv/git
+sudo -iu git sh -ec 'cp -r /given/battery . && git init -q -b main && git add battery &&
+	git -c user.name=Dev -c user.email=dev@example.org commit -qm First &&
+	git clone -q --bare . /srv/git/site.git && git -C /srv/git/site.git update-server-info'
+battery=battery
 config() {
 	cat <<-YAML
 		schedule: "@every 1h"
 		listen: 127.0.0.1:9470
 		sources: {spec: false, chrome: false, sdks: [], mcp_protocol: false}
-		sites: [{name: workshops, dir: /srv/site, polyfill: /given/polyfill.js, mcp: {command: ["\${WATCHER_BIN}", example-server]}}]
+		sites: [{name: workshops, dir: /srv/site, battery: $battery, polyfill: /given/polyfill.js, mcp: {command: ["\${WATCHER_BIN}", example-server]}}]
 	YAML
 	printf '%s\n' "$@"
 }
@@ -46,17 +53,17 @@ dpkg -i /given/package.deb
 is ActiveState inactive
 
 step "with no secret, the service does not start"
-cp -r /given/battery $etc/
-chown -R $unit: $etc/battery
+battery='{git: "http://127.0.0.1:8098/site.git", token_file: secrets/git-token}'
 config "$notify" >$etc/config.yaml
 exits 1 systemctl start $unit
 is ExecMainStatus 64
 soon logged 1 'Try: .*restart' --priority warning
 systemctl stop $unit
 
-step "with a secret that only root can read, it runs the battery in Chromium's sandbox"
-(umask 077 && echo http://127.0.0.1:8099/hush >$etc/secrets/webhook)
+step "with secrets that only root can read, it fetches the battery from git and runs it in Chromium's sandbox"
+(umask 077 && echo http://127.0.0.1:8099/hush >$etc/secrets/webhook && echo hush-token >$etc/secrets/git-token)
 sudo watcher doctor
+rm -r $cache/git # the daemon has to fetch it too
 systemctl enable --now $unit
 soon renderer
 exits 1 pgrep -u $unit -f -- --no-sandbox
@@ -83,7 +90,23 @@ sudo watcher history
 [ -z "$(find $state $cache ! -user $unit)" ]
 exits 64 sudo -iu alice watcher status --config $etc/config.yaml
 
+step "a deploy key that only root can read serves the daemon, and sudo"
+ssh-keygen -q -t ed25519 -N '' -f $etc/secrets/deploy-key
+install -D -m 644 $etc/secrets/deploy-key.pub ~git/.ssh/authorized_keys
+battery='{git: "git@127.0.0.1:/srv/git/site.git", ssh_key_file: secrets/deploy-key}'
+config "$notify" >$etc/config.yaml
+systemctl start ssh
+rm -r $cache/git
+systemctl restart $unit
+soon logged 1 'cycle done.*outcome=fail' "_SYSTEMD_INVOCATION_ID=$(property InvocationID)"
+exits 1 logged 1 'cannot read a source'
+sudo watcher battery mcp
+
 step "without the secret, a command leaves its message for the daemon"
+cp -r /given/battery $etc/
+chown -R $unit: $etc/battery
+battery=battery
+config "$notify" >$etc/config.yaml
 repair
 exits 3 sudo -u $unit watcher check-now --config $etc/config.yaml
 received 2
@@ -155,6 +178,7 @@ step "nothing was said twice, and the secret is nowhere"
 cat /run/received
 received 3
 exits 1 logged 1 hush
+exits 1 grep -rqe hush-token -e "$(sed -n 4p $etc/secrets/deploy-key)" $cache/git
 exits 1 grep -rq hush $state
 
 step "sudo can freeze"

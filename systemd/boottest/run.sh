@@ -3,7 +3,8 @@
 # `make package` just built. Nothing that the container writes is kept.
 set -eu
 cd "$(dirname "$0")/../.."
-root=$PWD/.cache/boottest
+packages=systemd-sysv,dbus,sudo,procps,ca-certificates,curl,chromium,nodejs,git,openssh-server
+root=$PWD/.cache/boottest-$(echo $packages | cksum | cut -d' ' -f1)
 for program in mmdebstrap systemd-nspawn; do
 	command -v $program >/dev/null || { echo "please install: mmdebstrap systemd-container" >&2; exit 1; }
 done
@@ -11,7 +12,7 @@ done
 if [ ! -d "$root" ]; then
 	mkdir -p .cache
 	rm -rf "$root.partial"
-	mmdebstrap --variant=apt --include=systemd-sysv,dbus,sudo,procps,ca-certificates,curl,chromium,nodejs bookworm "$root.partial"
+	mmdebstrap --variant=apt --include=$packages bookworm "$root.partial"
 	mv "$root.partial" "$root"
 fi
 

@@ -27,8 +27,14 @@ func newAppRig(t *testing.T, where string) appRig {
 	r := newRig(t)
 	must(t, os.RemoveAll(r.path("battery")))
 	reactapp.CopyBattery(t, r.path("battery"))
+	r.watchApp(where)
+	return appRig{r, reactapp.Copy(t, r.path("app"))}
+}
+
+// watchApp puts the app in the place of the config's site.
+func (r *rig) watchApp(where string) {
 	config, err := os.ReadFile(r.path("config.yaml"))
-	must(t, err)
+	must(r.t, err)
 	common, _, _ := strings.Cut(string(config), "sites:\n")
 	r.write("config.yaml", fmt.Sprintf(`%ssites:
   - name: boathouse
@@ -37,7 +43,6 @@ func newAppRig(t *testing.T, where string) appRig {
     secrets: {password: %s}
     timeout: 30s
 `, common, where, reactapp.Password))
-	return appRig{r, reactapp.Copy(t, r.path("app"))}
 }
 
 // battery returns the checks that did not pass, and the whole report.

@@ -3,6 +3,7 @@ package battery
 import (
 	"fmt"
 	"math"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -112,6 +113,26 @@ func parseMilestones(text string) (first, last int, ok bool) {
 // KnownEntry returns the YAML to paste into known.yaml to accept a failure. The browser's
 // version may be empty. The entry is refused until its reason is filled in.
 func KnownEntry(v Verdict, browser string) string {
+	return knownEntry(v, browser) + "  reason: \"\" # why this is acceptable\n"
+}
+
+// AddKnown appends the entry for a failure to a folder's known.yaml. The folder then has to be frozen.
+func AddKnown(dir string, v Verdict, browser, reason string) error {
+	f, err := readFolder(dir)
+	if err != nil {
+		return err
+	}
+	text := strings.TrimRight(string(f.files[knownFile].text), "\n")
+	text = strings.TrimLeft(fmt.Sprintf("%s\n%s  reason: %q\n", text, knownEntry(v, browser), reason), "\n")
+	f.files[knownFile] = file{raw: []byte(text), text: []byte(text)}
+	if _, err := f.parse(); err != nil {
+		return fmt.Errorf("an entry cannot be appended to %s as it is laid out: %w", knownFile, err)
+	}
+	return os.WriteFile(f.path(knownFile), []byte(text), 0o644)
+}
+
+// knownEntry is all of an entry but its reason.
+func knownEntry(v Verdict, browser string) string {
 	var entry strings.Builder
 	// Go's escapes are also YAML's.
 	fmt.Fprintf(&entry, "- check: %q\n  mode: %s\n", v.ID, v.Mode)
@@ -120,7 +141,7 @@ func KnownEntry(v Verdict, browser string) string {
 	} else if browser == knownFirefox {
 		fmt.Fprintf(&entry, "  browser: %s\n", knownFirefox)
 	}
-	fmt.Fprintf(&entry, "  detail: %q\n  reason: \"\" # why this is acceptable\n", v.Detail)
+	fmt.Fprintf(&entry, "  detail: %q\n", v.Detail)
 	return entry.String()
 }
 

@@ -5,15 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"webmcp-watcher/battery"
 	"webmcp-watcher/internal/gitrepo"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/internal/lists"
+	"webmcp-watcher/watcher/record"
 )
 
 // Deployed is the Ref that stands for the commit or tag that the site's version names.
@@ -33,6 +36,8 @@ type Repo struct {
 
 	// failedProposal is the last that the battery did not pass with, so that it is not run in every cycle.
 	failedProposal atomic.Pointer[failedProposal]
+	// mayBeProposed outlasts the advice, so that a withdrawal that failed is tried again.
+	mayBeProposed atomic.Bool
 }
 
 func (r *Repo) followsDeploys() bool { return r != nil && r.Ref == Deployed }
@@ -104,14 +109,59 @@ func (s Site) FetchBattery(ctx context.Context) error {
 	return nil
 }
 
-func (s Site) loadBattery() (*battery.Battery, error) {
-	if s.Repo != nil {
-		if _, err := os.Stat(s.Repo.Git.Files()); err != nil {
-			return nil, fmt.Errorf("the battery has yet to be fetched from %s", s.Repo.Git.URL)
-		}
+// awaitsBattery reports that the battery is in git, and that no fetch has brought it yet.
+func (s Site) awaitsBattery() bool {
+	if s.Repo == nil {
+		return false
 	}
-	return battery.Load(s.Battery)
+	_, err := os.Stat(s.Repo.Git.Files())
+	return err != nil
 }
+
+// RefusalOf words an error of battery.Load. A battery from git is mended in the repository, and not in its copy here.
+func (s Site) RefusalOf(err error) *record.Refusal {
+	refusal := record.RefusalOf(err)
+	if s.Repo != nil {
+		refusal.Text = "in " + s.Repo.Git.URL + ", " + strings.ReplaceAll(refusal.Text, s.Battery, s.Repo.Path)
+	}
+	return refusal
+}
+
+// followDeploy reports whether the site was deployed again during its runs, which may thus have held one commit
+// to another's battery. If so it drops their answers, checks out the new battery, and gives the deploy to stored.
+func (r *siteRunner) followDeploy(ctx context.Context, stored *record.Site) bool {
+	id := siteSource(r.site.Name)
+	if !r.site.Repo.followsDeploys() || len(r.answers) == 0 || r.cycle.source(id).Error != "" {
+		return false
+	}
+	now := sources.Poll(ctx, []sources.Source{r.site.Deploys}, r.cycle.readings)[0]
+	if now.Err != nil || now.Change == nil {
+		return false
+	}
+	ledger, err := r.w.Store.EffectRuns(ctx, r.cycle.now.Add(-day))
+	if err == nil {
+		_, err = r.site.Repo.update(ctx, now.Reading.Version)
+	}
+	if err != nil {
+		r.w.Log.Warn("cannot follow a deploy that came during a run", "site", r.site.Name, "error", err)
+		return false
+	}
+	r.w.Log.Info("the site was deployed during its run, so that starts over", "site", r.site.Name, "version", now.Reading.Version)
+	// The other sites share the cycle's input.
+	own := *r.cycle
+	own.ledger, own.readings = ledger, maps.Clone(own.readings)
+	own.readings[id] = now.Reading
+	r.cycle, r.reading, r.answers = &own, now.Reading, nil
+	stored.Changes = append(slices.Clip(stored.Changes), *now.Change)
+	return true
+}
+
+func (p polled) source(id sources.ID) record.Source {
+	source, _ := lists.Find(p.sources, func(s record.Source) bool { return s.ID == id })
+	return source
+}
+
+func batterySource(site string) sources.ID { return sources.ID{Kind: sources.KindBattery, Name: site} }
 
 // fetchBatteries reads each battery in git as a source. It follows the poll, which says what is deployed.
 // The results have no change: a new seal is told as a re-freeze, and any other commit is no news.
@@ -122,7 +172,7 @@ func (w *Watcher) fetchBatteries(ctx context.Context, readings map[sources.ID]so
 	for i, site := range sites {
 		fetching.Go(func() {
 			commit, err := site.Repo.update(ctx, readings[siteSource(site.Name)].Version)
-			results[i] = sources.Result{ID: sources.ID{Kind: sources.KindBattery, Name: site.Name}, Reading: sources.Reading{Version: commit}, Err: err}
+			results[i] = sources.Result{ID: batterySource(site.Name), Reading: sources.Reading{Version: commit}, Err: err}
 		})
 	}
 	fetching.Wait()

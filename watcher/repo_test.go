@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"webmcp-watcher/battery"
@@ -52,6 +53,12 @@ func (w *gitWorld) shown(job runner.Job) string {
 }
 
 func newGitWorld(t *testing.T, ref string) *gitWorld {
+	w := newUnfetchedWorld(t, ref)
+	w.now().says("first run").is(battery.Passed)
+	return w
+}
+
+func newUnfetchedWorld(t *testing.T, ref string) *gitWorld {
 	t.Parallel()
 	w := &gitWorld{forge: fakeforge.New(t), clone: t.TempDir(), world: &world{
 		t: t, lab: &scriptedLab{installed: "150.0.1.1"}, slack: &inbox{}, deploy: newFeed(sources.KindSite, "shop", ""),
@@ -82,7 +89,6 @@ func newGitWorld(t *testing.T, ref string) *gitWorld {
 	w.Watcher = watcher.New(watcher.Options{
 		Sites: []watcher.Site{site}, Lab: capturingLab{w.lab, w}, Calendar: fortnightly{}, Store: db, Senders: map[string]notify.Sender{"": w.slack},
 	})
-	w.now().says("first run").is(battery.Passed)
 	return w
 }
 
@@ -177,7 +183,7 @@ func TestOnlyARegressionAndAnUpgradeAlarmASiteWhoseBatteryIsDeployedWithIt(t *te
 	w.git("merge", "origin/"+ownBranch)
 	w.forge.Close(1)
 	w.git("push", "origin", "main", ":"+ownBranch)
-	w.now().silent()
+	wantAdvice(w.now().silent(), "main has a newer battery", "deploy that")
 	w.ship(w.git("rev-parse", "HEAD"), "Books a seat.")
 	w.now().says("follows Chrome").is(battery.Passed)
 	w.pullsAre("closed")
@@ -206,7 +212,7 @@ func TestAPullRequestIsKeptUpToDateAndNeverDoubled(t *testing.T) {
 	w := newGitWorld(t, "main")
 	w.lab.installed = "156.0.1.1"
 	w.forge.LosesReplies.Store(true)
-	w.now().says("No pull request was opened", "502", "watcher freeze")
+	w.now().says("in a clone", "No pull request was opened", "502").omits("watcher freeze")
 	w.restart()
 	w.now().says("/pull/1")
 	w.pullsAre("open")
@@ -219,6 +225,10 @@ func TestAPullRequestIsKeptUpToDateAndNeverDoubled(t *testing.T) {
 	}
 
 	w.lab.installed = "150.0.1.1"
+	w.forge.GitDown.Store(true)
+	w.now()
+	w.pullsAre("open")
+	w.forge.GitDown.Store(false)
 	w.now().is(battery.Passed)
 	w.pullsAre("closed")
 }
@@ -246,5 +256,93 @@ func TestNoPullRequestUnlessTheBatteryPassesWithIt(t *testing.T) {
 	w.lab.spoil(contractDiffers(battery.Polyfill, "description", battery.FaultContract), func(job runner.Job) bool {
 		return job.Battery.Contract.Page["book_seat"].Description != w.live
 	})
-	w.now().advises(record.Refreeze).says("does not pass with the captured contract").equal("branches", "* main", fakeforge.Git(t, w.forge.Dir, "branch"))
+	w.now().advises(record.Refreeze).says("does not pass once it is re-frozen").equal("branches", "* main", fakeforge.Git(t, w.forge.Dir, "branch"))
+}
+
+func wantAdvice(o outcome, phrases ...string) {
+	o.t.Helper()
+	g := o.State.Sites[0].Guidance[0]
+	for _, phrase := range phrases {
+		if !strings.Contains(g.Text, phrase) {
+			o.t.Errorf("the advice lacks %q: %s", phrase, g.Text)
+		}
+	}
+	if strings.Contains(g.Text+g.Command, "watcher freeze") {
+		o.t.Errorf("a battery from git cannot be frozen here: %+v", g)
+	}
+}
+
+func TestAdviceOnABatteryFromGitPointsAtItsRepository(t *testing.T) {
+	w := newGitWorld(t, watcher.Deployed)
+	w.site().Repo.Pulls = nil
+	w.lab.installed = "156.0.1.1"
+	wantAdvice(w.now().advises(record.Refreeze), "--capture", w.forge.GitURL)
+
+	w.ship(w.push("Reword"), "Reserves.")
+	w.lab.spoil(contractDiffers(battery.Polyfill, "description", battery.FaultContract), nil)
+	wantAdvice(w.now().advises(record.Review), "--capture", w.forge.GitURL)
+
+	must(t, os.WriteFile(filepath.Join(w.clone, "battery", "cases.yaml"), []byte("- {id: one, tool: book_seat}"), 0o600))
+	w.ship(w.push("Forget to freeze"), "Reserves.")
+	wantAdvice(w.now().is(battery.Refused).says(w.forge.GitURL+", battery/cases.yaml was added").omits(w.site().Repo.Git.Dir), w.forge.GitURL)
+}
+
+func TestABatteryThatWasNeverFetchedIsUntestedAndNotRefused(t *testing.T) {
+	w := newUnfetchedWorld(t, watcher.Deployed)
+	w.forge.GitDown.Store(true)
+	w.now().is(battery.Inconclusive).says("shop cannot be tested", "yet to be fetched", "503", "doctor").omits("refused")
+	w.now().is(battery.Inconclusive).silent()
+	w.forge.GitDown.Store(false)
+	w.now().is(battery.Passed).says("first run")
+
+	// What is deployed while the copy is lost is tested once it is back.
+	must(t, os.RemoveAll(w.site().Repo.Git.Dir))
+	w.forge.GitDown.Store(true)
+	w.ship(w.push("Break it"), "Books.")
+	w.lab.spoil(wrongEffect(battery.Native, battery.CheckErrors), nil)
+	w.now().is(battery.Inconclusive).says("shop cannot be tested")
+	w.forge.GitDown.Store(false)
+	w.now().is(battery.Failed).says("A deploy broke shop")
+}
+
+func TestAPlannedChangeThatIsDeployedDuringARunRaisesNoAlarm(t *testing.T) {
+	w := newGitWorld(t, watcher.Deployed)
+	w.ship(w.push("Harmless"), "Books.")
+	deploy := sync.OnceFunc(func() { w.ship(w.plan("Books a seat.", "Say what is booked"), "Books a seat.") })
+	w.lab.flaws = slices.Insert(w.lab.flaws, 0, flaw{wrongEffect(battery.None, battery.CheckErrors), func(runner.Job) bool { deploy(); return false }})
+	w.now().says("Say what is booked").flipped().is(battery.Passed)
+	w.now().silent().ran()
+}
+
+func TestAPullRequestAddsTheEntryForWhatTheBrowserDrops(t *testing.T) {
+	const earlier = "# Ours\r\n- {check: errors, mode: none, detail: old, reason: harmless}"
+	dropped := contractDiffers(battery.Native, "annotations.consequentialHint", battery.FaultContract)
+	dropped.Differences[0].Uncarried = true
+	upgrade := func(t *testing.T, known string) *gitWorld {
+		w := newGitWorld(t, "")
+		if known != "" {
+			must(t, os.WriteFile(filepath.Join(w.clone, "battery", "known.yaml"), []byte(known), 0o600))
+			w.plan("Books.", "Know it")
+			w.now()
+		}
+		w.lab.mend()
+		w.lab.spoil(dropped, fromChrome(156))
+		w.lab.installed = "156.0.1.1"
+		return w
+	}
+	for name, known := range map[string]string{"the first": "", "a further one": earlier} {
+		t.Run(name, func(t *testing.T) {
+			w := upgrade(t, known)
+			w.now().says("Review the pull request", "/pull/1").omits("paste")
+			w.git("pull", "origin", ownBranch)
+			w.git("push", "origin", "main")
+			o := w.now().is(battery.Passed)
+			o.equal("entries", strings.Count(known, "check:")+1, strings.Count(w.git("show", "HEAD:battery/known.yaml"), "check:"))
+		})
+	}
+	t.Run("none to a list in brackets", func(t *testing.T) {
+		w := upgrade(t, "[{check: errors, mode: none, detail: old, reason: harmless}]")
+		w.now().says("paste the entry", "No pull request was opened", "cannot be appended to known.yaml", "browser: 156")
+		w.pullsAre("")
+	})
 }

@@ -17,7 +17,11 @@ import (
 	"webmcp-watcher/watcher/record"
 )
 
-const defaultEffectRuns = 6
+const (
+	defaultEffectRuns = 6
+	// mostRestarts keeps a site that is deployed all the time from putting off its alert.
+	mostRestarts = 2
+)
 
 // siteOutcome is one site's part of a cycle.
 type siteOutcome struct {
@@ -43,18 +47,20 @@ func (w *Watcher) testSite(ctx context.Context, cycle *cycleInput, site Site, st
 		}
 	}()
 	defer RecoverBug(&outcome.bug)
-	b, loadErr := site.loadBattery()
-	r := &siteRunner{w: w, cycle: cycle, site: site, battery: b}
+	if site.awaitsBattery() {
+		return w.withoutBattery(cycle, stored)
+	}
+	r := &siteRunner{w: w, cycle: cycle, site: site}
 	defer r.release()
 
-	in := w.inputFor(ctx, cycle, site, stored, b)
-	if loadErr != nil {
-		in.Refusal = record.RefusalOf(loadErr)
+	in := r.testInstalled(ctx, stored)
+	for range mostRestarts {
+		if !r.followDeploy(ctx, &stored) {
+			break
+		}
+		in = r.testInstalled(ctx, stored)
 	}
-	cycle.calendar.fillIn(ctx, &in.Site)
-	installedOnly := in
-	installedOnly.CandidatesWait = true
-	r.answerAll(ctx, installedOnly)
+	installedOnly := withoutCandidates(in)
 	r.proposal = r.propose(ctx, installedOnly)
 	if _, more := decide.Next(in, r.answers); more && cycle.Scheduled && ctx.Err() == nil {
 		if interim := r.conclude(installedOnly); len(interim.news.Flips) > 0 {
@@ -73,11 +79,32 @@ func (w *Watcher) testSite(ctx context.Context, cycle *cycleInput, site Site, st
 	return r.conclude(in)
 }
 
+// testInstalled loads the battery, and makes the runs that installed owes.
+func (r *siteRunner) testInstalled(ctx context.Context, stored record.Site) decide.Input {
+	var err error
+	r.battery, err = battery.Load(r.site.Battery)
+	in := r.w.inputFor(ctx, r.cycle, r.site, stored, r.battery)
+	if err != nil {
+		in.Refusal = r.site.RefusalOf(err)
+	}
+	r.cycle.calendar.fillIn(ctx, &in.Site)
+	r.answerAll(ctx, withoutCandidates(in))
+	return in
+}
+
+func withoutCandidates(in decide.Input) decide.Input {
+	in.CandidatesWait = true
+	return in
+}
+
 // conclude has what package decide makes of the answers put into words.
 func (r *siteRunner) conclude(in decide.Input) siteOutcome {
 	words := compose.Site{
 		Name: r.site.Name, Program: r.w.Command, Rationed: in.Effects.Rationed, Battery: r.battery, Readings: r.cycle.readings,
 		Proposal: r.proposal,
+	}
+	if repo := r.site.Repo; repo != nil {
+		words.Repo = repo.Git.URL
 	}
 	outcome := siteOutcome{concluded: true, reading: r.reading, bug: errors.Join(r.bugs...)}
 	outcome.state, outcome.runs, outcome.news = words.Word(decide.Conclude(in, r.answers), in.Site.Changes)
@@ -91,9 +118,25 @@ func (r *siteRunner) conclude(in decide.Input) siteOutcome {
 // stoppedByBug keeps a site whose part panics outside a run from staying green, and untold.
 func (w *Watcher) stoppedByBug(cycle *cycleInput, stored record.Site, bug error) siteOutcome {
 	why, _, _ := strings.Cut(bug.Error(), "\n")
+	outcome := w.untested(cycle, stored, why)
+	outcome.bug = bug
+	return outcome
+}
+
+// withoutBattery concludes a site whose battery has yet to be fetched. Nothing is known to be wrong with that battery.
+func (w *Watcher) withoutBattery(cycle *cycleInput, stored record.Site) siteOutcome {
+	why := cmp.Or(cycle.source(batterySource(stored.Name)).Error, "its copy has been removed")
+	outcome := w.untested(cycle, stored, "the battery has yet to be fetched: "+why)
+	words := compose.Site{Name: stored.Name, Program: w.Command}
+	outcome.state.Guidance = words.AwaitBattery(stored.Guidance)
+	return outcome
+}
+
+// untested leaves a site as it was stored, but for an incident that says why it cannot be tested.
+func (w *Watcher) untested(cycle *cycleInput, stored record.Site, why string) siteOutcome {
 	in := decide.Input{Now: cycle.now, Cycle: cycle.id, Site: stored, SnoozedUntil: cycle.snoozes[stored.Name]}
 	words := compose.Site{Name: stored.Name, Program: w.Command}
-	outcome := siteOutcome{concluded: true, bug: bug}
+	outcome := siteOutcome{concluded: true}
 	outcome.state, _, outcome.news = words.Word(decide.Abandon(in, why), nil)
 	outcome.state.Guidance, outcome.news.Cycle = stored.Guidance, cycle.id
 	return outcome
@@ -106,8 +149,8 @@ func (w *Watcher) inputFor(ctx context.Context, cycle *cycleInput, site Site, st
 		Say: compose.Say, BatteryOfDeploy: site.Repo.followsDeploys(),
 	}
 	in.Site.Environments = slices.Clone(stored.Environments)
-	source, _ := lists.Find(cycle.sources, func(s record.Source) bool { return s.ID == siteSource(site.Name) })
-	in.Deploy, in.Unreadable, in.ReadTrouble = deployOf(source.Reading), source.Error != "", cmp.Or(source.Error, sources.TurnedAway(source.Reading))
+	source := cycle.source(siteSource(site.Name))
+	in.Deploy, in.Unreadable, in.ReadTrouble = deployOf(cycle.readings[source.ID]), source.Error != "", cmp.Or(source.Error, sources.TurnedAway(source.Reading))
 	in.Effects = decide.Effects{PerDay: cmp.Or(site.EffectRuns, defaultEffectRuns), Ledger: cycle.ledger[site.Name]}
 	installed := w.Lab.Identify(site.Site)
 	adoptDigest(&in.Site, site.Config, installed)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -75,7 +76,7 @@ Where a run would place real orders, only the safe cases run.`,
 }
 
 func (a *app) bisect(ctx context.Context, c *config.Config, r bisectRequest) (*bisectResult, error) {
-	t, err := bisectTrial(c, r)
+	t, err := bisectTrial(ctx, c, r)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +129,7 @@ func (a *app) bisect(ctx context.Context, c *config.Config, r bisectRequest) (*b
 }
 
 // bisectTrial chooses the one site, and loads its battery.
-func bisectTrial(c *config.Config, r bisectRequest) (*trial, error) {
+func bisectTrial(ctx context.Context, c *config.Config, r bisectRequest) (*trial, error) {
 	sites, err := chooseSites(c, r.site)
 	if err != nil {
 		return nil, err
@@ -138,6 +139,9 @@ func bisectTrial(c *config.Config, r bisectRequest) (*trial, error) {
 	}
 	t := &trial{site: sites[0], safe: r.safe || sites[0].PlacesOrders()}
 	t.Site = t.site.Name
+	if err := t.site.FetchBattery(ctx); err != nil {
+		return nil, cmp.Or(c.Lacks[t.Site], err)
+	}
 	if t.Battery, err = battery.Load(near(t.site.Battery)); err != nil {
 		return nil, err
 	}

@@ -73,11 +73,14 @@ func (d *doctor) checkSeal(ctx context.Context, site watcher.Site) *battery.Batt
 	seal := part{"seal", site.Name}
 	b, err := battery.Load(site.Battery)
 	freeze := d.offer("freeze", site) + ` --reason "..."`
+	if site.Repo != nil {
+		freeze = "re-freeze in a clone of " + site.Repo.Git.URL + ", and push"
+	}
 	switch {
 	case errors.As(err, new(*battery.SealError)):
-		d.found(seal.fail(exitRefused, err.Error(), "restore the files, or if they are as you want them: "+freeze))
+		d.found(seal.fail(exitRefused, site.RefusalOf(err).Text, "restore the files, or if they are as you want them: "+freeze))
 	case err != nil:
-		d.found(seal.fail(exitCode(err), err.Error(), "mend that, then: "+freeze))
+		d.found(seal.fail(exitCode(err), site.RefusalOf(err).Text, "mend that, then: "+freeze))
 	case len(b.Cases) == 0:
 		d.found(seal.warn("holds, but with no cases the battery checks the contract alone", "write cases.yaml, then: "+freeze))
 	default:

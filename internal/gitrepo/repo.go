@@ -21,7 +21,6 @@ import (
 
 	"webmcp-watcher/internal/child"
 	"webmcp-watcher/internal/secret"
-	"webmcp-watcher/internal/shell"
 )
 
 const committer = "webmcp-watcher@localhost"
@@ -39,8 +38,9 @@ type Repo struct {
 	// URL has no password in it. Over HTTP, Login is "user:token".
 	URL   string
 	Login secret.String
-	// KeyFile is a private key for SSH.
+	// KeyFile is a private key for SSH. Key is what it held when it could last be read, as before root was given up.
 	KeyFile string
+	Key     secret.String
 	Dir     string
 }
 
@@ -117,11 +117,20 @@ func (r *Repo) resolve(ctx context.Context, prefix, name string) (commit string,
 
 // git runs one command on the copy, and returns what it printed.
 func (r *Repo) git(ctx context.Context, env map[string]secret.String, args ...string) (string, error) {
+	ssh, key, err := r.sshCommand()
+	if err != nil {
+		return "", fmt.Errorf("hand the key to ssh: %w", err)
+	}
 	all := r.environment()
+	all["GIT_SSH_COMMAND"] = secret.String(ssh)
 	maps.Copy(all, env)
 	var out, said bytes.Buffer
 	cmd := child.Command(ctx, append([]string{"git"}, args...), all)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = r.Dir, &out, &said
+	if key != nil {
+		defer key.Close()
+		cmd.ExtraFiles = []*os.File{key}
+	}
 	if err := child.Run(cmd); err != nil {
 		if ctx.Err() != nil {
 			err = context.Cause(ctx)
@@ -154,16 +163,10 @@ func (r *Repo) environment() map[string]secret.String {
 		// git would send the header on to wherever it is redirected.
 		settings["http.followRedirects"] = "false"
 	}
-	ssh := []string{"ssh", "-o", "BatchMode=yes", "-o", "ConnectTimeout=30"}
-	if r.KeyFile != "" {
-		// The service has no home, and so no known hosts but the system's.
-		ssh = append(ssh, "-i", r.KeyFile, "-o", "IdentitiesOnly=yes", "-o", "StrictHostKeyChecking=accept-new",
-			"-o", `UserKnownHostsFile="`+filepath.Join(r.Dir, "known_hosts")+`"`)
-	}
 	env := map[string]secret.String{
 		"GIT_DIR": secret.String(r.gitDir()), "GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh",
 		"GIT_LITERAL_PATHSPECS": "1", "GIT_LFS_SKIP_SMUDGE": "1", "LC_ALL": "C",
-		"GIT_SSH_COMMAND": secret.String(shell.Join(ssh...)), "SSH_AUTH_SOCK": secret.String(os.Getenv("SSH_AUTH_SOCK")),
+		"SSH_AUTH_SOCK":    secret.String(os.Getenv("SSH_AUTH_SOCK")),
 		"GIT_CONFIG_COUNT": secret.String(strconv.Itoa(len(settings))),
 	}
 	n := 0

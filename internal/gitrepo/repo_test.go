@@ -69,3 +69,18 @@ func TestSSHIsGivenTheDeployKey(t *testing.T) {
 		t.Errorf("ssh was given\n%s", args)
 	}
 }
+
+func TestSSHIsGivenAKeyWhoseFileCanNoLongerBeRead(t *testing.T) {
+	bin := t.TempDir()
+	// As ssh does, it closes the files that it inherits. Then it copies the key, and runs its last argument here.
+	script := `#!/bin/sh
+exec 3<&-
+for arg; do [ "$last" != -i ] || cat "$arg" >"$0.key"; last=$arg; done
+exec sh -c "$last"`
+	must(t, os.WriteFile(filepath.Join(bin, "ssh"), []byte(script), 0o700))
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	checkOutDefault(t, &Repo{URL: "git@localhost:" + newRemote(t), KeyFile: filepath.Join(bin, "gone"), Key: "the key\n", Dir: t.TempDir()})
+	if key, err := os.ReadFile(filepath.Join(bin, "ssh.key")); string(key) != "the key\n" {
+		t.Errorf("ssh read %q: %v", key, err)
+	}
+}

@@ -95,7 +95,7 @@ ssh-keygen -q -t ed25519 -N '' -f $etc/secrets/deploy-key
 install -D -m 644 $etc/secrets/deploy-key.pub ~git/.ssh/authorized_keys
 battery='{git: "git@127.0.0.1:/srv/git/site.git", ssh_key_file: secrets/deploy-key}'
 config "$notify" >$etc/config.yaml
-systemctl start ssh
+systemctl start systemd-user-sessions ssh
 rm -r $cache/git
 systemctl restart $unit
 soon logged 1 'cycle done.*outcome=fail' "_SYSTEMD_INVOCATION_ID=$(property InvocationID)"

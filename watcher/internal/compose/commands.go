@@ -11,7 +11,11 @@ import (
 
 func (s *Site) command(words ...string) string { return s.Program + " " + shell.Join(words...) }
 
+// freeze is empty for a battery from git, which this config cannot freeze.
 func (s *Site) freeze(reason string, capture bool) string {
+	if s.Repo != "" {
+		return ""
+	}
 	words := []string{"freeze", "--site", s.Name}
 	if capture {
 		words = append(words, "--capture")

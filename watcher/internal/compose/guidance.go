@@ -12,18 +12,18 @@ import (
 )
 
 const (
-	fixIt       = "Fix it; re-freezing would hide it."
-	freezeSteps = " Re-freeze in the site's repo, commit, and get the battery to where watcher runs."
-	pasteEntry  = "paste the entry into the battery's known.yaml, give your reason, and freeze."
+	fixIt      = "Fix it; re-freezing would hide it."
+	captureIt  = "run `watcher freeze --capture` with your reason"
+	pasteEntry = "paste the entry into the battery's known.yaml, give your reason, and freeze."
 )
 
 var groundText = map[decide.Ground]string{
 	decide.OnlyInCandidate:  "Only the contract differs, and only here. Review it: if the difference is harmless, " + pasteEntry,
-	decide.UpgradeProven:    "Only the contract differs, and upstream explains it." + freezeSteps,
-	decide.SpecChangedIt:    "Only the contract differs, in the very thing that the spec changed." + freezeSteps,
+	decide.UpgradeProven:    "Only the contract differs, and upstream explains it.",
+	decide.SpecChangedIt:    "Only the contract differs, in the very thing that the spec changed.",
 	decide.BrowserDropsIt:   "This browser drops a part of the contract from every tool, which is not the site's doing. Upgrade it, or " + pasteEntry,
-	decide.UpgradeSuspected: "Only the contract differs. An upgrade may explain it, but the old version was not available to check. Review it: if it does, run `watcher freeze --capture` with your reason.",
-	decide.Unexplained:      "Only the contract differs, and nothing upstream explains it. Review it: if you meant it, run `watcher freeze --capture` with your reason; if not, undo it.",
+	decide.UpgradeSuspected: "Only the contract differs. An upgrade may explain it, but the old version was not available to check. Review it: if it does, " + captureIt + ".",
+	decide.Unexplained:      "Only the contract differs, and nothing upstream explains it. Review it: if you meant it, " + captureIt + "; if not, undo it.",
 	decide.StepFindsNothing: "A step finds nothing, so either the page or the driver changed. If you meant the change, correct the step and freeze; if not, fix the page.",
 	decide.FailuresSkipped:  "Checks that were failing are now skipped, so nobody knows whether they still fail. Let them run again.",
 	decide.CouldNotRun:      "Some checks could not be run, which says nothing about the site. They will be tried again.",
@@ -70,7 +70,7 @@ func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidanc
 		})
 		g.Text = strings.Join(append(texts, fixIt), " ")
 	case decide.UpgradeProven, decide.SpecChangedIt:
-		g.Command = s.freeze(freezeReason(a), a.Capture)
+		return s.Proposal.addTo(g, s.refreezeByHand(g, a))
 	case decide.SiteIsDown:
 		g.Evidence, g.Command = []string{firstError(env.Verdicts)}, s.command("doctor")
 	case decide.CouldNotRun:
@@ -83,13 +83,45 @@ func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidanc
 	case decide.BrokenSeal:
 		g.Evidence, g.Command = []string{refusal.Text}, s.freeze("", false)
 	}
-	if a.Action == record.Refreeze && g.Known != "" {
-		g.Text += " First paste the entry into the battery's known.yaml."
-	}
-	if a.CaptureSettles() {
-		return s.Proposal.addTo(g)
+	if s.Repo != "" && slices.Contains(editsBattery, a.Ground) {
+		g.Text = strings.Replace(g.Text, captureIt, "re-freeze with --capture and your reason", 1) + " " + s.whereToEdit()
 	}
 	return g
+}
+
+// editsBattery are the grounds on which a person may have to change the battery, and no pull request does it.
+var editsBattery = []decide.Ground{
+	decide.OnlyInCandidate, decide.BrowserDropsIt, decide.UpgradeSuspected, decide.Unexplained, decide.StepFindsNothing, decide.BadFile, decide.BrokenSeal,
+}
+
+func (s *Site) whereToEdit() string {
+	return "The battery comes from " + s.Repo + ", so change it in a clone, and push."
+}
+
+// refreezeByHand adds the steps that a pull request would spare.
+func (s *Site) refreezeByHand(g record.Guidance, a decide.Advice) record.Guidance {
+	g.Command = s.freeze(freezeReason(a), a.Capture)
+	switch {
+	case s.Repo == "":
+		g.Text += " Re-freeze in the site's repo, commit, and get the battery to where watcher runs."
+	case a.Capture:
+		g.Text += " Re-freeze with --capture. " + s.whereToEdit()
+	default:
+		g.Text += " Re-freeze. " + s.whereToEdit()
+	}
+	if g.Known != "" {
+		g.Text += " First paste the entry into the battery's known.yaml."
+	}
+	return g
+}
+
+// AwaitBattery adds to a site's guidance that for a battery which has yet to be fetched.
+func (s *Site) AwaitBattery(before []record.Guidance) []record.Guidance {
+	g := record.Guidance{
+		Site: s.Name, Env: record.Installed, Action: record.NoAction, Command: s.command("doctor"),
+		Text: "Each cycle tries the fetch again. Check the battery's git, ref and credentials in the config.",
+	}
+	return append(lists.Filter(before, func(old record.Guidance) bool { return old.Env != g.Env || old.Action != g.Action }), g)
 }
 
 func effectsAdvice(withheld decide.Withheld) string {

@@ -13,7 +13,9 @@ import (
 type Proposal struct {
 	// URL is empty if there is none, and Before is the one that the last cycle knew.
 	URL, Before string
-	Err         error
+	// Newer names the base branch if its battery is no longer the deployed one, as after the merge.
+	Newer string
+	Err   error
 }
 
 // RefreezeText is the wording of a proposed re-freeze. Body is Markdown.
@@ -31,8 +33,15 @@ func Refreeze(site string, a decide.Advice) RefreezeText {
 	if len(found) > mostEvidence {
 		lines = append(lines, fmt.Sprintf("- and %d more", len(found)-mostEvidence))
 	}
-	text.Body = strings.Join(append(lines, "",
-		"The contract was captured from the live site, and the battery passes with it. Check that the diff has nothing else, and merge.",
+	lines = append(lines, "")
+	if a.Capture {
+		lines = append(lines, "The contract was captured from the live site.")
+	}
+	if len(a.Known) > 0 {
+		lines = append(lines, "What no contract can take in is accepted in `known.yaml`, so check that you can live with it.")
+	}
+	text.Body = strings.Join(append(lines,
+		"The battery passes with this change. Check that the diff has nothing else, and merge.",
 		"watcher keeps this branch up to date, unless you commit to it."), "\n")
 	return text
 }
@@ -44,18 +53,26 @@ func freezeReason(a decide.Advice) string {
 	return "follows " + a.Upgrade
 }
 
-// addTo puts the pull request in the place of the steps that it spares, or says why there is none.
-func (p Proposal) addTo(g record.Guidance) record.Guidance {
-	g.PullRequest = p.URL
+// addTo puts the pull request in the place of the steps by hand, or says why there is none.
+func (p Proposal) addTo(g, byHand record.Guidance) record.Guidance {
 	switch {
-	case p.Err != nil && p.Before != "":
+	case p.Newer != "":
+		g.Text += " " + p.Newer + " has a newer battery than the deployed one, which may settle it: deploy that."
 		g.PullRequest = p.Before
-		g.Text += " The pull request may be out of date: " + p.Err.Error()
+	case p.Err != nil && p.Before != "":
+		byHand.Text += " The pull request may be out of date: " + p.Err.Error()
+		byHand.PullRequest = p.Before
+		return byHand
 	case p.Err != nil:
-		g.Text += " No pull request was opened: " + p.Err.Error()
-	case p.URL != "":
-		g.Text, g.Command = strings.TrimSuffix(g.Text, freezeSteps)+" Review the pull request and merge it.", ""
+		byHand.Text += " No pull request was opened: " + p.Err.Error()
+		return byHand
+	case p.URL == "":
+		return byHand
+	default:
+		g.Text += " Review the pull request and merge it."
+		g.PullRequest = p.URL
 	}
+	g.Command, g.Known = "", ""
 	return g
 }
 

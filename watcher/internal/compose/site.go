@@ -17,6 +17,8 @@ type Site struct {
 	Name string
 	// Program starts the commands that are offered for pasting.
 	Program string
+	// Repo is the address of the repository that the battery comes from. It is empty for a folder.
+	Repo string
 	// Rationed says that a run with effects places real orders.
 	Rationed bool
 	// Battery is nil while it is refused.

@@ -7,11 +7,6 @@ import (
 	"webmcp-watcher/watcher/record"
 )
 
-// CaptureSettles reports advice to re-freeze that needs nothing from a person but a review.
-func (a Advice) CaptureSettles() bool {
-	return a.Action == record.Refreeze && a.Capture && len(a.Known) == 0
-}
-
 // Offered changes when what the site offers in place of its contract does.
 func (a Advice) Offered() string {
 	var parts []string

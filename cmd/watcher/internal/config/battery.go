@@ -10,6 +10,7 @@ import (
 
 	"webmcp-watcher/internal/gitrepo"
 	"webmcp-watcher/internal/secret"
+	"webmcp-watcher/internal/yamlfile"
 	"webmcp-watcher/watcher"
 )
 
@@ -75,6 +76,9 @@ func (l *loader) remote(path string, section batterySection) *gitrepo.Repo {
 	l.neededToTest(err)
 	if section.SSHKeyFile != "" {
 		remote.KeyFile = l.secretPath(section.SSHKeyFile)
+		// Under sudo, only now can it be read. If it cannot, ssh says so.
+		key, _ := yamlfile.ReadFile(remote.KeyFile)
+		remote.Key = secret.String(key)
 	}
 	if !strings.HasPrefix(strings.ToLower(section.Git), "http:") && !strings.HasPrefix(strings.ToLower(section.Git), "https:") {
 		if token != "" {

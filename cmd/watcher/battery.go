@@ -159,7 +159,7 @@ func (a *app) planTrials(ctx context.Context, c *config.Config, r batteryRequest
 			t.Battery, err = battery.Read(near(site.Battery))
 		}
 		if err != nil {
-			t.Refusal = record.RefusalOf(err)
+			t.Refusal = site.RefusalOf(err)
 			trials = append(trials, t)
 			continue
 		}

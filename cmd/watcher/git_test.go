@@ -33,6 +33,8 @@ sites:
 
 	configure("git: "+forge.GitURL+", token: not-the-token", "")
 	wantInOrder(t, host.sh(3, "watcher battery"), "fetch the battery of shop: git fetch")
+	wantInOrder(t, host.sh(3, "watcher check-now"), "shop cannot be tested", "yet to be fetched: git fetch")
+	wantInOrder(t, host.sh(3, "watcher bisect chrome --good 150 --bad 156"), "fetch the battery of shop: git fetch")
 	configure("git: "+forge.GitURL+", token_file: token", "")
 	said := host.sh(0, "watcher check-now")
 	wantInOrder(t, host.sh(64, "watcher freeze --reason x"), "freeze it in a clone")
@@ -53,6 +55,13 @@ sites:
 		t.Errorf("the token was printed:\n%s", said+whileDown)
 	}
 	host.sh(1, "grep -r "+fakeforge.Token+" state")
+
+	forge.GitDown.Store(false)
+	dev.sh(0, "sed -i s/twice/again/ battery/cases.yaml && git commit -qam 'Forget to freeze'")
+	deploy("Counts seats.")
+	wantInOrder(t, host.sh(2, "watcher battery"), forge.GitURL+", battery/cases.yaml was changed")
+	doctor, _ := host.try("watcher doctor")
+	wantInOrder(t, doctor, "re-freeze in a clone of "+forge.GitURL)
 
 	for battery, mistake := range map[string]string{
 		"path: battery": "needs git", "git: a, path: ../b": "within the repository", "git: a, pull_requests: team/shop": "needs github.token",

@@ -118,11 +118,11 @@ func (s Site) awaitsBattery() bool {
 	return err != nil
 }
 
-// RefusalOf words an error of battery.Load. A battery from git is mended in the repository, and not in its copy here.
-func (s Site) RefusalOf(err error) *record.Refusal {
+// RefusalOf words an error of battery.Load(dir). A battery from git is mended in the repository, and not in its copy here.
+func (s Site) RefusalOf(err error, dir string) *record.Refusal {
 	refusal := record.RefusalOf(err)
 	if s.Repo != nil {
-		refusal.Text = "in " + s.Repo.Git.URL + ", " + strings.ReplaceAll(refusal.Text, s.Battery, s.Repo.Path)
+		refusal.Text = "in " + s.Repo.Git.URL + ", " + strings.ReplaceAll(refusal.Text, dir, s.Repo.Path)
 	}
 	return refusal
 }

@@ -85,7 +85,7 @@ func (r *siteRunner) testInstalled(ctx context.Context, stored record.Site) deci
 	r.battery, err = battery.Load(r.site.Battery)
 	in := r.w.inputFor(ctx, r.cycle, r.site, stored, r.battery)
 	if err != nil {
-		in.Refusal = r.site.RefusalOf(err)
+		in.Refusal = r.site.RefusalOf(err, r.site.Battery)
 	}
 	r.cycle.calendar.fillIn(ctx, &in.Site)
 	r.answerAll(ctx, withoutCandidates(in))

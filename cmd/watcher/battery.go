@@ -159,7 +159,7 @@ func (a *app) planTrials(ctx context.Context, c *config.Config, r batteryRequest
 			t.Battery, err = battery.Read(near(site.Battery))
 		}
 		if err != nil {
-			t.Refusal = site.RefusalOf(err)
+			t.Refusal = site.RefusalOf(err, near(site.Battery))
 			trials = append(trials, t)
 			continue
 		}

@@ -78,9 +78,9 @@ func (d *doctor) checkSeal(ctx context.Context, site watcher.Site) *battery.Batt
 	}
 	switch {
 	case errors.As(err, new(*battery.SealError)):
-		d.found(seal.fail(exitRefused, site.RefusalOf(err).Text, "restore the files, or if they are as you want them: "+freeze))
+		d.found(seal.fail(exitRefused, site.RefusalOf(err, site.Battery).Text, "restore the files, or if they are as you want them: "+freeze))
 	case err != nil:
-		d.found(seal.fail(exitCode(err), site.RefusalOf(err).Text, "mend that, then: "+freeze))
+		d.found(seal.fail(exitCode(err), site.RefusalOf(err, site.Battery).Text, "mend that, then: "+freeze))
 	case len(b.Cases) == 0:
 		d.found(seal.warn("holds, but with no cases the battery checks the contract alone", "write cases.yaml, then: "+freeze))
 	default:

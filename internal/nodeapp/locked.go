@@ -47,10 +47,12 @@ func (p Project) Locked(names ...string) (map[string]string, error) {
 	}
 	locked := map[string]string{}
 	for _, name := range names {
-		locked[name] = cmp.Or(inLockfile[name], p.inNodeModules(name), p.wanted()[name])
-		if locked[name] == "" {
-			return nil, fmt.Errorf("package.json does not depend on %s", name)
+		// A lockfile also has what others bring in. They would keep their own copy of it beside a new release.
+		wanted, direct := p.wanted()[name]
+		if !direct {
+			return nil, fmt.Errorf("package.json does not depend on %s; list the package that brings it in", name)
 		}
+		locked[name] = cmp.Or(inLockfile[name], p.inNodeModules(name), wanted)
 		if _, err := semver.StrictNewVersion(locked[name]); err != nil {
 			return nil, fmt.Errorf("%s is at %.60q, and no lockfile makes one release of that", name, locked[name])
 		}

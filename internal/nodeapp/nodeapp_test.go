@@ -93,3 +93,14 @@ func TestWithoutALockfileOnlyOneReleaseWillDo(t *testing.T) {
 		}
 	}
 }
+
+func TestAPackageThatAnotherBringsInIsNotLocked(t *testing.T) {
+	for file, text := range map[string]string{
+		"package-lock.json":                  `{"packages": {"node_modules/polyfill": {"version": "4.0.0"}}}`,
+		"node_modules/polyfill/package.json": `{"version": "4.0.0"}`,
+	} {
+		if got := fmt.Sprint(open(t, map[string]string{file: text}).Locked("polyfill")); !strings.Contains(got, "does not depend on polyfill") {
+			t.Errorf("by %s: got %s", file, got)
+		}
+	}
+}

@@ -185,8 +185,13 @@ func (l *locator) refusals(v battery.Verdict) []battery.Clue {
 
 // refusedAsSiteKeyed reports the one refusal that a header cures. Its own error has no words.
 func (s *session) refusedAsSiteKeyed() bool {
-	forSecurity := func(r browser.Refusal) bool { return strings.HasPrefix(r.Error, "SecurityError") }
-	return s.listing.SiteKeyed && len(s.listing.Tools) == 0 && slices.ContainsFunc(s.seen().refusals, forSecurity)
+	// A library that wraps the polyfill keeps the refusal of a registration to itself, but not that of a listing.
+	refusals := []string{s.listing.Refusal}
+	for _, r := range s.seen().refusals {
+		refusals = append(refusals, r.Error)
+	}
+	forSecurity := func(text string) bool { return strings.HasPrefix(text, "SecurityError") }
+	return s.listing.SiteKeyed && len(s.listing.Tools) == 0 && slices.ContainsFunc(refusals, forSecurity)
 }
 
 // distinct makes clues fit to keep, and drops each that repeats an earlier one.

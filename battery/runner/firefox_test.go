@@ -64,6 +64,15 @@ func TestAPolyfillThatNeedsAHeaderInFirefoxAlone(t *testing.T) {
 	}
 }
 
+func TestTheHeaderIsNamedWhereALibraryKeepsTheRefusalToItself(t *testing.T) {
+	t.Parallel()
+	bundle := script(t, testenv.Polyfills(t)["@mcp-b/webmcp-polyfill@5.1.0"])
+	page := `<script src="polyfill.js"></script><script>document.modelContext.registerTool = async () => {}; tool("a")</script>`
+	job := fixture{page: page, files: map[string]string{"polyfill.js": string(bundle)}, tools: "a", cases: callA}.job(t, polyfill)
+	job.Environment.Polyfill = runner.Polyfill{Own: true}
+	want(t, firefox(t).run(t, job), "contract fail/missing-tool: *Origin-Agent-Cluster: ?1", "c1 fail/missing-tool")
+}
+
 func TestAFirefoxThatDiesBlamesNoSiteAndLeavesNothing(t *testing.T) {
 	t.Parallel()
 	path, profiles := filepath.Join(t.TempDir(), "firefox"), t.TempDir()

@@ -5,6 +5,7 @@ package runner
 import (
 	"crypto/ed25519"
 	"io/fs"
+	"net/url"
 	"time"
 
 	"webmcp-watcher/battery"
@@ -36,6 +37,8 @@ type Site struct {
 	Start string
 	// SPA has Files answer a page that is not there with index.html.
 	SPA bool
+	// StandsInFor is the deployed page of which Files are another build. They are served as it is, and none of its code may run.
+	StandsInFor *url.URL
 	// Serve, if set, is started for each run and must serve URL.
 	Serve *Serve
 	// Headers and Cookies go to the site's origin alone.

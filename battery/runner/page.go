@@ -48,6 +48,7 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 	}
 	if err == nil {
 		err = p.visit(ctx)
+		err = cmp.Or(p.leftTheBuild(), err)
 	}
 	if crash, ok := errors.AsType[*loginCrash](err); ok {
 		sheet.check(ctx, battery.CheckErrors, crash.judge)
@@ -91,6 +92,9 @@ func (p *pageChecks) checkErrors(ctx context.Context) (battery.Verdict, error) {
 	findings := p.scriptErrors(p.seen().problems)
 	if err == nil && len(findings) == 0 {
 		findings, err = p.comeBack(ctx)
+	}
+	if err := p.leftTheBuild(); err != nil {
+		return battery.Verdict{}, err
 	}
 	if p.neverReady {
 		findings = append(findings, "the page never became ready: nothing matches "+p.Battery.Driver.Ready)

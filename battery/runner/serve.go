@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -100,11 +101,15 @@ func (r *run) serveFailure() error {
 }
 
 func (r *run) serveFolder(ctx context.Context) error {
+	headers, err := r.deployedHeaders(ctx)
+	if err != nil {
+		return err
+	}
 	listener, err := new(net.ListenConfig).Listen(context.WithoutCancel(ctx), "tcp", "127.0.0.1:0")
 	if err != nil {
 		return fmt.Errorf("serve the site's folder: %w", err)
 	}
-	server := &http.Server{Handler: r.Site.fileServer(), ReadHeaderTimeout: time.Minute}
+	server := &http.Server{Handler: r.Site.fileServer(headers), ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }()
 	r.closeSite = func() { server.Close() }
 	r.start, err = (&url.URL{Scheme: "http", Host: listener.Addr().String(), Path: "/"}).Parse(r.Site.Start)
@@ -112,9 +117,10 @@ func (r *run) serveFolder(ctx context.Context) error {
 }
 
 // fileServer leaves out the likes of .env and .git, since any local user can reach the port.
-func (s Site) fileServer() http.Handler {
+func (s Site) fileServer(headers http.Header) http.Handler {
 	server := http.FileServerFS(s.Files)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		maps.Copy(w.Header(), headers)
 		// A script or a data file that is missing must stay a 404.
 		wantsPage := strings.Contains(r.Header.Get("Accept"), "text/html")
 		switch {

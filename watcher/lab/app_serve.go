@@ -44,6 +44,9 @@ func (a *builtApp) standIn(site runner.Site) (_ runner.Site, err error) {
 	}
 	if page, err := url.Parse(localserver.WithAnyPort(site.URL)); err == nil && site.URL != "" {
 		site.Reset = resetAt(page, site)
+		if site.Serve == nil {
+			site.StandsInFor = page
+		}
 		// The real server is not there to say which routes it answers.
 		site.Start, site.SPA = (&url.URL{Path: page.Path, RawQuery: page.RawQuery, Fragment: page.Fragment}).String(), true
 	}

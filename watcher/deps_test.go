@@ -1,6 +1,8 @@
 package watcher_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -157,4 +159,83 @@ func TestAReleaseThatNoRunUsedGetsNoTick(t *testing.T) {
 			})
 		})
 	}
+}
+
+func (w *world) withFirefox() {
+	w.Firefox = filepath.Join(w.t.TempDir(), "firefox")
+	must(w.t, os.WriteFile(w.Firefox, []byte("153.0"), 0o600))
+	w.lab.amend = func(job runner.Job, result *runner.Result) {
+		if inFirefox(job) {
+			result.Used.BrowserProduct = "Firefox"
+		}
+	}
+}
+
+func inFirefox(job runner.Job) bool { return job.Environment.Browser.Firefox }
+
+func TestAReleaseThatBreaksFirefoxAloneIsNotSafe(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withFirefox()
+		hooks := w.bundles("hooks")[0]
+		hooks.release("1.1.0")
+		o := w.cycle().ran("installed", "deps-latest", "deps-latest-firefox").says("safe to upgrade to hooks@1.1.0: 28/28 pass")
+		o.equal("sections", 0, len(o.posted[0].Sections))
+
+		hooks.release("2.0.0")
+		w.lab.spoil(wrongEffect(battery.Polyfill, "c1"), func(job runner.Job) bool { return inFirefox(job) && has("hooks@2")(job) })
+		w.cycle().flipped("deps-latest-firefox polyfill c1 broke dependency").is(battery.Passed).omits("safe to").
+			says("hooks@2.0.0 in Firefox breaks shop", "--env deps-latest --browser firefox polyfill").omits("bisect")
+	})
+}
+
+func TestAPolyfillThatBreaksFirefoxAloneGetsNoTick(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withFirefox()
+		w.start()
+		w.polyfill.release("0.3.0")
+		w.lab.spoil(wrongEffect(battery.Polyfill, "c1"), func(job runner.Job) bool { return inFirefox(job) && withNewPolyfill(job) })
+		w.cycle().flipped("polyfill-latest-firefox polyfill c1 broke polyfill").says("@0.3.0 in Firefox breaks shop").omits("tested on")
+	})
+}
+
+func TestAReleaseThatBreaksBothBrowsersIsToldOnce(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withFirefox()
+		w.bundles("hooks")[0].release("2.0.0")
+		w.lab.spoil(wrongEffect(battery.Polyfill, "c1"), has("hooks@2"))
+		w.cycle().says("hooks@2.0.0 breaks shop", "The same on hooks@2.0.0 in Firefox").omits("in Firefox breaks")
+	})
+}
+
+func TestWhatFailsInFirefoxAlreadyIsNotPutOnARelease(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withFirefox()
+		w.lab.spoil(wrongEffect(battery.Polyfill, "c1"), inFirefox)
+		w.site().App = &lab.App{Packages: []string{"hooks"}}
+		hooks := newFeed(sources.KindDependency, "hooks", "1.0.0")
+		w.Upstream = append(w.Upstream, hooks)
+		w.cycle()
+		hooks.release("1.1.0")
+		w.polyfill.release("0.3.0")
+		w.cycle().flipped().says("not every check could be compared").omits("safe to")
+	})
+}
+
+func TestAReleasesAlertLeadsWithTheThrowAndExplainsItsSkips(t *testing.T) {
+	inWorld(t, func(w *world) {
+		for _, feed := range w.bundles("core", "hooks") {
+			feed.release("2.0.0")
+		}
+		schema := contractDiffers(battery.Native, "inputSchema", battery.FaultContract)
+		schema.Detail = `seat of the input schema is now {"_def":{"typeName":"ZodEnum","values":["skiff","canoe","punt"]},"~standard":{"vendor":"zod"}}`
+		w.lab.spoil(schema, has("core@2"))
+		for _, id := range []string{"c1", "c2"} {
+			throw := wrongEffect(battery.Native, id)
+			throw.Clues = []battery.Clue{{Kind: battery.ClueException, Text: "TypeError: no execute"}}
+			w.lab.spoil(throw, has("hooks@2"))
+		}
+		w.lab.spoil(battery.Verdict{Mode: battery.Native, ID: "c3", Status: battery.Skip, Detail: "it needs {{seat}}"}, has("hooks@2"))
+		o := w.cycle().says(`is now {"_def"`, "Skips c3 in native (c3: it needs {{seat}})", "bisect hooks").omits("~standard")
+		o.equal("the throw leads", true, strings.Contains(o.posted[0].Sections[0].Lines[0].Text, "no execute"))
+	})
 }

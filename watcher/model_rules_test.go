@@ -115,7 +115,7 @@ func (m *model) checkFlips(flips []record.Flip) {
 		if f.Env == record.Firefox {
 			broken = f.ID == battery.CheckContract && m.firefoxBreaks(s)
 		}
-		if f.Env == record.DepsLatest {
+		if strings.HasPrefix(f.Env, record.DepsLatest) {
 			broken = f.ID == battery.CheckContract && m.breakingPackages() != ""
 		}
 		switch {
@@ -135,7 +135,7 @@ func (m *model) causeIsFair(s *modelSite, f record.Flip) bool {
 	switch {
 	case f.Env == record.Firefox:
 		return f.Cause == record.ByFirefox || f.Cause == record.BySite
-	case f.Env == record.DepsLatest:
+	case strings.HasPrefix(f.Env, record.DepsLatest):
 		return f.Cause == record.ByDependency && f.Package == m.breakingPackages()
 	case f.Env != record.Installed:
 		return f.Cause == record.ByChrome || f.Cause == record.BySite
@@ -197,6 +197,10 @@ func (m *model) checkSite(s *modelSite, state record.Site) {
 	}
 	if told := s.toldBroken["deps-latest native contract"]; told != (m.breakingPackages() != "") {
 		m.violated("late: %s on the newest packages is believed broken: %t", s.name, told)
+	}
+	// While the site fails in Firefox anyway, that hides what a release does there.
+	if told := s.toldBroken["deps-latest-firefox polyfill contract"]; told != (m.breakingPackages() != "") && !m.firefoxBreaks(s) {
+		m.violated("late: %s on the newest packages in Firefox is believed broken: %t", s.name, told)
 	}
 	if told := s.toldBroken["firefox polyfill contract"]; told != m.firefoxBreaks(s) || told && green {
 		m.violated("late or false green: %s in Firefox is believed broken: %t; green: %t", s.name, told, green)

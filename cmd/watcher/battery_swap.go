@@ -63,7 +63,7 @@ func resolveSwap(ctx context.Context, c *config.Config, s swap) (resolvedSwap, e
 		return result, nil
 	}
 	kind, _ := candidate.Of(s.env) // the flag takes no other
-	result.env, result.modes, result.kind = s.env, kind.Modes, &kind
+	result.env, result.modes, result.kind = s.env, result.able(kind.Modes), &kind
 	db, err := store.OpenExisting(ctx, c.StateDir)
 	if err != nil {
 		return result, err
@@ -76,6 +76,18 @@ func resolveSwap(ctx context.Context, c *config.Config, s swap) (resolvedSwap, e
 func (s *resolvedSwap) useFirefox(path string) {
 	kind, _ := candidate.Of(record.Firefox)
 	s.env, s.modes, s.recipe.Browser = kind.Name, kind.Modes, lab.Browser{Path: path, Firefox: true}
+}
+
+// able keeps the modes that the swap's browser has.
+func (s resolvedSwap) able(modes []battery.Mode) []battery.Mode {
+	if s.modes == nil {
+		return modes
+	}
+	able := slices.DeleteFunc(slices.Clone(modes), func(mode battery.Mode) bool { return !slices.Contains(s.modes, mode) })
+	if len(able) == 0 {
+		return modes // the browser makes no difference to them, or says why it skips them
+	}
+	return able
 }
 
 // channelBrowser prefers the binary that the config gives for a channel to a download.

@@ -3,6 +3,7 @@
 package candidate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,11 +18,15 @@ type Kind struct {
 	// Name is the environment's. One that ends in a hyphen starts the names of a family, whose members
 	// are stages of one product: a failure that several of them have is told once.
 	Name string
+	// TwinOf names the kind whose difference this one tests in another browser. The two are a family.
+	TwinOf string
+	// Base, if set, names the candidate that it differs from in one thing. A failure that they share is told there.
+	Base string
 	// Cause is blamed for what fails here and not in installed.
 	Cause record.Cause
 	// Modes are those that the one difference can affect.
 	Modes []battery.Mode
-	// OwnBrowser says that the difference is the browser, so that what is accepted here holds for that alone.
+	// OwnBrowser says that the browser is not the installed one, so that what is accepted here holds for that alone.
 	OwnBrowser bool
 	// Version picks the thing that differs out of what a run ran on.
 	Version func(record.Conditions) string
@@ -40,6 +45,9 @@ type Kind struct {
 	// Plan lists its environments for a site.
 	Plan func(Facts) []Planned
 }
+
+// Family is the same for the environments whose common failures are told once.
+func (k Kind) Family() string { return cmp.Or(k.TwinOf, k.Name) }
 
 // Facts are what a site's candidates are planned from.
 type Facts struct {

@@ -45,26 +45,8 @@ var kinds = []Kind{
 		},
 		Flags: func(env string, _ record.Conditions) []string { return []string{"--browser", env} },
 	},
-	{
-		Name: record.PolyfillLatest, Cause: record.ByPolyfill, Plan: planPolyfill,
-		Modes:   []battery.Mode{battery.Polyfill},
-		Version: func(on record.Conditions) string { return on.Polyfill },
-		Label:   labelled("Newest polyfill"),
-		Title:   func(_ string, on record.Conditions) string { return on.Polyfill },
-		Reach:   untilUpgrade,
-		Flags:   func(_ string, on record.Conditions) []string { return []string{"--polyfill", on.Polyfill} },
-	},
-	{
-		Name: record.DepsLatest, Cause: record.ByDependency, Plan: planDeps,
-		Modes:   []battery.Mode{battery.None, battery.Polyfill, battery.Native},
-		Version: func(on record.Conditions) string { return on.Packages.Releases() },
-		Label:   labelled("Newest packages"),
-		Title:   func(_ string, on record.Conditions) string { return on.Packages.Releases() },
-		Reach:   "visitors are not affected until you upgrade",
-		Flags:   byName,
-		Lacks:   lacksApp,
-		Absent:  "no cycle has read a release that is newer than its locked versions",
-	},
+	newestPolyfill, inFirefox(newestPolyfill),
+	newestPackages, inFirefox(newestPackages),
 	{
 		Name: record.SDKLatest, Cause: record.BySDK, Plan: planSDK,
 		Modes:   []battery.Mode{battery.MCP},
@@ -85,6 +67,28 @@ var kinds = []Kind{
 		Flags:   byName,
 		Absent:  "no change to the spec is waiting to be rehearsed",
 	},
+}
+
+var newestPolyfill = Kind{
+	Name: record.PolyfillLatest, Cause: record.ByPolyfill, Plan: planPolyfill,
+	Modes:   []battery.Mode{battery.Polyfill},
+	Version: func(on record.Conditions) string { return on.Polyfill },
+	Label:   labelled("Newest polyfill"),
+	Title:   func(_ string, on record.Conditions) string { return on.Polyfill },
+	Reach:   untilUpgrade,
+	Flags:   func(_ string, on record.Conditions) []string { return []string{"--polyfill", on.Polyfill} },
+}
+
+var newestPackages = Kind{
+	Name: record.DepsLatest, Cause: record.ByDependency, Plan: planDeps,
+	Modes:   []battery.Mode{battery.None, battery.Polyfill, battery.Native},
+	Version: func(on record.Conditions) string { return on.Packages.Releases() },
+	Label:   labelled("Newest packages"),
+	Title:   func(_ string, on record.Conditions) string { return on.Packages.Releases() },
+	Reach:   "visitors are not affected until you upgrade",
+	Flags:   byName,
+	Lacks:   lacksApp,
+	Absent:  "no cycle has read a release that is newer than its locked versions",
 }
 
 func byName(env string, _ record.Conditions) []string { return []string{"--env", env} }
@@ -126,14 +130,6 @@ func planChrome(facts Facts) []Planned {
 		plan = append(plan, p)
 	}
 	return plan
-}
-
-func planFirefox(facts Facts) []Planned {
-	if facts.Firefox == "" {
-		return nil
-	}
-	recipe := lab.Recipe{Browser: lab.Browser{Path: facts.Firefox, Firefox: true}}
-	return []Planned{{Name: record.Firefox, Recipe: recipe, Key: facts.Firefox + " " + lab.Stamp(facts.Firefox), Visitors: true}}
 }
 
 func planPolyfill(facts Facts) []Planned {

@@ -39,5 +39,6 @@ func Span(cause record.Cause, passed, failed record.Conditions, blamed string) r
 	if span.Name == "" || span.Good == "" || span.Good == span.Bad {
 		return record.Span{}
 	}
+	span.InFirefox = strings.EqualFold(failed.Browser.Product, record.Firefox)
 	return span
 }

@@ -78,7 +78,8 @@ type builtApp struct {
 	App
 	box sandbox
 	// source is the Stamp of what it was built from.
-	source string
+	source     string
+	importedAt map[string]string
 	// root keeps a link that the build made from serving a file outside the copy.
 	root *os.Root
 	// err is a *buildError only where that is the new releases' doing.
@@ -90,7 +91,7 @@ func (l *Lab) app(ctx context.Context, site Site, packages record.Packages) *bui
 	if source.Err != nil {
 		return &builtApp{err: source.Err}
 	}
-	built := &builtApp{App: *site.App, source: source.Stamp}
+	built := &builtApp{App: *site.App, source: source.Stamp, importedAt: l.importsOf(ctx, site.App, packages)}
 	built.box, built.err = l.buildApp(ctx, site.App, source.Stamp, packages)
 	if built.err == nil {
 		built.root, built.err = os.OpenRoot(built.box.dir)

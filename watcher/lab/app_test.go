@@ -62,6 +62,9 @@ func TestABuildStandsInForTheSiteAndLeavesTheSourceAlone(t *testing.T) {
 	if page, _ := fs.ReadFile(served.Files, "index.html"); !strings.Contains(string(page), "2.0.0") || served.URL != "" || served.Start != "/cart?q=1" {
 		t.Errorf("it serves %q at %s%s", page, served.URL, served.Start)
 	}
+	if served.StandsInFor.String() != site.Target.URL {
+		t.Errorf("it stands in for %s", served.StandsInFor)
+	}
 	if reset := served.Reset; reset.URL != "https://shop.example/reset" || reset.Headers["X-Key"] != "k" {
 		t.Errorf("the reset is %+v", reset)
 	}
@@ -145,5 +148,18 @@ func TestABuildIsReusedUntilItsSourceOrSettingsChangeAndIsThenPruned(t *testing.
 	on, newPage := build()
 	if must(t, l.Prune([]record.Conditions{on})); Stamp(page) != "" || Stamp(newPage) == "" {
 		t.Errorf("after pruning, the old build is %q and the new one %q", Stamp(page), Stamp(newPage))
+	}
+}
+
+func TestWhereTheSourceImportsAPackageIsKnown(t *testing.T) {
+	l, _ := newLab(t)
+	site := builtBy(t, installScript, buildScript)
+	for name, text := range map[string]string{
+		"dist/old.js": `import "hooks"`, "README.md": `import "hooks"`, "src/a.js": `import "hooks-extra"`, "src/tools.tsx": "// Tools.\r\nimport {use} from 'hooks/react'",
+	} {
+		write(t, filepath.Join(site.App.Dir, name), text)
+	}
+	if bench, _, _ := tryBuild(t, l, site); bench.ImportedAt["hooks"] != "src/tools.tsx:2" {
+		t.Errorf("got %v", bench.ImportedAt)
 	}
 }

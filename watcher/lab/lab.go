@@ -71,10 +71,11 @@ type Bench struct {
 	runner.Environment
 	// Binary identifies the browser; its version is known only once it has run.
 	Binary record.Browser
-	// Source and LockedSDK are as in record.Conditions.
-	Source    string
-	LockedSDK record.Package
-	app       *builtApp
+	// Source, ImportedAt and LockedSDK are as in record.Conditions.
+	Source     string
+	ImportedAt map[string]string
+	LockedSDK  record.Package
+	app        *builtApp
 	// scratch is a folder that lives as long as the bench.
 	scratch string
 	// inUse keeps another process from pruning what the bench is made of.
@@ -138,7 +139,7 @@ func (l *Lab) Build(ctx context.Context, site Site, recipe Recipe, modes []batte
 	}
 	if len(recipe.Packages) > 0 {
 		bench.app = l.app(ctx, site, recipe.Packages)
-		bench.Source = bench.app.source
+		bench.Source, bench.ImportedAt = bench.app.source, bench.app.importedAt
 	}
 	return bench
 }

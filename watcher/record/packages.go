@@ -61,6 +61,8 @@ type Span struct {
 	Name string `json:"name"`
 	Good string `json:"good"`
 	Bad  string `json:"bad"`
+	// InFirefox says that this is where it failed.
+	InFirefox bool `json:"in_firefox,omitempty"`
 }
 
 // ChromeName stands for the browser where a package's name may.

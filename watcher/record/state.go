@@ -299,6 +299,8 @@ type Conditions struct {
 	Reshape []runner.Reshape `json:"reshape,omitempty"`
 	// LockedSDK is that SDK as the server has it today, where that is known.
 	LockedSDK Package `json:"locked_sdk,omitzero"`
+	// ImportedAt has a place in the source of the app, such as "src/tools.js:1", by the name of each of Packages.
+	ImportedAt map[string]string `json:"imported_at,omitempty"`
 	// Packages are what the app was built with, and Source changes when what it was built from does.
 	Packages Packages `json:"packages,omitempty"`
 	Source   string   `json:"source,omitempty"`

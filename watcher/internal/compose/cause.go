@@ -5,6 +5,7 @@ import (
 
 	"webmcp-watcher/internal/words"
 	"webmcp-watcher/watcher/internal/decide"
+	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -14,7 +15,7 @@ func because(e decide.Explanation) string {
 	var text string
 	switch {
 	case e.HasReference:
-		return now.Packages.Named(e.Part).Moves() + "; the same source does not fail this way on the locked versions"
+		return moves(now, e.Part) + "; the same source does not fail this way on the locked versions"
 	case e.Compared:
 		return envVersion(record.Environment{Name: e.Env, On: now}) + "; the same site does not fail this way on installed"
 	case e.Cause == record.BySite:
@@ -36,6 +37,17 @@ func because(e decide.Explanation) string {
 		return text + " is a suspect; the old version was not available to check"
 	}
 	return text
+}
+
+// moves reads "a 1.0.0 → 2.0.0 (imported at src/a.js:1)" for each of the named packages.
+func moves(on record.Conditions, names string) string {
+	return list(lists.Distinct(on.Packages.Named(names), func(pkg record.Package) string {
+		move := record.Packages{pkg}.Moves()
+		if place := on.ImportedAt[pkg.Name]; place != "" {
+			return fmt.Sprintf("%s (imported at %s)", move, place)
+		}
+		return move
+	}))
 }
 
 func siteChange(e decide.Explanation) string {

@@ -23,10 +23,10 @@ import (
 func (s *Site) changeNotes(c decide.Conclusion, changes []sources.Change) (notes []record.Notice) {
 	hasServer := slices.Contains(s.Battery.Modes(), battery.MCP)
 	for _, change := range changes {
-		tester, tested := lists.Find(c.Plan, func(p candidate.Planned) bool { return slices.Contains(p.Sources, change.ID()) })
+		testers := lists.Filter(c.Plan, func(p candidate.Planned) bool { return slices.Contains(p.Sources, change.ID()) })
 		switch {
-		case tested:
-			notes = append(notes, s.candidateNotes(change, *c.Site.Environment(tester.Name), c.Site.Environment(record.Installed).Verdicts)...)
+		case len(testers) > 0:
+			notes = append(notes, s.candidateNotes(change, testers, c.Site)...)
 		case change.Source == sources.KindSpec:
 			notes = append(notes, s.specNotes(change, c.Site.Usage)...)
 		case change.Source == sources.KindMCPProtocol && hasServer:
@@ -65,18 +65,27 @@ func (s *Site) whyUnused(change sources.Change, site record.Site) string {
 	return "it is no newer than the version that the site has"
 }
 
-func (s *Site) candidateNotes(change sources.Change, env record.Environment, installed []battery.Verdict) []record.Notice {
-	switch {
-	case env.Pending:
-		return []record.Notice{s.untested(change, "is "+env.Untested)}
-	case env.Untested != "":
-		return []record.Notice{s.untested(change, "was not tested: "+env.Untested)}
-	case len(env.Owed) > 0, len(env.Failures()) > 0:
-		return nil
-	case len(env.On.Packages) > 0:
-		return []record.Notice{s.upgradeNote(env, installed)}
+// candidateNotes have good news of a release only if no environment that tests it has bad news, or still owes a run.
+func (s *Site) candidateNotes(change sources.Change, testers []candidate.Planned, site record.Site) (notes []record.Notice) {
+	var builds []record.Environment
+	for _, tester := range testers {
+		switch env := *site.Environment(tester.Name); {
+		case env.Pending:
+			return []record.Notice{s.untested(change, "is "+env.Untested)}
+		case env.Untested != "":
+			return []record.Notice{s.untested(change, "was not tested: "+env.Untested)}
+		case len(env.Owed) > 0, len(env.Failures()) > 0:
+			return nil
+		case len(env.On.Packages) > 0:
+			builds = append(builds, env)
+		default:
+			notes = append(notes, s.remark("tested on %s: %s", envVersion(env), score(env.Verdicts)))
+		}
 	}
-	return []record.Notice{s.remark("tested on %s: %s", envVersion(env), score(env.Verdicts))}
+	if len(builds) > 0 {
+		notes = append(notes, s.upgradeNote(builds, site))
+	}
+	return notes
 }
 
 func (s *Site) untested(change sources.Change, why string) record.Notice {

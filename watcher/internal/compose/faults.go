@@ -2,6 +2,7 @@ package compose
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -80,6 +81,9 @@ func faultLines(failures []record.Baseline) []string {
 		}
 		return string(b.Fault) + " " + b.Tool
 	})
+	// A throw says more than the differences that come with it.
+	throws := func(same []record.Baseline) bool { return threw(same[0]) }
+	faults = slices.Concat(lists.Filter(faults, throws), slices.DeleteFunc(slices.Clone(faults), throws))
 	var lines, notes []string
 	for _, same := range faults {
 		lines = append(lines, faultLine(same[0]))
@@ -92,18 +96,22 @@ func faultLines(failures []record.Baseline) []string {
 	notes = lists.Filter(distinct(notes), func(note string) bool {
 		return !slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, note) })
 	})
-	return append(shown, capped(notes, mostNotes, "more note")...)
+	return lists.Distinct(append(shown, capped(notes, mostNotes, "more note")...), withoutLongValues)
 }
 
 // faultLine leads with an exception, since the failures that it causes only quote it.
 func faultLine(b record.Baseline) string {
 	switch {
-	case len(b.Clues) > 0 && b.Clues[0].Kind == battery.ClueException:
+	case threw(b):
 		return b.Clues[0].String()
 	case b.Tool != "":
 		return b.Tool + ": " + b.Detail
 	}
 	return b.Detail
+}
+
+func threw(b record.Baseline) bool {
+	return len(b.Clues) > 0 && b.Clues[0].Kind == battery.ClueException
 }
 
 func capped(lines []string, most int, noun string) []string {
@@ -127,3 +135,8 @@ func checksIn(verdicts []battery.Verdict) string {
 	}
 	return strings.Join(parts, "; ")
 }
+
+// longValue is the likes of a schema that is quoted whole.
+var longValue = regexp.MustCompile(`( is now \{[^;]{40})[^;]{20,}`)
+
+func withoutLongValues(line string) string { return longValue.ReplaceAllString(line, "$1…") }

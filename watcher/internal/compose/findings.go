@@ -109,7 +109,7 @@ func (v View) flipFindings(site record.Site) (findings []finding) {
 	byEnv := lists.GroupBy(flips, func(f record.Flip) string { return f.Env })
 	for _, same := range lists.GroupBy(byEnv, func(flips []record.Flip) string {
 		kind, _ := candidate.Of(flips[0].Env)
-		return fmt.Sprint(kind.Name, lists.Distinct(flips, func(f record.Flip) string { return fmt.Sprint(f.Mode, f.ID, f.Kind, f.Detail) }))
+		return fmt.Sprint(kind.Family(), lists.Distinct(flips, func(f record.Flip) string { return fmt.Sprint(f.Mode, f.ID, f.Kind, f.Detail) }))
 	}) {
 		if !Urgent(record.News{Flips: slices.Concat(same...)}) {
 			continue
@@ -178,10 +178,20 @@ func (v View) failureFinding(site record.Site, env record.Environment, incident 
 		verdicts[i] = b.Verdict
 	}
 	f.lines = append(faultLines(failures), fmt.Sprintf("Fails %s. %s", checksIn(verdicts), score(env.Verdicts)))
+	f.lines = append(f.lines, ownSkipLines(site, env)...)
 	for _, because := range lists.Distinct(failures, func(b record.Baseline) string { return b.Because }) {
 		f.lines = append(f.lines, "Cause: "+because)
 	}
 	return f
+}
+
+// ownSkipLines explain the checks that a candidate skipped, though they run where it is compared.
+func ownSkipLines(site record.Site, env record.Environment) []string {
+	skipped := ownSkips(site, env)
+	if len(skipped) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Skips %s (%s: %s)", checksIn(skipped), skipped[0].ID, skipped[0].Detail)}
 }
 
 func (v View) failureHeadline(site string, env record.Environment, incident record.Incident, failures []record.Baseline) string {

@@ -41,7 +41,7 @@ func (c *siteCycle) testCandidate(p candidate.Planned) {
 		return
 	}
 
-	j := judge{env: env, installed: c.installed(), modes: p.Kind.Modes}
+	j := judge{env: env, installed: c.installed(), base: c.Site.Environment(p.Kind.Base), modes: p.Kind.Modes}
 	if doubted := j.newFailures(c.skipExcused(first.Run)); len(doubted) > 0 {
 		c.examineInstalled(record.Comparison, modesOf(doubted))
 		env.Key = key
@@ -76,7 +76,7 @@ func (c *siteCycle) isEcho(f flip, p candidate.Planned) bool {
 		failure = f.before
 	}
 	return slices.ContainsFunc(c.Plan, func(other candidate.Planned) bool {
-		sibling := other.Kind.Name == p.Kind.Name && other.Name != p.Name
+		sibling := other.Kind.Family() == p.Kind.Family() && other.Name != p.Name
 		baseline := baselineOn(c.Site.Environment(other.Name), failure)
 		return sibling && baseline.Failing() && alike(baseline.Verdict, failure)
 	})

@@ -34,6 +34,8 @@ func (f flip) span() record.Span {
 // judge compares an environment's verdicts with its baselines.
 type judge struct {
 	env, installed *record.Environment
+	// base is the candidate that env is made from, if any.
+	base *record.Environment
 	// modes are all that the environment has now, whether they ran or not.
 	modes []battery.Mode
 }
@@ -100,12 +102,13 @@ func (j judge) newFailures(verdicts []battery.Verdict) (failures []battery.Verdi
 	return failures
 }
 
-// shared reports a candidate's failure that installed has too, and that is told there.
+// shared reports a candidate's failure that installed or its base has too, and that is told there.
 func (j judge) shared(v battery.Verdict) bool {
-	if j.env == j.installed {
+	if j.env == j.installed || v.Status != battery.Fail {
 		return false
 	}
-	return v.Status == battery.Fail && alike(baselineOn(j.installed, v).Verdict, v)
+	has := func(env *record.Environment) bool { return env != nil && alike(baselineOn(env, v).Verdict, v) }
+	return has(j.installed) || has(j.base)
 }
 
 func (j judge) gone(old battery.Verdict, verdicts []battery.Verdict) bool {

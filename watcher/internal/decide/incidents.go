@@ -97,7 +97,12 @@ func (c *siteCycle) ownOwedModes(env record.Environment) []battery.Mode {
 	if env.Name == record.Installed || c.in.Site.Incident(env.Name, record.CannotTest) != nil {
 		return owedModes(env)
 	}
-	return lists.Without(owedModes(env), c.installed().Owed)
+	own := lists.Without(owedModes(env), c.installed().Owed)
+	kind, _ := candidate.Of(env.Name)
+	if base := c.Site.Environment(kind.Base); base != nil {
+		return lists.Without(own, base.Owed)
+	}
+	return own
 }
 
 // overdueModes notes since when each mode has been owed, and returns those that have been for too long.

@@ -46,7 +46,7 @@ func newCallShop(t *testing.T) *callShop {
 	t.Cleanup(site.Close)
 	const hinted = `{"annotations": {"readOnlyHint": true}}`
 	s.must(writeFiles(s.dir, map[string]string{"contract.json": `{"webmcp": {"orders": ` + hinted + `, "about": ` + hinted + `, "a_tour": ` + hinted +
-		`, "pay": {}, "wipe": {}, "tip": {}, "ship": {}, "add": {}, "count": {}, "broken": {}, "subscribe": {}}}`}))
+		`, "pay": {}, "wipe": {}, "tip": {}, "ship": {}, "add": {}, "count": {}, "broken": {}, "slow": {}, "subscribe": {}}}`}))
 	s.job = runner.Job{
 		Site: runner.Site{
 			URL: site.URL, Effects: true, Timeout: time.Minute, Settle: 200 * time.Millisecond,
@@ -159,6 +159,7 @@ func TestEachWayOfAskingIsDrafted(t *testing.T) {
 
 func TestNothingIsPressedOnAGuess(t *testing.T) {
 	s := newCallShop(t)
+	s.must(writeFiles(s.dir, map[string]string{driverName: "person: {decline: [{click: h1 + button}]}"})) // which is there, and no part of the question
 	for _, c := range []struct {
 		request runner.Request
 		want    string
@@ -170,6 +171,9 @@ func TestNothingIsPressedOnAGuess(t *testing.T) {
 		if called := s.call(c.request); fmt.Sprint(called.Questions, " ", called.Unanswered) != c.want || len(called.Steps) > 0 {
 			t.Errorf("want %s, got %+v", c.want, called)
 		}
+	}
+	if called := s.call(runner.Request{Tool: "slow"}); called.Result != "found" || len(called.Questions) > 0 {
+		t.Errorf("a tool that draws a button while it works gives %+v", called)
 	}
 	if n := s.orders.Load(); n != 0 {
 		t.Errorf("%d orders", n)

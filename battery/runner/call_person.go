@@ -76,6 +76,10 @@ func (c *caller) answerFirst(ctx context.Context, q browser.Question) ([]battery
 		return len(steps) > 0 && steps[0].Selector() != "" && c.cases.page.tab.Shows(ctx, battery.See{Selector: steps[0].Selector(), Text: steps[0].ClickText}, 0)
 	}
 	known, _ := substituteSteps(c.Battery.PersonSteps(battery.Case{Person: c.Person}), c.cases.values) // steps that lack a value do not fit
+	// The driver's button may be on the page all the time, for another tool's question.
+	if len(known) > 0 && len(q.Controls) > 0 && !c.cases.page.tab.IsInQuestion(ctx, known[0].Selector()) {
+		known = nil
+	}
 	clicks := clicksOn(q, c.Clicks)
 	switch {
 	case canStart(clicks):

@@ -136,8 +136,10 @@ func (a *app) writeCalled(r callRequest, result callResult) error {
 
 func writeQuestions(text *report.Text, called runner.Called) {
 	for _, question := range called.Questions {
-		text.Heading("The person sees")
-		for _, line := range slices.Concat(question.Texts, question.Controls) {
+		for i, line := range slices.Concat(question.Texts, question.Controls) {
+			if i == 0 {
+				text.Heading("The person sees")
+			}
 			text.Printf("  %s", line)
 		}
 	}

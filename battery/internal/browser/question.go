@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/selector"
 )
 
 // mostQuestions is how many times in one call the person is willing to answer.
@@ -40,6 +41,13 @@ type Improviser struct {
 	dialogs int
 }
 
+// IsInQuestion reports whether a selector finds one of the controls of the latest Question.
+func (t *Tab) IsInQuestion(ctx context.Context, written string) bool {
+	parts, err := selector.Parse(written)
+	var found bool
+	return err == nil && t.invoke(ctx, &found, "isInQuestion", parts) == nil && found
+}
+
 // improvise answers each question as it comes, and reports whether there was one.
 func (t *Tab) improvise(ctx context.Context, call Call) (asked bool, err error) {
 	person, form := call.Improviser, ""
@@ -49,8 +57,11 @@ func (t *Tab) improvise(ctx context.Context, call Call) (asked bool, err error) 
 	over := func() bool { return t.api.call.ended || t.api.call.finished }
 	// unanswered is what has appeared and been no question yet. It is told if the call never ends.
 	var unanswered Question
+	// A page that is never quiet gets half of the call's time.
+	halfTime := time.Now().Add(remaining(ctx) / 2)
 	for answers := 0; answers < mostQuestions; {
-		if t.awaitStall(ctx, over) {
+		quiet := t.awaitStall(ctx, over)
+		if t.awaitFor(ctx, 0, over) {
 			t.noteDialogs(person, call.Person)
 			return asked, nil
 		}
@@ -60,8 +71,8 @@ func (t *Tab) improvise(ctx context.Context, call Call) (asked bool, err error) 
 		}
 		t.noteDialogs(person, call.Person)
 		var steps []battery.Step
-		// Buttons that a tool draws while it waits for its server are no question.
-		if question.InDialog || form != "" || !t.callHasRequestOpen() {
+		// Other buttons may be what a tool draws while it is still at work.
+		if idle := quiet || time.Now().After(halfTime) && !t.callHasRequestOpen(); idle || question.InDialog || form != "" {
 			steps, err = person.Choose(ctx, question)
 		}
 		if len(steps) == 0 && err == nil {
@@ -80,27 +91,27 @@ func (t *Tab) improvise(ctx context.Context, call Call) (asked bool, err error) 
 			break
 		}
 	}
-	if len(unanswered.Texts)+len(unanswered.Controls) > 0 {
+	if len(unanswered.Texts) > 0 || len(unanswered.Controls) > 0 {
 		person.Questions = append(person.Questions, unanswered)
 	}
 	return asked, err
 }
 
-// awaitStall returns once the call is over, which it reports, or the page does nothing more for it.
-// A page that is never quiet gets half of the time that is left.
-func (t *Tab) awaitStall(ctx context.Context, over func() bool) bool {
+// awaitStall waits a few seconds for the call to be over or the page to go quiet, and reports the latter.
+func (t *Tab) awaitStall(ctx context.Context, over func() bool) (quiet bool) {
 	const shortest = 250 * time.Millisecond
 	if t.awaitFor(ctx, shortest, over) {
-		return true
+		return false
 	}
-	quiet, stop := t.within(ctx, remaining(ctx)/2)
+	// It keeps the call's deadline, by which awaitQuiet tells the timers that count.
+	waiting, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
 		defer stop()
-		_ = t.await(quiet, over)
+		t.awaitFor(waiting, t.lingerLimit(), over)
 	}()
-	t.awaitQuiet(quiet)
-	return t.awaitFor(ctx, 0, over)
+	t.awaitQuiet(waiting)
+	return waiting.Err() == nil
 }
 
 func (t *Tab) callHasRequestOpen() (open bool) {

@@ -55,6 +55,12 @@ function selectorOf(element) {
   return matches.length > 1 ? `${written} >> nth=${matches.indexOf(element)}` : written;
 }
 
+/** The controls of the latest question. @type {Element[]} */
+let asking = [];
+
+/** @param {SelectorPart[]} selector */
+agent.commands.isInQuestion = (selector) => agent.select(selector).some((match) => asking.some((control) => match.contains(control) || control.contains(match)));
+
 /** @param {string} form the tool's name if it is a form, whose buttons were there before */
 agent.commands.sceneChanges = (form) => {
   /** @param {any} element */
@@ -66,7 +72,7 @@ agent.commands.sceneChanges = (form) => {
   const isNew = (element) => before.controls.get(element) !== stateOf(element) && (dialogOf(element) || !redrawn.has(stateOf(element)));
   const appeared = all.filter((element) => isNew(element) || endsForm(element));
   const inDialog = appeared.filter(dialogOf);
-  const asking = inDialog.length > 0 ? inDialog : appeared;
+  asking = inDialog.length > 0 ? inDialog : appeared;
 
   const known = new Set(before.texts.values());
   const changed = [...texts()].filter(([element, text]) => text && !known.has(text) && !all.some((control) => control.contains(element)));

@@ -184,7 +184,7 @@ func TestAReleaseThatBreaksFirefoxAloneIsNotSafe(t *testing.T) {
 		hooks.release("2.0.0")
 		w.lab.spoil(wrongEffect(battery.Polyfill, "c1"), func(job runner.Job) bool { return inFirefox(job) && has("hooks@2")(job) })
 		w.cycle().flipped("deps-latest-firefox polyfill c1 broke dependency").is(battery.Passed).omits("safe to").
-			says("hooks@2.0.0 in Firefox breaks shop", "--env deps-latest --browser firefox polyfill").omits("bisect")
+			says("hooks@2.0.0 in Firefox breaks shop", "--env deps-latest --browser firefox polyfill", "--bad 2.0.0 --site shop --browser firefox")
 	})
 }
 

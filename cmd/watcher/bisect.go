@@ -19,6 +19,7 @@ import (
 type bisectRequest struct {
 	name, good, bad string
 	site, format    string
+	browser         string
 	cases           []string
 	safe            bool
 }
@@ -57,6 +58,7 @@ Where a run would place real orders, only the safe cases run.`,
 	site, format, flags := a.siteFlag(cmd, "the site's `NAME`, if the config has several"), formatFlag(cmd), cmd.Flags()
 	flags.StringVar(&r.good, "good", "", "a `VERSION` on which the battery passes")
 	flags.StringVar(&r.bad, "bad", "", "a `VERSION` on which it fails")
+	flags.StringVar(&r.browser, "browser", "", "use another browser, given as `PATH|NAME`, such as firefox")
 	flags.StringArrayVar(&r.cases, "case", nil, "run only the case with this `ID`; may be repeated")
 	flags.BoolVar(&r.safe, "safe", false, "run only the safe cases, even where the site allows effects")
 	_, _ = cmd.MarkFlagRequired("good"), cmd.MarkFlagRequired("bad")
@@ -80,6 +82,13 @@ func (a *app) bisect(ctx context.Context, c *config.Config, r bisectRequest) (*b
 	if err != nil {
 		return nil, err
 	}
+	if r.browser != "" && strings.EqualFold(r.name, record.ChromeName) {
+		return nil, usagef("--browser: the browser is what is bisected")
+	}
+	swapped, err := resolveSwap(ctx, c, swap{browser: r.browser})
+	if err != nil {
+		return nil, err
+	}
 	l := a.newLab(c)
 	remove, err := l.Throwaway()
 	if err != nil {
@@ -95,7 +104,7 @@ func (a *app) bisect(ctx context.Context, c *config.Config, r bisectRequest) (*b
 	if err != nil {
 		return nil, err
 	}
-	if t.narrow(subject.modes, r.cases); len(t.modes) == 0 && len(r.cases) == 0 {
+	if t.narrow(swapped.able(subject.modes), r.cases); len(t.modes) == 0 && len(r.cases) == 0 {
 		return nil, usagef("the battery of %s has no mode that %s can affect", t.Site, r.name)
 	}
 	if err := (batteryRequest{cases: r.cases}).unmatched([]*trial{t}); err != nil {
@@ -109,6 +118,7 @@ func (a *app) bisect(ctx context.Context, c *config.Config, r bisectRequest) (*b
 	b := bisection{versions: subject.versions, progress: progress, run: func(version string, modes []battery.Mode) ([]battery.Verdict, error) {
 		run := *t
 		run.recipe, run.modes = subject.recipe(version), modes
+		run.recipe.Browser = cmp.Or(swapped.recipe.Browser, run.recipe.Browser)
 		err := a.runTrial(ctx, l, c.CacheDir, &run, func(battery.Verdict) {})
 		if subject.name == record.ChromeName {
 			// Each build takes hundreds of megabytes, and a process.

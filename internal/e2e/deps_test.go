@@ -117,3 +117,17 @@ func TestBisectFindsTheFirstBadPolyfillAndChrome(t *testing.T) {
 	equal(t, "Chrome's edge", bisected{"150.0.1.5", "152.0.3.0", []string{"151.0.2.0"}, "https://chromium.googlesource.com/chromium/src/+log/150.0.1.5..152.0.3.0"},
 		r.bisect("chrome", "--good", "150.0.1.9", "--bad", "152", "--case", "c1"))
 }
+
+func TestBisectFindsAFailureThatOnlyFirefoxHas(t *testing.T) {
+	if !*whole {
+		t.Skip("it runs Firefox three times: give -whole")
+	}
+	r := newRig(t)
+	const polyfill = "@w3c/webmcp-polyfill"
+	script, err := os.ReadFile(testenv.Polyfill(t))
+	must(t, err)
+	tail := "\n;if (navigator.userAgent.includes('Firefox')) throw new Error('broken')"
+	r.up.NPM.PublishFS(polyfill, "0.3.0", fstest.MapFS{"dist/polyfill.js": {Data: append(script, tail...)}})
+	got := r.bisect(polyfill, "--good", "0.2.1", "--bad", "0.3.0", "--browser", testenv.Firefox(t))
+	equal(t, "the edge", bisected{LastGood: "0.2.1", FirstBad: "0.3.0"}, got)
+}

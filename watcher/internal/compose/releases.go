@@ -88,10 +88,11 @@ func (s *Site) bisect(failures []record.Baseline) string {
 	if !found {
 		return ""
 	}
+	words := []string{"bisect", b.Span.Name, "--good", b.Span.Good, "--bad", b.Span.Bad, "--site", s.Name}
 	if b.Span.InFirefox {
-		return "" // the command runs in Chromium
+		words = append(words, "--browser", record.Firefox)
 	}
-	return s.command("bisect", b.Span.Name, "--good", b.Span.Good, "--bad", b.Span.Bad, "--site", s.Name)
+	return s.command(words...)
 }
 
 // adjacent reports whether it is known that no release lies within a span.

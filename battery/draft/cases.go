@@ -16,6 +16,13 @@ type draftCase struct {
 	surfaces []battery.Surface
 	// narrowed says that another surface has the tool too, so the case must name its own.
 	narrowed bool
+	// route has the tool, and is empty for the start page. before leads there.
+	route  string
+	before []battery.Step
+	// eval is the number of the eval that the call is from, or 0.
+	eval int
+	// readOnly says that the tool has that hint, and vouched that the user says so in its place.
+	readOnly, vouched bool
 	// goesBack says that the case before it leaves the page that has the tool.
 	goesBack bool
 	input    map[string]any
@@ -33,61 +40,117 @@ type draftCase struct {
 	held string
 }
 
-// planCases returns a case for each imported call, then one for each tool that those leave unused.
-// Every call that might change something is held.
-func planCases(offer battery.Offer, evals Evals, unfit *regexp.Regexp) []draftCase {
-	cases := importCases(offer, evals, unfit)
-	for _, surface := range []battery.Surface{battery.PageSurface, battery.ServerSurface} {
-		for _, tool := range toolsOn(offer, surface) {
-			held := whyNotCall(tool)
-			imported := func(c draftCase) bool { return c.tool == tool.Name && c.surfaces[0] == surface && c.held == held }
-			if !slices.ContainsFunc(cases, imported) {
-				cases = append(cases, draftCase{
-					tool: tool.Name, surfaces: []battery.Surface{surface}, about: tool.Description, held: held,
-					input: newInputs(tool.InputSchema, unfit).smallest(),
-				})
+// planner decides which calls to make.
+type planner struct {
+	offer battery.Offer
+	site  layout
+	evals Evals
+	// safe names the tools that the user says change nothing. effects lets the evals call the others.
+	safe    []string
+	effects bool
+	unfit   *regexp.Regexp
+}
+
+// plan returns a case for each imported call, then one for each tool that those leave unused.
+// Every call that might change something is held, unless it is an eval's and effects are allowed.
+func (p planner) plan() []draftCase {
+	cases := p.importCases()
+	add := func(tool battery.Tool, surface battery.Surface, route string) {
+		c := p.caseFor(tool, surface, route)
+		covers := func(other draftCase) bool {
+			return other.tool == c.tool && other.surfaces[0] == surface && (other.held == "" || other.held == c.held)
+		}
+		if !slices.ContainsFunc(cases, covers) {
+			c.about, c.input = tool.Description, newInputs(tool.InputSchema, p.unfit).smallest()
+			cases = append(cases, c)
+		}
+	}
+	// The start page comes last, so that a case which is added by hand begins there.
+	for _, route := range append(slices.Clone(p.site.names), "") {
+		for _, tool := range byName(p.site.toolsOn(p.offer, route)) {
+			if _, home, _ := p.site.locate(p.offer, tool.Name, ""); home == route {
+				add(tool, battery.PageSurface, route)
 			}
 		}
 	}
-	for i := range cases {
-		cases[i].about = unfit.ReplaceAllString(cases[i].about, "…")
+	for _, tool := range byName(p.offer.Server) {
+		add(tool, battery.ServerSurface, "")
 	}
+	for i := range cases {
+		cases[i].about = p.unfit.ReplaceAllString(cases[i].about, "…")
+	}
+	p.site.lead(cases)
 	return cases
 }
 
-func importCases(offer battery.Offer, evals Evals, unfit *regexp.Regexp) []draftCase {
+func (p planner) caseFor(tool battery.Tool, surface battery.Surface, route string) draftCase {
+	c := draftCase{tool: tool.Name, surfaces: []battery.Surface{surface}, route: route, held: whyNotCall(tool)}
+	c.readOnly = c.held == ""
+	if c.vouched = !c.readOnly && slices.Contains(p.safe, tool.Name); c.vouched {
+		c.held = whyNeverCall(tool)
+		c.vouched = c.held == ""
+	}
+	return c
+}
+
+func (p planner) importCases() []draftCase {
 	var cases []draftCase
 	seen := map[string]bool{}
-	for _, e := range evals.evals {
-		skipped := ""
+	for i, e := range p.evals.evals {
+		var skipped, route string
+		var calls []draftCase
 		for _, call := range e.calls {
-			surface := battery.PageSurface
-			tool, offered := findTool(offer.Page, call.tool)
-			if served, ok := findTool(offer.Server, call.tool); ok && !offered {
-				surface, tool, offered = battery.ServerSurface, served, true
-			}
-			c := draftCase{
-				tool: call.tool, surfaces: []battery.Surface{surface}, about: "From the eval " + e.name, held: whyNotCall(tool),
-				input: newInputs(tool.InputSchema, unfit).fill(call.arguments),
-			}
-			if match.Validate(call.result) == nil && !match.UsesDelta(call.result) {
-				c.result = call.result
-			}
+			c := p.importCall(call, route)
+			c.about, c.eval = "From the eval "+e.name, i+1
 			switch {
-			case !offered:
-				c.held, skipped = "is not offered on the page as it opens; the contract needs a route to it", call.tool
 			case c.held != "":
 				skipped = call.tool
 			case skipped != "":
 				c.held = "comes in its eval after " + skipped + ", which was not called"
+			case c.surfaces[0] == battery.PageSurface:
+				route = c.route
 			}
-			if key := match.JSON([]any{c.tool, c.input, c.result, c.held}); !seen[key] {
-				seen[key], cases = true, append(cases, c)
+			calls = append(calls, c)
+		}
+		// An eval with effects is kept whole, since each of its calls may need those before it.
+		hasEffects := slices.ContainsFunc(calls, func(c draftCase) bool { return c.held == "" && c.hasEffects() })
+		var keys []string
+		for _, c := range calls {
+			keys = append(keys, match.JSON([]any{c.tool, c.input, c.result, c.held}))
+		}
+		whole := "eval " + strings.Join(keys, "")
+		for i, c := range calls {
+			if !seen[keys[i]] || hasEffects && !seen[whole] {
+				seen[keys[i]], cases = true, append(cases, c)
 			}
 		}
+		seen[whole] = true
 	}
 	return cases
 }
+
+// importCall prefers the route that the eval's last call was on.
+func (p planner) importCall(call evalCall, near string) draftCase {
+	surface := battery.PageSurface
+	tool, route, offered := p.site.locate(p.offer, call.tool, near)
+	if served, ok := findTool(p.offer.Server, call.tool); ok && !offered {
+		surface, tool, offered = battery.ServerSurface, served, true
+	}
+	c := p.caseFor(tool, surface, route)
+	c.tool, c.input = call.tool, newInputs(tool.InputSchema, p.unfit).fill(call.arguments)
+	if match.Validate(call.result) == nil && !match.UsesDelta(call.result) {
+		c.result = call.result
+	}
+	switch {
+	case !offered:
+		c.held = "is not offered on the page as it opens, nor where its links lead; the contract needs a route to it"
+	case p.effects && whyNeverCall(tool) == "":
+		c.held = ""
+	}
+	return c
+}
+
+func (c draftCase) hasEffects() bool { return !c.readOnly && !c.vouched }
 
 // whyNotCall is empty for a tool that may be called unasked. Most real tools have no
 // annotations, so a missing hint never means safe.
@@ -97,17 +160,22 @@ func whyNotCall(tool battery.Tool) string {
 		return "does not say that it is read-only"
 	case hints["consequentialHint"] == true:
 		return "says both that it is read-only and that it has consequences"
+	}
+	return whyNeverCall(tool)
+}
+
+// whyNeverCall is empty for a tool that may be called on the user's word. The others need a person.
+func whyNeverCall(tool battery.Tool) string {
+	switch {
+	case tool.Annotations["consequentialHint"] == true:
+		return "says that it has consequences"
 	case tool.AutoSubmit != nil && !*tool.AutoSubmit:
 		return "is a form that waits for a person to submit it"
 	}
 	return ""
 }
 
-func toolsOn(offer battery.Offer, surface battery.Surface) []battery.Tool {
-	tools := offer.Page
-	if surface == battery.ServerSurface {
-		tools = offer.Server
-	}
+func byName(tools []battery.Tool) []battery.Tool {
 	return slices.SortedFunc(slices.Values(tools), func(a, b battery.Tool) int { return strings.Compare(a.Name, b.Name) })
 }
 
@@ -121,7 +189,7 @@ func findTool(tools []battery.Tool, name string) (battery.Tool, bool) {
 var notInID = regexp.MustCompile(`[^\pL\pN_.-]+`)
 
 // mergeAndName makes one case of two that differ only in their surface, and gives each an id.
-func mergeAndName(cases []draftCase, offer battery.Offer) []draftCase {
+func (p planner) mergeAndName(cases []draftCase) []draftCase {
 	var merged []draftCase
 	at := map[string]int{}
 	taken := map[string]bool{
@@ -129,15 +197,17 @@ func mergeAndName(cases []draftCase, offer battery.Offer) []draftCase {
 		battery.CheckLifecycle: true, battery.CheckTeardown: true, battery.CheckBFCache: true, battery.CheckOriginTrial: true,
 	}
 	for _, c := range cases {
-		key := match.JSON([]any{c.tool, c.input, c.result, c.content, c.held, c.broken})
-		if i, ok := at[key]; ok {
-			if !slices.Contains(merged[i].surfaces, c.surfaces[0]) {
-				merged[i].surfaces, merged[i].narrowed = slices.Concat(merged[i].surfaces, c.surfaces), false
-			}
+		key := match.JSON([]any{c.tool, c.input, c.result, c.content, c.held, c.broken, c.vouched})
+		i, known := at[key]
+		switch {
+		case known && !slices.Contains(merged[i].surfaces, c.surfaces[0]) && merged[i].route == c.route:
+			merged[i].surfaces, merged[i].narrowed = slices.Concat(merged[i].surfaces, c.surfaces), false
+			continue
+		case known && c.held != "" && slices.Contains(merged[i].surfaces, c.surfaces[0]):
 			continue
 		}
-		_, onPage := findTool(offer.Page, c.tool)
-		_, onServer := findTool(offer.Server, c.tool)
+		_, _, onPage := p.site.locate(p.offer, c.tool, "")
+		_, onServer := findTool(p.offer.Server, c.tool)
 		c.narrowed = onPage && onServer
 		name := notInID.ReplaceAllString(c.tool, "-")
 		if taken[name] && c.narrowed && c.surfaces[0] == battery.ServerSurface {
@@ -153,7 +223,7 @@ func mergeAndName(cases []draftCase, offer battery.Offer) []draftCase {
 	return merged
 }
 
-const casesIntro = `# Each case calls one tool. They run in order, on one page or one server session.
+const casesIntro = `# Each case calls one tool. They run in order, on one page or one server session: each begins where the last ended.
 # These were drafted from real answers and expect their shape: the fields, their types, and that a
 # list which had items still has one. Put in the values that must never change.
 # After any edit: watcher freeze --reason "..."
@@ -203,8 +273,15 @@ func (c draftCase) lines() []string {
 	if c.narrowed {
 		lines = append(lines, "  surfaces: ["+string(c.surfaces[0])+"]")
 	}
-	if c.goesBack {
+	if len(c.before) > 0 {
+		lines = append(lines, "  before: "+stepsInLine(c.before))
+	} else if c.goesBack {
 		lines = append(lines, "  before: [back]")
+	}
+	// A click on the way is one on a link, but the runner cannot know that.
+	clicks := slices.ContainsFunc(c.before, func(step battery.Step) bool { return step.Click != "" })
+	if c.vouched || c.readOnly && clicks {
+		lines = append(lines, "  safe: true")
 	}
 	if len(c.input) > 0 {
 		lines = append(lines, block("  ", "input", literal(c.input))...)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,7 +39,7 @@ func unfitToFreeze(now time.Time, secrets *regexp.Regexp) *regexp.Regexp {
 }
 
 // contractText freezes an offer. A text with a part that is unfit becomes a pattern for the rest of it.
-func contractText(offer battery.Offer, spec string, unfit *regexp.Regexp) (string, error) {
+func contractText(offer battery.Offer, site layout, spec string, unfit *regexp.Regexp) (string, error) {
 	text, err := battery.NewContract(offer, spec)
 	if err != nil {
 		return "", err
@@ -54,6 +55,13 @@ func contractText(offer battery.Offer, spec string, unfit *regexp.Regexp) (strin
 	for _, name := range offer.Refused {
 		contract.Page[name] = battery.FrozenTool{}
 	}
+	for name, route := range contract.Routes {
+		for _, refused := range site.routes[name].Refused {
+			route.Tools[refused] = battery.FrozenTool{}
+			route.Without = slices.DeleteFunc(route.Without, func(tool string) bool { return tool == refused })
+		}
+		contract.Routes[name] = route
+	}
 	loosened := func(text string) any {
 		parts := unfit.Split(text, -1)
 		if len(parts) == 1 {
@@ -64,7 +72,11 @@ func contractText(offer battery.Offer, spec string, unfit *regexp.Regexp) (strin
 		}
 		return map[string]any{"$pattern": "^" + strings.Join(parts, ".+") + "$"}
 	}
-	for _, tools := range []map[string]battery.FrozenTool{contract.Page, contract.Server} {
+	frozen := []map[string]battery.FrozenTool{contract.Page, contract.Server}
+	for _, route := range contract.Routes {
+		frozen = append(frozen, route.Tools)
+	}
+	for _, tools := range frozen {
 		for name, tool := range tools {
 			for _, field := range []*any{&tool.Title, &tool.Description, &tool.InputSchema, &tool.OutputSchema} {
 				*field = match.MapTexts(*field, loosened)

@@ -1,5 +1,5 @@
-// Package draft writes a site's first battery from what the site offers. It calls only the tools
-// that say they are read-only, and leaves a template for each of the others.
+// Package draft writes a site's first battery from what the site offers. Unless told of more, it calls
+// only the tools that say they are read-only, and leaves a template for each of the others.
 package draft
 
 import (
@@ -27,7 +27,13 @@ type Options struct {
 	// Polyfill returns the polyfill to test with, once it is known whether the page ships its own.
 	Polyfill func(pageHasOwn bool) (runner.Polyfill, error)
 	Login    Login
+	// Fallback, and Evals' calls of tools that are not read-only, are tried only if the Site allows effects.
+	Fallback Steps
 	Evals    Evals
+	// Pages is how many to open by following the site's links. With 0 or 1, only the start page is.
+	Pages int
+	// Safe names tools that change nothing, although they have no hint that says so.
+	Safe []string
 	// Spec is the contract's spec date, or empty.
 	Spec string
 	// Progress is told of each stage.
@@ -48,6 +54,10 @@ type Draft struct {
 	Refused []string
 	// HasTrialToken says that the page has an origin-trial token, which the run was then told to check.
 	HasTrialToken bool
+	// Map is what the page's links led to.
+	Map runner.SiteMap
+	// SPA says that the site's folder must answer unknown routes with its index.html, as it did in the run.
+	SPA bool
 }
 
 // Template is a case that a person has to finish.
@@ -59,14 +69,24 @@ type Template struct {
 }
 
 // Write drafts a battery into an empty folder, runs it and seals it. A page with no tools gives a
-// *runner.NoToolsError. After an error, what is in the folder is of no use.
+// *runner.NoToolsError, in a *NoToolsError if its links were followed. After an error, what is in the folder is of no use.
 func Write(ctx context.Context, r *runner.Runner, dir string, o Options) (*Draft, error) {
+	job := runner.Job{Site: o.Site, Environment: runner.Environment{Browser: o.Browser, Server: o.Server}, Battery: blankBattery(o)}
 	// With effects off the runner too refuses to call what is not read-only.
-	o.Site.Effects = false
-	job := runner.Job{Site: o.Site, Environment: runner.Environment{Browser: o.Browser, Server: o.Server}}
+	job.Site.Effects = o.Site.Effects && len(o.Evals.evals)+len(o.Fallback.List()) > 0
+	job.Site.SPA = o.Site.SPA || mayBeSPA(o.Site)
+
+	var err error
+	if o.Login.needsRehearsal() {
+		o.Progress("trying the login")
+		if o.Login, err = o.Login.finish(ctx, job, r.RehearseLogin); err != nil {
+			return nil, err
+		}
+	}
+	job.Battery.Driver.Login = o.Login.List()
 
 	o.Progress("reading the tools")
-	offer, err := inspect(ctx, r, &job, o)
+	offer, siteMap, err := inspect(ctx, r, &job, o)
 	if err != nil {
 		return nil, err
 	}
@@ -74,18 +94,31 @@ func Write(ctx context.Context, r *runner.Runner, dir string, o Options) (*Draft
 		job.Site.TrialKey = origintrial.ChromeKey()
 	}
 	unfit := unfitToFreeze(time.Now(), secretsOf(job))
-	contract, err := contractText(offer, o.Spec, unfit)
+	p := planner{offer: offer, site: layoutOf(siteMap), evals: o.Evals, safe: o.Safe, effects: job.Site.Effects, unfit: unfit}
+	if err := p.checkSafe(); err != nil {
+		return nil, err
+	}
+	contract, err := contractText(offer, p.site, o.Spec, unfit)
 	if err != nil {
 		return nil, err
 	}
 
-	o.Progress("calling those that are read-only")
-	cases := planCases(offer, o.Evals, unfit)
+	if o.Fallback.needsRehearsal() && job.Site.Effects {
+		o.Progress("trying the fallback")
+		if o.Fallback, err = o.Fallback.finish(ctx, job, r.RehearseFallback); err != nil {
+			return nil, err
+		}
+	}
+	job.Site.SPA = o.Site.SPA || needsSPA(job.Site, siteMap, o)
+
+	o.Progress("calling those that may be called")
+	cases := p.plan()
 	callsServer := slices.ContainsFunc(cases, draftCase.runsOnServer)
 	if err := sample(ctx, r, job, cases); err != nil {
 		return nil, err
 	}
-	files := map[string]string{"contract.json": contract, "driver.yaml": driverText(o.Login, errorRule(cases))}
+	driver := driverParts{login: o.Login, fallback: o.Fallback, ready: siteMap.Ready, errorRule: errorRule(cases)}
+	files := map[string]string{"contract.json": contract, "driver.yaml": driverText(driver)}
 	if o.NoPage {
 		files["driver.yaml"] = serverDriverText(errorRule(cases))
 	}
@@ -94,8 +127,8 @@ func Write(ctx context.Context, r *runner.Runner, dir string, o Options) (*Draft
 	}
 
 	o.Progress("running the draft in each mode")
-	cases = mergeAndName(cases, offer)
-	draft, err := settle(ctx, r, job, dir, cases)
+	cases = p.mergeAndName(cases)
+	draft, err := settle(ctx, r, job, dir, p.site, cases)
 	if err != nil {
 		return nil, err
 	}
@@ -105,6 +138,10 @@ func Write(ctx context.Context, r *runner.Runner, dir string, o Options) (*Draft
 		return nil, err
 	}
 	draft.Battery, draft.Refused, draft.HasTrialToken = frozen.Battery, offer.Refused, offer.HasTrialToken
+	draft.Map, draft.SPA = siteMap, job.Site.SPA
+	for _, view := range siteMap.Routes {
+		draft.Refused = append(draft.Refused, view.Refused...)
+	}
 	return draft, nil
 }
 
@@ -112,21 +149,25 @@ func (c draftCase) runsOnServer() bool {
 	return c.held == "" && slices.Contains(c.surfaces, battery.ServerSurface)
 }
 
-// inspect reads the site's offer, and gives the job its polyfill and a battery that logs in and names the page's tools.
-func inspect(ctx context.Context, r *runner.Runner, job *runner.Job, o Options) (battery.Offer, error) {
-	look := *job
-	look.Battery = &battery.Battery{Driver: battery.Driver{Login: o.Login.steps}}
-	job.Battery = look.Battery
+// blankBattery has the surfaces that there are to look at, and no tools.
+func blankBattery(o Options) *battery.Battery {
+	b := &battery.Battery{}
 	if !o.NoPage {
-		look.Battery.Contract = battery.Contract{Page: map[string]battery.FrozenTool{}, Lifecycle: map[battery.Mode]battery.Lifecycle{}}
+		b.Contract = battery.Contract{Page: map[string]battery.FrozenTool{}, Lifecycle: map[battery.Mode]battery.Lifecycle{}}
 	}
 	if o.Server != nil {
-		look.Battery.Contract.Server = map[string]battery.FrozenTool{}
+		b.Contract.Server = map[string]battery.FrozenTool{}
 	}
+	return b
+}
+
+// inspect reads the site's offer, gives the job its polyfill, and names the page's tools in the job's battery.
+func inspect(ctx context.Context, r *runner.Runner, job *runner.Job, o Options) (battery.Offer, runner.SiteMap, error) {
+	look := *job
 	look.Modes = []battery.Mode{battery.Native, battery.MCP}
-	offer, err := r.Inspect(ctx, look)
+	offer, siteMap, err := explore(ctx, r, look, o)
 	if err != nil || o.NoPage {
-		return offer, err
+		return offer, siteMap, err
 	}
 
 	// With the API off and nothing injected, an engine that answers can only be the page's.
@@ -134,9 +175,13 @@ func inspect(ctx context.Context, r *runner.Runner, job *runner.Job, o Options) 
 	for _, tool := range offer.Page {
 		look.Battery.Contract.Page[tool.Name] = battery.FrozenTool{}
 	}
+	if len(offer.Page) == 0 {
+		// The page's own polyfill may come only with its first tools.
+		look.Battery.Contract.Routes = map[string]battery.Route{"first": {Steps: siteMap.Routes[0].Steps}}
+	}
 	look.Cases = []string{battery.CheckContract}
 	if job.Environment.Polyfill, err = o.Polyfill(r.Run(ctx, look).Abilities[battery.Polyfill] != nil); err != nil {
-		return offer, err
+		return offer, siteMap, err
 	}
 
 	// Whatever stops this, the run that follows will meet too, and word as a verdict.
@@ -144,12 +189,13 @@ func inspect(ctx context.Context, r *runner.Runner, job *runner.Job, o Options) 
 	if polyfilled, err := r.Inspect(ctx, look); err == nil {
 		offer.Lifecycle[battery.Polyfill] = polyfilled.Lifecycle[battery.Polyfill]
 	}
-	return offer, ctx.Err()
+	return offer, siteMap, ctx.Err()
 }
 
 // settle writes the cases and runs them, until each that is left passes.
-func settle(ctx context.Context, r *runner.Runner, job runner.Job, dir string, cases []draftCase) (*Draft, error) {
+func settle(ctx context.Context, r *runner.Runner, job runner.Job, dir string, site layout, cases []draftCase) (*Draft, error) {
 	for {
+		site.lead(cases)
 		name, text := casesFile(cases)
 		err := writeFiles(dir, map[string]string{name: text})
 		if err == nil {

@@ -22,6 +22,8 @@ import (
 
 var readOnly = map[string]any{"readOnlyHint": true}
 
+func planned(p planner) []draftCase { return p.mergeAndName(p.plan()) }
+
 func saved(t *testing.T, name, text string) string {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), name)
@@ -34,7 +36,7 @@ func saved(t *testing.T, name, text string) string {
 // read writes a battery for an offer into dir, and reads it as a run would.
 func read(t rapid.TB, dir string, offer battery.Offer, cases, driver string) *battery.Battery {
 	t.Helper()
-	contract, err := contractText(offer, "", christmas)
+	contract, err := contractText(offer, layout{}, "", christmas)
 	if err == nil {
 		err = writeFiles(dir, map[string]string{"contract.json": contract, "cases.yaml": cases, "driver.yaml": driver})
 	}
@@ -67,7 +69,7 @@ func TestSiteTextStaysText(t *testing.T) {
 			{Name: name, Description: value, InputSchema: inputSchema, Annotations: readOnly},
 			{Name: name + "2", Description: value, InputSchema: inputSchema},
 		}}
-		_, cases := casesFile(mergeAndName(planCases(offer, Evals{}, christmas), offer))
+		_, cases := casesFile(planned(planner{offer: offer, unfit: christmas}))
 		b := read(t, dir, offer, cases, "")
 		input, err := match.Substitute(b.Cases[0].Input, nil)
 		if len(b.Cases) != 1 || b.Cases[0].Tool != name || err != nil || !cmp.Equal(input, map[string]any{key: value}) {
@@ -79,13 +81,13 @@ func TestSiteTextStaysText(t *testing.T) {
 func TestTemplatesAreValidOnceUncommented(t *testing.T) {
 	tools := []battery.Tool{{Name: "book", Description: "Books."}, {Name: "errors"}}
 	offer := battery.Offer{Page: tools, Server: tools[:1]}
-	name, cases := casesFile(mergeAndName(planCases(offer, Evals{}, christmas), offer))
+	name, cases := casesFile(planned(planner{offer: offer, unfit: christmas}))
 	if name != "cases.todo.yaml" {
 		t.Errorf("templates alone are in %s", name)
 	}
 	_, templates, _ := strings.Cut(cases, templatesIntro)
 	mark := regexp.MustCompile(`(?m)^# `)
-	b := read(t, t.TempDir(), offer, mark.ReplaceAllString(templates, ""), mark.ReplaceAllString(driverText(Login{}, ""), ""))
+	b := read(t, t.TempDir(), offer, mark.ReplaceAllString(templates, ""), mark.ReplaceAllString(driverText(driverParts{}), ""))
 	if len(b.Cases) != 2 || len(b.Uncovered()) > 0 || !b.HasLogin() || len(b.Driver.Observe) != 1 {
 		t.Errorf("cases %+v, driver %+v", b.Cases, b.Driver)
 	}
@@ -103,7 +105,7 @@ func TestOnlyWhatSaysItIsReadOnlyMayBeCalled(t *testing.T) {
 		},
 		Server: []battery.Tool{{Name: "both", Annotations: readOnly}, {Name: "half"}},
 	}
-	_, cases := casesFile(mergeAndName(planCases(offer, Evals{}, christmas), offer))
+	_, cases := casesFile(planned(planner{offer: offer, unfit: christmas}))
 	got := map[string][]battery.Surface{}
 	for _, c := range read(t, t.TempDir(), offer, cases, "").Cases {
 		got[c.Tool] = c.Surfaces
@@ -133,8 +135,8 @@ func TestASecretThatTheSiteRepeatsIsNotWritten(t *testing.T) {
 	unfit := unfitToFreeze(time.Now(), secretsOf(job))
 	offer := battery.Offer{Page: []battery.Tool{{Name: "me", Description: "Acts as " + token, Annotations: readOnly,
 		InputSchema: map[string]any{"required": []any{"key"}, "properties": map[string]any{"key": map[string]any{"default": token}}}}}}
-	contract, err := contractText(offer, "", unfit)
-	_, cases := casesFile(mergeAndName(planCases(offer, Evals{}, unfit), offer))
+	contract, err := contractText(offer, layout{}, "", unfit)
+	_, cases := casesFile(planned(planner{offer: offer, unfit: unfit}))
 	if all := contract + cases; err != nil || strings.Contains(all, "t-token") || !strings.Contains(all, "^Acts as .+$") {
 		t.Errorf("%v\n%s", err, all)
 	}
@@ -171,7 +173,7 @@ func TestImportEvals(t *testing.T) {
 	offer := battery.Offer{Page: []battery.Tool{{Name: "buy"}, {Name: "cart", Annotations: readOnly}, {Name: "search", Annotations: readOnly,
 		InputSchema: parse(t, `{"required": ["q"], "properties": {"size": {"enum": ["small", "large"]}, "tags": {"type": "array"}}}`)}}}
 	var got []string
-	for _, c := range mergeAndName(planCases(offer, evals, christmas), offer) {
+	for _, c := range planned(planner{offer: offer, evals: evals, unfit: christmas}) {
 		got = append(got, strings.TrimSpace(strings.Join([]string{c.id, flow(c.input), flow(c.result), c.held}, " ")))
 	}
 	want := []string{
@@ -179,7 +181,7 @@ func TestImportEvals(t *testing.T) {
 		`search-2 {q: test} null`,
 		`buy {id: p1} null does not say that it is read-only`,
 		`cart {} null comes in its eval after buy, which was not called`,
-		`pay {} null is not offered on the page as it opens; the contract needs a route to it`,
+		`pay {} null is not offered on the page as it opens, nor where its links lead; the contract needs a route to it`,
 		`cart-2 {} null`,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -204,7 +206,7 @@ func TestBadFilesAreRefusedWithTheirLine(t *testing.T) {
 		{"evals.json", "[{\"expectedCall\": [{\"functionName\": \"a\",\n\"arguments\": 1}]}]", 2, "want an object"},
 		{"evals.json", `[{"expectedCall": [` + strings.Repeat(`{"functionName": "a"},`, maxEvalCalls) + `{"functionName": "a"}]}]`, 0, "at most 500"},
 		{"login.yaml", "# nothing\n", 0, "has no steps"},
-		{"login.yaml", "- click: button\n", 1, "must end in a see step"},
+		{"login.yaml", "- click: a\n- click: role=buton\n", 2, `did you mean "button"`},
 		{"login.yaml", "- click: a\n- clik: b\n", 2, `did you mean "click"`},
 		{"login.yaml", "- click: a\n- see: main #done\n", 2, "starts a comment"},
 		{"login.yaml", "- click: a\n- fill: {selector: '#password', text: hunter2}\n- see: main\n", 2, "looks like a password"},
@@ -226,7 +228,7 @@ func TestLoginAsPeopleSaveIt(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		b := read(t, t.TempDir(), battery.Offer{Page: []battery.Tool{{Name: "a"}}}, "- {id: a, tool: a}", driverText(login, strings.Join(errorRules, " or ")))
+		b := read(t, t.TempDir(), battery.Offer{Page: []battery.Tool{{Name: "a"}}}, "- {id: a, tool: a}", driverText(driverParts{login: login, errorRule: strings.Join(errorRules, " or ")}))
 		want := []battery.Step{{Fill: &battery.Fill{Selector: "#pw", Secret: "password"}}, {See: &battery.See{Selector: "main"}}}
 		if !cmp.Equal(want, b.Driver.Login) || !cmp.Equal([]string{"password"}, login.Secrets()) {
 			t.Errorf("%s: steps %v, secrets %v", name, b.Driver.Login, login.Secrets())

@@ -17,7 +17,7 @@ func sample(ctx context.Context, r *runner.Runner, job runner.Job, cases []draft
 		var samples []runner.Sample
 		for i, c := range cases {
 			if c.held == "" && c.surfaces[0] == mode.Surface() {
-				called, samples = append(called, &cases[i]), append(samples, runner.Sample{Tool: c.tool, Input: c.input})
+				called, samples = append(called, &cases[i]), append(samples, runner.Sample{Tool: c.tool, Input: c.input, Before: c.before})
 			}
 		}
 		if err := r.Sample(ctx, job, mode, samples); err != nil {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,11 @@ import (
 
 type initRequest struct {
 	newSite
-	login, evals, spec string
+	login, fallback, evals, spec string
+	pages                        int
+	safe                         []string
+	// args is the command line, for repeating it with more flags.
+	args []string
 }
 
 func initCommand(a *app) *cobra.Command {
@@ -31,11 +36,13 @@ func initCommand(a *app) *cobra.Command {
 		Use:   "init [URL|DIR] [-- MCP COMMAND...]",
 		Short: "Write a config and a sealed first battery for a site",
 		Long: `Finds the tools that a site offers, and writes config.yaml and battery/ in this folder, or beside
-the file that --config names. It calls only the tools that say they are read-only, and leaves
-a commented-out case for each of the others. It never overwrites a file.
+the file that --config names. It follows the site's own links, and presses no button. It calls the
+tools that say they are read-only, and leaves a commented-out case for each of the others. At a
+login page it drafts login.yaml, and prints the command that uses it. It never overwrites a file.
 
 Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
 		Example: `  watcher init https://staging.example.org/
+  watcher init ./dist --safe search_products --fallback recording.json
   watcher init ./public -- node server.mjs
   watcher init 'http://localhost:{{port}}/' --serve 'npm run preview -- --port {{port}}'
   watcher init -- node server.mjs
@@ -54,13 +61,17 @@ Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
 	flags.SortFlags = false
 	flags.StringVar(&r.name, "name", "", "the site's `NAME` (default its host or folder)")
 	flags.StringVar(&r.start, "start", "", "the `PAGE` to open in DIR, such as /shop/")
-	flags.BoolVar(&r.spa, "spa", false, "answer a route that DIR has no file for with its index.html")
+	flags.IntVar(&r.pages, "pages", 20, "follow the site's links to `N` pages at most; 1 stays on the first")
+	flags.StringArrayVar(&r.safe, "safe", nil, "call this `TOOL` although it has no readOnlyHint, since it changes nothing; may be repeated")
+	choiceFlag(cmd, &r.effects, "effects", "whether the fallback and the evals may change the site's data (default allow on this machine only)", "allow", "deny")
+	flags.BoolVar(&r.spa, "spa", false, "answer a route that DIR has no file for with its index.html (default if the app needs it)")
 	flags.StringVar(&r.serve, "serve", "", "a `COMMAND` that serves URL, started for each run; both may have {{port}}")
 	flags.StringArrayVar(&r.headers, "header", nil, "a header for the site's origin, as `'NAME: ${VARIABLE}'`")
 	flags.StringArrayVar(&r.cookies, "cookie", nil, "a cookie, as `'NAME=${VARIABLE}'`")
-	flags.StringVar(&r.login, "login", "", "a YAML `FILE` of the steps that sign in")
+	flags.StringVar(&r.login, "login", "", "a `FILE` of the steps that sign in: YAML, or a Chrome DevTools recording")
+	flags.StringVar(&r.fallback, "fallback", "", "a `FILE` like it, of what a person does where there is no API")
 	flags.StringVar(&r.storageState, "storage-state", "", "a `FILE` of cookies and local storage, as Playwright saves them, in place of --login")
-	flags.StringArrayVar(&r.secrets, "secret", nil, "a secret that those steps type, as `'NAME=${VARIABLE}'`")
+	flags.StringArrayVar(&r.secrets, "secret", nil, "a secret that steps type, as `'NAME=${VARIABLE}'`")
 	flags.StringVar(&r.mcpURL, "mcp-url", "", "the `URL` of the site's MCP server")
 	flags.StringArrayVar(&r.mcpHeaders, "mcp-header", nil, "a header for --mcp-url, as `'NAME: ${VARIABLE}'`")
 	flags.StringArrayVar(&r.mcpEnv, "mcp-env", nil, "a variable for the MCP command, as `'NAME=${VARIABLE}'`")
@@ -73,12 +84,13 @@ Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
 	flags.StringVar(&r.timeout, "timeout", "", "the `TIME` allowed for one wait or call (default 10s)")
 	flags.StringVar(&r.spec, "spec", "", "the `DATE` of the spec that the site was written against")
 	_ = cmd.MarkFlagFilename("login", "yaml", "yml", "json")
+	_ = cmd.MarkFlagFilename("fallback", "yaml", "yml", "json")
 	_ = cmd.MarkFlagFilename("evals", "json")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		pages, command := splitAtDash(cmd, args)
 		r.target, r.mcpCommand, r.file = strings.Join(pages, ""), command, cmp.Or(a.configFile, config.LocalFile)
-		r.signsIn = r.login != ""
+		r.signsIn, r.args = r.login != "", os.Args[1:]
 		if err := r.checkPageFlags(cmd, len(pages) > 0); err != nil {
 			return err
 		}
@@ -99,23 +111,38 @@ func (r initRequest) read() (options draft.Options, c *config.Config, err error)
 	if _, err := time.Parse(time.DateOnly, r.spec); r.spec != "" && err != nil {
 		return options, nil, usagef("--spec: want a date such as 2026-10-16")
 	}
+	if r.pages < 1 {
+		return options, nil, usagef("--pages: want 1 or more")
+	}
 	if _, c, err = r.config(); err != nil {
 		return options, nil, err
 	}
 	site := c.Watcher.Sites[0]
-	options = draft.Options{Site: site.Target, NoPage: r.target == "", Server: site.Server, Spec: r.spec}
-	if r.login != "" {
-		options.Login, err = draft.ReadLogin(r.login)
+	options = draft.Options{Site: site.Target, NoPage: r.target == "", Server: site.Server, Spec: r.spec, Pages: r.pages, Safe: r.safe}
+	options.Login, err = readSteps(r.login, draft.ReadLogin, site.Site)
+	if err == nil {
+		options.Fallback, err = readSteps(r.fallback, draft.ReadSteps, site.Site)
 	}
-	for _, name := range options.Login.Secrets() {
-		if site.Target.Secrets[name] == "" && err == nil {
-			err = usagef("%s types the secret %q, which has no value\nTry: %s", r.login, name, shell.Join("--secret", name+"=${VARIABLE}"))
-		}
+	if r.fallback != "" && err == nil && !site.Target.Effects && !options.Fallback.EndsInSee() {
+		err = usagef("%s does not end in a see, and init finds one only by taking the steps, which may change the site's data\n"+
+			"Try: --effects allow, without which no run takes the fallback either", r.fallback)
 	}
 	if r.evals != "" && err == nil {
 		options.Evals, err = draft.ReadEvals(r.evals)
 	}
 	return options, c, err
+}
+
+// readSteps returns no steps for no file.
+func readSteps(file string, read func(string) (draft.Steps, error), site lab.Site) (draft.Steps, error) {
+	if file == "" {
+		return draft.Steps{}, nil
+	}
+	steps, err := read(file)
+	if _, flags := missingSecrets(site.Name, steps.Secrets(), site.Target); err == nil && len(flags) > 0 {
+		err = usagef("%s types a secret that has no value\nTry: %s", file, shell.Join(flags...))
+	}
+	return steps, err
 }
 
 func (r initRequest) batteryDir() string { return filepath.Join(filepath.Dir(r.file), "battery") }
@@ -132,6 +159,8 @@ func (a *app) initSite(ctx context.Context, r initRequest) (*initResult, error) 
 	if err != nil {
 		return nil, err
 	}
+	a.tellNotes(r.login, options.Login)
+	a.tellNotes(r.fallback, options.Fallback)
 	// All is made in a folder beside its place, and moved there once it is whole.
 	stage, err := os.MkdirTemp(filepath.Dir(r.file), ".watcher-init-")
 	if err != nil {
@@ -172,13 +201,11 @@ func (a *app) initSite(ctx context.Context, r initRequest) (*initResult, error) 
 		return polyfill, nil
 	}
 	written, err := draft.Write(ctx, l.Runner(), staged, options)
-	if noTools, ok := errors.AsType[*runner.NoToolsError](err); ok {
-		return nil, &exitError{code: exitFailed, err: explainNoTools(noTools)}
-	} else if err != nil {
-		return nil, fmt.Errorf("nothing was written: %w%s", err, r.signInHint(err))
+	if err != nil {
+		return nil, a.explainNoDraft(r, c, err)
 	}
 
-	r.originTrial = checksToken(written)
+	r.originTrial, r.spa = checksToken(written), written.SPA
 	text, _, err := r.config()
 	if err == nil {
 		err = install(staged, r.batteryDir(), r.file, text)
@@ -186,15 +213,38 @@ func (a *app) initSite(ctx context.Context, r initRequest) (*initResult, error) 
 	if err != nil {
 		return nil, err
 	}
-	return newInitResult(r, site, written), nil
+	result := newInitResult(r, site, written)
+	if page := written.Map.Login; page != nil {
+		// Most who get a battery do not want the steps, so they stay out of the project's folder.
+		result.Login = a.helpWithLogin(r, c, page, filepath.Join(c.CacheDir, "logins", site.Name))
+	}
+	return result, nil
 }
 
-func explainNoTools(noTools *runner.NoToolsError) error {
-	text := "the page registers no tools, so nothing was written. What it did:"
-	for _, seen := range noTools.Seen {
-		text += "\n  " + seen
+func (a *app) explainNoDraft(r initRequest, c *config.Config, err error) error {
+	if unknown, ok := errors.AsType[*draft.UnknownToolError](err); ok {
+		return usagef("nothing was written: --safe: %v", unknown)
 	}
-	return errors.New(text + "\nTry: mend that, or name the page that has the tools, with --login if it needs one")
+	noTools, ok := errors.AsType[*runner.NoToolsError](err)
+	if !ok {
+		return fmt.Errorf("nothing was written: %w%s", err, r.signInHint(err))
+	}
+	var siteMap runner.SiteMap
+	if explored, ok := errors.AsType[*draft.NoToolsError](err); ok {
+		siteMap = explored.Map
+	}
+	lines := []string{"the page registers no tools, so nothing was written. What it did:"}
+	for _, seen := range slices.Concat(noTools.Seen, notVisitedLines(siteMap.Unvisited, r.pages)) {
+		lines = append(lines, "  "+seen)
+	}
+	if siteMap.Login == nil {
+		lines = append(lines, "Try: mend that, or name the page that has the tools, with --login if it needs one")
+	} else {
+		help := a.helpWithLogin(r, c, siteMap.Login, filepath.Dir(r.file))
+		lines[0] = "the site asks for a login, and registers no tools before it, so there is no battery yet. What it did:"
+		lines = append(append(lines, "Its login:"), help.lines("Next, with a test account's values in place of the dots:")...)
+	}
+	return &exitError{code: exitFailed, err: errors.New(strings.Join(lines, "\n"))}
 }
 
 // install puts the battery and the config in place, or neither. It replaces nothing that has appeared meanwhile.

@@ -30,7 +30,7 @@ type newSite struct {
 	// file is the config to be. The other paths are as they were typed.
 	file                                   string
 	target, start, name, polyfill, browser string
-	timeout                                string
+	timeout, effects                       string
 	serve, storageState                    string
 	spa, originTrial, signsIn              bool
 	headers, cookies, secrets              []string
@@ -58,6 +58,11 @@ func (s newSite) config() (string, *config.Config, error) {
 }
 
 func (s newSite) isURL() bool { return strings.Contains(s.target, "://") }
+
+func (s newSite) isRemote() bool {
+	remoteServer := s.mcpURL != "" && len(s.mcpCommand) == 0 && !config.IsLoopback(s.mcpURL)
+	return remoteServer || s.isURL() && !config.IsLoopback(s.target)
+}
 
 func (s newSite) check() error {
 	info, err := os.Stat(s.target)
@@ -117,7 +122,8 @@ func (s newSite) configText() (string, error) {
 
 	s.writeUpgrade(&w)
 	s.writeServer(&w)
-	if s.isURL() && !config.IsLoopback(s.target) || s.mcpURL != "" && len(s.mcpCommand) == 0 && !config.IsLoopback(s.mcpURL) {
+	w.value("    effects", s.effects)
+	if s.effects == "" && s.isRemote() {
 		w.line("    # Cases that change data are skipped on a remote site, unless it allows them:")
 		w.line("    # effects: allow")
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,9 @@ type initResult struct {
 
 	// NoServerCallWorked says that every call to the MCP server failed, so that a pass says nothing of its tools.
 	NoServerCallWorked bool `json:"no_server_call_worked,omitempty"`
+
+	// exploration is empty for a site with no page.
+	*exploration
 
 	templateFile string
 	run          report.Run
@@ -86,7 +90,10 @@ func newInitResult(r initRequest, site lab.Site, written *draft.Draft) *initResu
 	}
 	result.Summary = report.Summarize([]report.Run{result.run})
 	for _, surface := range b.Contract.Surfaces() {
-		result.Tools[surface] = b.Contract.ToolNames(surface, "")
+		result.Tools[surface] = append([]string{}, b.Contract.ToolNames(surface, "")...)
+	}
+	if b.Contract.Page != nil {
+		result.exploration = explorationOf(r, written)
 	}
 	for _, c := range b.Cases {
 		result.Cases = append(result.Cases, c.ID)
@@ -107,7 +114,10 @@ func (a *app) printInit(r *initResult, format string) error {
 	text.Blank()
 	text.Heading("Wrote %s and %s/, sealed", r.Config, r.Battery)
 	for _, surface := range r.run.Battery.Contract.Surfaces() {
-		text.Printf("  %-9s %s", surface, strings.Join(r.Tools[surface], ", "))
+		text.Printf("  %-9s %s", surface, cmp.Or(strings.Join(r.Tools[surface], ", "), "none on the start page"))
+	}
+	if r.exploration != nil {
+		r.printFound(text)
 	}
 	if r.Polyfill == lab.OwnPolyfill {
 		text.Printf("  polyfill  the page's own")
@@ -123,6 +133,9 @@ func (a *app) printInit(r *initResult, format string) error {
 		for _, template := range r.ToDo {
 			text.Printf("  %s %s", template.ID, template.Why)
 		}
+	}
+	if r.exploration != nil {
+		r.printLeft(text)
 	}
 	text.Blank()
 	if r.run.Battery.Contract.Page != nil {

@@ -26,7 +26,7 @@ func (s newSite) checkPageFlags(cmd *cobra.Command, pageGiven bool) error {
 	if pageGiven {
 		return usagef("the URL or folder is empty") // as when its variable is not set
 	}
-	for _, name := range []string{"start", "spa", "serve", "storage-state", "header", "cookie", "login", "secret"} {
+	for _, name := range []string{"start", "spa", "serve", "storage-state", "header", "cookie", "login", "secret", "fallback", "pages"} {
 		if cmd.Flags().Changed(name) {
 			return usagef("--%s is for a page, and no URL or folder is given\nTry: --mcp-header or --mcp-env for what the server needs", name)
 		}

@@ -71,7 +71,7 @@ func TestInitBehindALoginWritesNoSecretAndChangesNothing(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.CommandContext(t.Context(), "watcher", "init", site.URL, "--login", login, "--evals", evals,
+	cmd := exec.CommandContext(t.Context(), "watcher", "init", site.URL, "--login", login, "--evals", evals, "--effects", "deny",
 		"--header", "Authorization: Bearer ${TOKEN}", "--cookie", "session=${SESSION}", "--secret", "password=${PASSWORD}",
 		"--mcp-url", site.URL+"/mcp", "--mcp-header", "Authorization=Bearer ${TOKEN}",
 		"--browser", testenv.HeadlessShell(t), "--polyfill", testenv.Polyfill(t), "--timeout", "60s")

@@ -13,6 +13,7 @@ var commands = []func(*app) *cobra.Command{
 	batteryCommand,
 	callCommand,
 	freezeCommand,
+	stepsCommand,
 	loginCommand,
 	checkNowCommand,
 	statusCommand,

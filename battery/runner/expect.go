@@ -68,6 +68,19 @@ func (f *findings) judgeQuestion(c battery.Case, asked bool) {
 	}
 }
 
+// refusal is the error of a call that led to a page which turned it down. A case that looks at that
+// page, or at the call's effect, may have asked for it, and is judged by what it finds.
+func (j *cases) refusal(c battery.Case, want battery.ExpectError) string {
+	looks := len(c.Expect.Observed) > 0 || c.Expect.Tools != nil
+	if j.page == nil || looks && !want.Occurs {
+		return ""
+	}
+	if text := j.page.tab.CallRefusal(); want.Occurs || !j.page.ignores(text) {
+		return text
+	}
+	return ""
+}
+
 func (j *cases) judgeError(f *findings, c battery.Case, got answer) {
 	want, judged := c.WantError()
 	if !judged {
@@ -76,6 +89,9 @@ func (j *cases) judgeError(f *findings, c battery.Case, got answer) {
 			f.hold("it threw %s", j.show(got))
 		}
 		return
+	}
+	if refusal := j.refusal(c, want); refusal != "" && !got.IsError {
+		got = answer{Result: match.Result{IsError: true, Text: refusal}, threw: true}
 	}
 	words, err := match.SubstituteText(want.Contains, j.values)
 	switch {

@@ -125,10 +125,9 @@ func (s *session) Call(ctx context.Context, call surface.Call) (surface.Reply, e
 		if err != nil {
 			return surface.Reply{}, err
 		}
-		from := s.tab.Place()
 		reply, err := s.tab.Call(ctx, browser.Call{Call: call, Form: tool.AutoSubmit != nil, Abilities: *s.abilities})
 		if err == nil {
-			return reply, s.tab.OutageSince(from)
+			return reply, s.tab.CallOutage()
 		}
 		if !errors.Is(err, surface.ErrMissing) || !remembered {
 			return reply, err

@@ -1,8 +1,10 @@
 package runner_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -27,6 +29,14 @@ func TestACrashThatThePageMutes(t *testing.T) {
 			`const log = console.error; console.error = (...args) => log(...args);`+boundary,
 			"errors fail/script: console.error: in App TypeError: Cannot read properties of undefined (reading 'getTools') · ",
 		),
+		"a logger passes on what is ignored": {modes: onlyNone, fixture: fixture{
+			page:  `<script>const log = console.error; console.error = (where, error) => log(where, error.message);` + boundary + `</script>`,
+			tools: "a", driver: `ignore: ["in App"]`,
+		}},
+		"a logger is installed twice": with(`let next; const log = (text) => text && next(text);
+			for (const _ of [1, 2, 3]) if (console.error !== log) { next = console.error; console.error = log }
+			console.error("told")`, "errors fail/script: console.error: told"),
+		"a request failed": with(cancel + `Promise.reject(new TypeError("Failed to fetch (stats.example.org)"))`),
 		"no crash": with(cancel + `console.error = () => {}; console.error(new Error("noise")); Promise.reject(new Error("NEXT_REDIRECT"));
 			const late = Promise.reject(new TypeError("handled late")); setTimeout(() => late.catch(() => {}), 100)`),
 	})
@@ -56,28 +66,44 @@ func TestAPageThatLeadsAstray(t *testing.T) {
 	reloads := func(times int) string {
 		return fmt.Sprintf(`<script>if (sessionStorage.length < %d) { sessionStorage[sessionStorage.length] = 1; location.reload() } else tool("a")</script>`, times)
 	}
+	gone := httptest.NewServer(nil)
+	gone.Close()
 	t.Parallel()
 	for name, test := range map[string]struct {
 		page, driver string
+		expect       string
 		want         []string
 	}{
-		"a tool to a missing page": {page: `<script>tool("a", () => location = "/404")</script>`, want: []string{"errors fail/script: the page led to /404, which answered HTTP 404"}},
-		"a form to a broken one":   {page: fmt.Sprintf(form, "500"), want: []string{"errors fail/script: the page led to /500, which answered HTTP 500"}},
-		"a form that is refused":   {page: fmt.Sprintf(form, "422")},
-		"a form in an outage":      {page: fmt.Sprintf(form, "503"), want: []string{"c1 error: the call led to /503, which answered HTTP 503"}},
-		"on purpose":               {page: fmt.Sprintf(form, "404"), driver: `ignore: ["led to /404"]`},
-		"in a circle":              {page: reloads(5), want: []string{"errors fail/script: the page keeps loading / again"}},
-		"one reload":               {page: reloads(1)},
+		"a tool to a missing page":   {page: `<script>tool("a", () => location = "/404")</script>`, want: []string{"errors fail/script: the page led to /404, which answered HTTP 404"}},
+		"a form to a broken one":     {page: fmt.Sprintf(form, "500"), want: []string{"errors fail/script: the page led to /500, which answered HTTP 500"}},
+		"a form that is refused":     {page: fmt.Sprintf(form, "419"), want: []string{"c1 fail*the call led to /419, which answered HTTP 419"}},
+		"a refusal with no body":     {page: fmt.Sprintf(form, "403?empty"), want: []string{"c1 fail*the call led to /403, which answered HTTP 403"}},
+		"a refusal that is wanted":   {page: fmt.Sprintf(form, "403"), expect: `error: "HTTP 403"`},
+		"a refusal that is read":     {page: fmt.Sprintf(form, "422"), driver: `observe: {text: {js: document.body.innerText.trim()}}`, expect: "text: Sorry"},
+		"a broken page with no body": {page: fmt.Sprintf(form, "500?empty"), want: []string{"errors fail/script: the page led to /500, which answered HTTP 500"}},
+		"redirects with no end":      {page: `<script>tool("a", () => location = "/loop")</script>`, want: []string{"errors fail/script: the page led to /loop, which cannot be reached"}},
+		"a host that is gone":        {page: `<script>tool("a", () => location = "` + gone.URL + `/pay")</script>`, want: []string{"errors fail/script: the page led to 127.0.0.1/pay, which cannot be reached"}},
+		"the site hangs up":          {page: fmt.Sprintf(form, "drop"), want: []string{"c1 error: the call led to /drop, which cannot be reached"}},
+		"a form in an outage":        {page: fmt.Sprintf(form, "503"), want: []string{"c1 error: the call led to /503, which answered HTTP 503"}},
+		"on purpose":                 {page: fmt.Sprintf(form, "404"), driver: `ignore: ["led to /404"]`},
+		"in a circle":                {page: reloads(5), want: []string{"errors fail/script: the page keeps loading / again"}},
+		"one reload":                 {page: reloads(1)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			job := fixture{page: test.page, tools: "a", cases: `[{id: c1, tool: a}]`, driver: test.driver}.job(t, native)
+			job := fixture{page: test.page, tools: "a", cases: `[{id: c1, tool: a, expect: {` + cmp.Or(test.expect, "error: false") + `}}]`, driver: test.driver}.job(t, native)
 			if name == "in a circle" {
 				job.Site.Settle = 20 * time.Second // the longest that a page of a loop may stay
 			}
 			mux := host(t, &job)
-			for _, status := range []int{404, 422, 500, 503} {
-				mux.HandleFunc(fmt.Sprint("/", status), func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "Sorry", status) })
+			mux.Handle("/loop", http.RedirectHandler("/loop", http.StatusFound))
+			mux.HandleFunc("/drop", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+			for _, status := range []int{403, 404, 419, 422, 500, 503} {
+				mux.HandleFunc(fmt.Sprint("/", status), func(w http.ResponseWriter, r *http.Request) {
+					if w.WriteHeader(status); !r.URL.Query().Has("empty") {
+						fmt.Fprint(w, "Sorry")
+					}
+				})
 			}
 			want(t, run(t, shared, job), test.want...)
 		})

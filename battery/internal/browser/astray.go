@@ -1,9 +1,11 @@
 package browser
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +17,15 @@ import (
 // deadEnds are the statuses of a page that is missing or broken. The others may be how a site turns an input down.
 var deadEnds = []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone, http.StatusInternalServerError}
 
+// ourNetworkFailed matches the browser's reasons that are about the machine it runs on.
+var ourNetworkFailed = regexp.MustCompile(`PROXY|TUNNEL|INTERNET_DISCONNECTED|NETWORK_CHANGED`)
+
+// arrival is an error page at which a call ended.
+type arrival struct {
+	text   string
+	outage bool
+}
+
 // loopLoads is how often a page must come back by itself to be in a loop. A sign-in or an update brings it back once or twice.
 const loopLoads = 4
 
@@ -23,6 +34,9 @@ type ownNavigation struct {
 	underWay bool
 	// ordered says that the runner has told the page to reload.
 	ordered bool
+	// status is the answer to the load under way, and failure the browser's reason if it got none.
+	status  int
+	failure string
 	// chain holds the addresses that followed each other closely with no step or call between, the last of them at lastLoad.
 	chain    []string
 	lastLoad time.Time
@@ -33,21 +47,58 @@ func (t *Tab) followOwnNavigation(event connection.Event) {
 	n := &t.navigation
 	switch e := event.(type) {
 	case connection.LeaveRequested:
-		n.underWay = !n.ordered
+		n.underWay, n.status, n.failure = !n.ordered, 0, ""
+	case connection.Response:
+		if e.Kind == connection.Document && e.ForTop {
+			n.status = e.Status
+		}
+	case connection.RequestEnded:
+		if t.network.pending[e.ID].kind == connection.Document && !e.Canceled {
+			n.failure = cmp.Or(e.Error, n.failure)
+		}
 	case connection.Moved:
 		n.underWay = false
 	case connection.Committed:
-		if status := t.network.document.status; n.underWay && !e.Restored && slices.Contains(deadEnds, status) {
-			t.wentAstray(e.URL, fmt.Sprintf("the page led to %s, which answered HTTP %d", t.requestName(e.URL), status))
+		t.api.call.arrival = arrival{} // a challenge or a sign-in may have sent the visitor on
+		if !e.Restored {
+			t.judgeArrival(e)
 		}
+		n.status, n.failure = 0, ""
 		if !n.underWay || t.lastAction.After(n.lastLoad) || time.Since(n.lastLoad) > t.lingerLimit() {
 			n.chain = nil
 		}
 		n.underWay, n.ordered, n.lastLoad = false, false, time.Now()
 		n.chain = append(n.chain, e.URL)
-		if occurrences(n.chain, e.URL) == loopLoads {
+		if occurrences(n.chain, e.URL) == loopLoads && t.own(e.URL) {
 			t.wentAstray(e.URL, fmt.Sprintf("the page keeps loading %s again", t.requestName(e.URL)))
 		}
+	}
+}
+
+// judgeArrival sorts a page that is not what was asked for. What is broken for everyone is a Problem.
+// An outage or a refusal is left to the call that met it.
+func (t *Tab) judgeArrival(e connection.Committed) {
+	n, address := &t.navigation, cmp.Or(e.Failed, e.URL)
+	var outcome string
+	var broken, outage bool
+	switch {
+	case n.status >= http.StatusBadRequest:
+		outcome = fmt.Sprintf("answered HTTP %d", n.status)
+		broken, outage = t.own(address) && slices.Contains(deadEnds, n.status), fromGateway(n.status)
+	case e.Failed != "":
+		outcome = strings.TrimSuffix("cannot be reached: "+n.failure, ": ")
+		// The site's own host has just answered, so its address is right. A proxy's failure says nothing of any address.
+		outage = t.own(address) && !strings.Contains(n.failure, "REDIRECT") || ourNetworkFailed.MatchString(n.failure)
+		broken = !outage
+	default:
+		return
+	}
+	where := fmt.Sprintf("led to %s, which %s", t.requestName(address), outcome)
+	switch call := &t.api.call; {
+	case broken && n.underWay:
+		t.wentAstray(address, "the page "+where)
+	case call.underWay:
+		call.arrival = arrival{text: t.clip("the call " + where), outage: outage}
 	}
 }
 
@@ -61,10 +112,8 @@ func occurrences(list []string, item string) (n int) {
 }
 
 func (t *Tab) wentAstray(address, text string) {
-	if t.own(address) {
-		text = t.clip(text)
-		t.log.add(Problem{Symptom: t.stamped(Symptom{Kind: battery.ClueFailedRequest, Message: text, URL: address}), Text: text})
-	}
+	text = t.clip(text)
+	t.log.add(Problem{Symptom: t.stamped(Symptom{Kind: battery.ClueFailedRequest, Message: text, URL: address}), Text: text})
 }
 
 // MetDeadEnd reports whether a Load failed at a page that is missing or broken, or on redirects with no end.
@@ -82,12 +131,22 @@ func (t *Tab) WasTurnedAway() (refused bool) {
 	return refused
 }
 
-// OutageSince is an error if a call has left a place for a page that a gateway answered in the site's stead.
-func (t *Tab) OutageSince(from Place) (err error) {
+// CallOutage is an error if the last call led to a page that a gateway answered in the site's stead, or that got no answer.
+func (t *Tab) CallOutage() (err error) {
 	t.locked(func() {
-		if status := t.network.document.status; t.loading.documents != from.Document && fromGateway(status) {
-			err = fmt.Errorf("the call led to %s, which answered HTTP %d", t.requestName(t.loading.url), status)
+		if a := t.api.call.arrival; a.outage {
+			err = errors.New(a.text)
 		}
 	})
 	return err
+}
+
+// CallRefusal says how the page to which the last call led turned it down, if it did.
+func (t *Tab) CallRefusal() (text string) {
+	t.locked(func() {
+		if a := t.api.call.arrival; !a.outage {
+			text = a.text
+		}
+	})
+	return text
 }

@@ -41,6 +41,7 @@ type callState struct {
 	returnedNothing bool
 	threw           string
 	outcome         callOutcome
+	arrival         arrival
 	err             error
 }
 

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -27,5 +28,8 @@ func (t *Tab) onMutedHandled(r report) {
 
 // reachedConsole reports whether a muted error was told after all, as by a console.error that calls the one it replaced.
 func (l *pageLog) reachedConsole(muted Problem) bool {
-	return slices.ContainsFunc(l.problems, func(p Problem) bool { return !p.muted && strings.Contains(p.Text, muted.Message) })
+	// A logger may pass on the error's message without its name.
+	_, message, _ := strings.Cut(muted.Message, ": ")
+	message = cmp.Or(message, muted.Message)
+	return slices.ContainsFunc(l.problems, func(p Problem) bool { return !p.muted && strings.Contains(p.Text, message) })
 }

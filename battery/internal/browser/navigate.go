@@ -104,7 +104,10 @@ func (t *Tab) Load(ctx context.Context, address string) error {
 
 func (t *Tab) load(ctx context.Context, target *url.URL) error {
 	var moves int
-	t.locked(func() { moves, t.network.document = t.loading.moves, documentResponse{} })
+	t.locked(func() {
+		moves, t.network.document = t.loading.moves, documentResponse{}
+		t.navigation.underWay = false // a download, say, has asked to leave and never did
+	})
 	err := t.page.Navigate(ctx, target.String())
 	t.page.Flush()
 	if reason, failed := errors.AsType[connection.Unreachable](err); failed {

@@ -94,7 +94,9 @@ func (p *page) onNavigated(e *proto.PageFrameNavigated) {
 		p.listen(connection.FrameCommitted{URL: e.Frame.URL})
 	default:
 		restored := e.Type == proto.PageNavigationTypeBackForwardCacheRestore
-		p.listen(connection.Committed{URL: e.Frame.URL + e.Frame.URLFragment, Loader: string(e.Frame.LoaderID), Restored: restored})
+		p.listen(connection.Committed{
+			URL: e.Frame.URL + e.Frame.URLFragment, Loader: string(e.Frame.LoaderID), Restored: restored, Failed: e.Frame.UnreachableURL,
+		})
 	}
 }
 

@@ -30,6 +30,8 @@ type (
 		Loader string
 		// Restored says that it came out of the back/forward cache.
 		Restored bool
+		// Failed is the address that was asked for, where the browser shows its own error page instead.
+		Failed string
 	}
 	// Parsed is DOMContentLoaded.
 	Parsed struct{}

@@ -67,12 +67,27 @@ func (j *cases) undoAll(ctx context.Context) (battery.Verdict, error) {
 }
 
 func (j *cases) undo(ctx context.Context, part battery.Case) error {
-	if j.page != nil && j.page.tab.Err() != nil {
-		j.page.untouched = false
-		if err := j.page.visit(ctx); err != nil {
+	if j.page == nil {
+		return j.takePart(ctx, part)
+	}
+	if j.page.tab.Err() == nil {
+		// The signed-in return has used this tab's login since, which may have replaced its token or ended it.
+		if err := j.takePart(ctx, part); err == nil || !j.page.isSignedOut(ctx) {
 			return err
 		}
 	}
+	j.page.untouched = false
+	if err := j.page.visit(ctx); err != nil {
+		return err
+	}
+	return j.takePart(ctx, part)
+}
+
+func (s *session) isSignedOut(ctx context.Context) bool {
+	return s.Battery.HasLogin() && s.showsLoginForm(ctx) && !s.tab.Shows(ctx, s.signOfLogin(), 0)
+}
+
+func (j *cases) takePart(ctx context.Context, part battery.Case) error {
 	if part.Tool == "" {
 		steps, err := substituteSteps(part.Before, j.values)
 		if err == nil {

@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"sync/atomic"
 	"testing"
@@ -102,4 +103,32 @@ func TestCleanupOnAServer(t *testing.T) {
 		driver: `cleanup: [{tool: search_workshops, input: {topic: juggling}}]`,
 	}.job(t, mcp)
 	want(t, run(t, shared, job), "cleanup fail/effect: search_workshops gave the error")
+}
+
+func TestCleanupSignsInAgainWhereTheReturnReplacedItsToken(t *testing.T) {
+	t.Parallel()
+	const driver = anyoneSignsIn + `
+fallback: [{see: "#me"}]
+cleanup: [{goto: /home}, {click: "#undo"}]`
+	var token, undone atomic.Int32
+	job := fixture{tools: "a", driver: driver}.job(t, none)
+	job.Site.Timeout = brief
+	job.Site.Files, job.Site.URL = nil, serve(t, func(w http.ResponseWriter, r *http.Request) {
+		cookie, err := r.Cookie("token")
+		switch path := r.URL.Path; {
+		case path == "/undo":
+			undone.Add(1)
+		case path == "/favicon.ico":
+		case path == "/in" || err == nil && cookie.Value == fmt.Sprint(token.Load()):
+			http.SetCookie(w, &http.Cookie{Name: "token", Value: fmt.Sprint(token.Add(1))})
+			fmt.Fprint(w, prelude+`<p id="me">Noor</p><button id="undo" onclick="fetch('/undo', {method: 'POST'})">Undo</button>
+				<script>history.replaceState(null, "", "/home")</script>`)
+		default:
+			fmt.Fprint(w, prelude+`<a id="in" href="/in">In</a>`)
+		}
+	})
+	want(t, run(t, shared, job))
+	if got := undone.Load(); got != 1 {
+		t.Errorf("undone %d times, want once", got)
+	}
 }

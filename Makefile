@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build demo test model mutate deps lint typecheck faults differential mcp-differential firefox real-app soak bench package test-install test-service vulncheck apidiff upgrade
+.PHONY: build demo test model mutate deps lint typecheck faults differential mcp-differential firefox real-app soak bench package test-install test-service test-grid vulncheck apidiff upgrade
 
 build:
 	go build -o bin/watcher ./cmd/watcher
@@ -69,6 +69,14 @@ test-install: deps package
 test-service: export PLATFORMS ?= linux_$(shell go env GOARCH)
 test-service: deps package
 	systemd/boottest/run.sh
+
+# SITES is how many share one Browserless. STRIDE=1 cuts a connection at every message in turn.
+SITES ?= 30
+STRIDE ?= 7
+test-grid: deps
+	internal/testenv/install.sh grid
+	go test -v -count=1 -parallel 1 -timeout 1h -run Browserless ./internal/e2e -grid-sites $(SITES)
+	go test -v -count=1 -timeout 2h -run TestGrid/cut_anywhere ./battery/runner -cut-stride $(STRIDE)
 
 vulncheck:
 	go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 ./...

@@ -15,7 +15,7 @@ import (
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/origintrial/trialtest"
 	"webmcp-watcher/battery/runner"
-	"webmcp-watcher/internal/child"
+	"webmcp-watcher/internal/fakegrid"
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/internal/shell"
 	"webmcp-watcher/internal/testenv"
@@ -99,39 +99,10 @@ func TestBrowserThatStopsIsNoBrokenSite(t *testing.T) {
 	}
 }
 
-// listening starts a browser as a grid would, with none of the runner's flags, and returns its DevTools port and socket path.
-func listening(t *testing.T, path string, flags ...string) (port, socket string) {
-	t.Helper()
-	profile, err := os.MkdirTemp("", "grid")
-	if err != nil {
-		t.Fatal(err)
-	}
-	argv := append([]string{path, "--headless", "--remote-debugging-port=0", "--user-data-dir=" + profile, "--disable-background-networking", "--disable-component-update"}, flags...)
-	if os.Geteuid() == 0 {
-		argv = append(argv, "--no-sandbox")
-	}
-	process, err := child.Start(child.Command(t.Context(), argv, map[string]secret.String{"TMPDIR": secret.String(profile)}))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { process.Kill(); os.RemoveAll(profile) })
-	for {
-		announced, _ := os.ReadFile(filepath.Join(profile, "DevToolsActivePort"))
-		if port, socket, found := strings.Cut(string(announced), "\n"); found {
-			return port, socket
-		}
-		select {
-		case <-process.Done():
-			t.Fatalf("the browser ended: %v", process.Wait())
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
-}
-
 func TestRemoteBrowsers(t *testing.T) {
 	t.Parallel()
-	onPort, socket := listening(t, testenv.Chromium(t), "--enable-features=WebMCP")
-	offPort, _ := listening(t, testenv.HeadlessShell(t), "--origin-trial-public-key="+base64.StdEncoding.EncodeToString(trialtest.Key()))
+	onPort, socket := fakegrid.Browser(t, testenv.Chromium(t), "--enable-features=WebMCP")
+	offPort, _ := fakegrid.Browser(t, testenv.HeadlessShell(t), "--origin-trial-public-key="+base64.StdEncoding.EncodeToString(trialtest.Key()))
 	on, off := secret.String("ws://127.0.0.1:"+onPort+socket), secret.String("http://127.0.0.1:"+offPort)
 	r, job := ownRunner(t, runner.Options{}), exampleJob(t, none, polyfill, native)
 	job.Environment.Browser = runner.Browser{NativeURL: on, PlainURL: off}

@@ -57,11 +57,16 @@ func (j *cases) check(ctx context.Context) {
 		if j.sheet.hangs(c.ID) {
 			j.hung = append(j.hung, c.ID)
 		}
-		for name := range c.Save {
-			delete(j.values, name)
-		}
-		maps.Copy(j.values, saved)
+		j.keep(c, saved)
 	}
+}
+
+// keep puts what a case saved in the place of any earlier values of those names.
+func (j *cases) keep(c battery.Case, saved map[string]any) {
+	for name := range c.Save {
+		delete(j.values, name)
+	}
+	maps.Copy(j.values, saved)
 }
 
 func (j *cases) judge(ctx context.Context, c battery.Case, saved map[string]any) (battery.Verdict, error) {

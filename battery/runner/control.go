@@ -33,10 +33,7 @@ func (s *session) prove(ctx context.Context) error {
 	if err := proven.wait(ctx); err != nil {
 		return err
 	}
-	s.hasCache = proven.hasCache
-	if proven.abilities != nil {
-		s.learn(*proven.abilities)
-	}
+	s.adopt(proven)
 	s.record(func(result *Result) {
 		for i, outcome := range proven.reshaped {
 			switch outcome {
@@ -48,6 +45,13 @@ func (s *session) prove(ctx context.Context) error {
 		}
 	})
 	return nil
+}
+
+func (s *session) adopt(proven *proof) {
+	s.hasCache = proven.hasCache
+	if proven.abilities != nil {
+		s.learn(*proven.abilities)
+	}
 }
 
 // calibrate tries the engine of the session's own page.

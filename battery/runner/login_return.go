@@ -28,7 +28,10 @@ func (s *session) comeBack(ctx context.Context) (findings []string, err error) {
 
 // anotherVisitor leaves the session's own tab as it is, for the cleanup.
 func (s *session) anotherVisitor() *session {
-	return &session{run: s.run, mode: s.mode, runID: s.runID, abilities: s.abilities, offered: s.offered, ownLogin: s.ownLogin}
+	return &session{
+		run: s.run, mode: s.mode, runID: s.runID, abilities: s.abilities, offered: s.offered, ownLogin: s.ownLogin,
+		lease: s.lease, guest: true,
+	}
 }
 
 // returnToSiteAddress opens the address that people type, which sends those who are signed in onwards.

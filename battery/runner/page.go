@@ -41,13 +41,18 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 	defer p.close()
 	defer p.keepFindings(ctx)
 	sheet.onFailure = func(v *battery.Verdict, began time.Time) { p.explainFailure(ctx, v, began) }
+	cases := newCases(sheet, p.session, p.session)
+	resumer := &resumer{pageChecks: p, cases: cases}
+	if r.Environment.Browser.remote() {
+		sheet.through = resumer.judge
+	}
 
 	err := p.begin(ctx)
 	if err == nil {
 		err = r.reset(ctx)
 	}
 	if err == nil {
-		err = p.visit(ctx)
+		err = resumer.persist(ctx, func() error { return p.visit(ctx) })
 		err = cmp.Or(p.leftTheBuild(), err)
 	}
 	if crash, ok := errors.AsType[*loginCrash](err); ok {
@@ -58,12 +63,14 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 		return
 	}
 	if p.mode == battery.None && sheet.blank(battery.CheckErrors) >= 0 {
-		p.walk = p.walkRoutes(ctx)
+		p.walk.err = resumer.persist(ctx, func() error {
+			p.walk = p.walkRoutes(ctx)
+			return p.walk.err
+		})
 	}
 	sheet.check(ctx, battery.CheckFallback, p.checkFallback)
 	sheet.check(ctx, battery.CheckContract, p.checkContract)
 	sheet.check(ctx, battery.CheckAgents, p.checkAgents)
-	cases := newCases(sheet, p.session, p.session)
 	if len(sheet.cases) > 0 {
 		cases.stopped = p.visit(ctx)
 		cases.check(ctx)

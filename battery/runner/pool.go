@@ -26,14 +26,7 @@ func (l launch) start(ctx context.Context, tempDir string) (*browser.Browser, er
 	if l.firefox {
 		return browser.Launch(ctx, firefox.Start, l.path, tempDir)
 	}
-	if l.endpoint == "" {
-		return browser.Launch(ctx, l.switches.Start, l.path, tempDir)
-	}
-	conn, err := chromium.Connect(ctx, l.endpoint)
-	if err != nil {
-		return nil, err
-	}
-	return browser.Over(conn), nil
+	return browser.Launch(ctx, l.switches.Start, l.path, tempDir)
 }
 
 func (l launch) startTimeout() time.Duration {
@@ -157,6 +150,9 @@ func (r *run) warm(mode battery.Mode) {
 	if err != nil || mode == battery.MCP || !r.Environment.Browser.has(mode) {
 		return
 	}
+	if l.endpoint != "" {
+		return // a grid's clock would run while the mode waits for its turn
+	}
 	r.warmed[l] = r.pool.get(l)
 	// In Firefox a proof waits for the turn of its mode.
 	if r.noStart == nil && !l.firefox {
@@ -173,25 +169,29 @@ func (s *session) openTab(ctx context.Context, options browser.Options) (*browse
 	if s.byToken {
 		l, options.WatchAPI, options.NativeOnly, options.Reshape = s.visitorsBrowser(), false, true, nil
 	}
-	open := func(p *process) (*browser.Tab, error) {
-		b, err := p.wait(ctx)
-		if err != nil {
-			return nil, err
-		}
-		s.process = p
-		s.record(func(result *Result) {
-			// Two remote endpoints need not be of one version.
-			if s.mode == battery.Native && !s.byToken || result.Used.Browser == "" {
-				result.Used.Browser, result.Used.BrowserProduct = b.Version, b.Product
-			}
-		})
-		return b.Open(ctx, options)
+	if l.endpoint != "" {
+		return s.openRemoteTab(ctx, l.endpoint, options)
 	}
 	// By way of warmed, a browser that does not start costs a run one wait, not one for each mode.
 	if p := s.warmed[l]; p != nil {
-		if tab, err := open(p); !errors.Is(err, browser.ErrGone) {
+		if tab, err := s.openIn(ctx, p, options); !errors.Is(err, browser.ErrGone) {
 			return tab, err
 		}
 	}
-	return open(s.pool.get(l))
+	return s.openIn(ctx, s.pool.get(l), options)
+}
+
+func (s *session) openIn(ctx context.Context, p *process, options browser.Options) (*browser.Tab, error) {
+	b, err := p.wait(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.process = p
+	s.record(func(result *Result) {
+		// Two remote endpoints need not be of one version.
+		if s.mode == battery.Native && !s.byToken || result.Used.Browser == "" {
+			result.Used.Browser, result.Used.BrowserProduct = b.Version, b.Product
+		}
+	})
+	return b.Open(ctx, options)
 }

@@ -20,12 +20,15 @@ type Options struct {
 	Tabs int
 	// TempDir holds the browsers' profiles. Empty means the system's.
 	TempDir string
-	Log     *slog.Logger
+	// QueueWait bounds the wait for a grid that is full. Zero means two minutes.
+	QueueWait time.Duration
+	Log       *slog.Logger
 }
 
 // Runner runs batteries, sharing browser processes between them. It is safe for concurrent use.
 type Runner struct {
 	pool pool
+	grid *grid
 	// tabs holds a token for each page session that is open.
 	tabs chan struct{}
 	// firefoxTurn holds a token while a mode is in Firefox, whose windows take the focus from each other.
@@ -38,7 +41,10 @@ func New(o Options) *Runner {
 	// At least twice the three that one site can hold, so that a slow site leaves room for others.
 	tabs := cmp.Or(o.Tabs, min(max(6, 2*runtime.NumCPU()), 16))
 	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	return &Runner{pool: pool{tempDir: o.TempDir, log: log}, tabs: make(chan struct{}, tabs), firefoxTurn: make(chan struct{}, 1), log: log}
+	return &Runner{
+		pool: pool{tempDir: o.TempDir, log: log}, grid: newGrid(o.QueueWait, log),
+		tabs: make(chan struct{}, tabs), firefoxTurn: make(chan struct{}, 1), log: log,
+	}
 }
 
 // Run gives a verdict for every check of the job.
@@ -84,7 +90,10 @@ func (r *run) mode(ctx context.Context, s *sheet) {
 }
 
 // Close ends every browser and removes its profile. A later run starts new ones.
-func (r *Runner) Close() { r.pool.close() }
+func (r *Runner) Close() {
+	r.pool.close()
+	r.grid.close()
+}
 
 // SweepProfiles removes the browser profiles that a killed process left in tempDir.
 func SweepProfiles(tempDir string) { browser.Sweep(tempDir) }

@@ -27,6 +27,10 @@ type session struct {
 	// hasCache says that the browser has a back/forward cache.
 	hasCache bool
 
+	// lease is the connection to a remote browser. guest says that it is another session's.
+	lease *lease
+	guest bool
+
 	process *process
 	tab     *browser.Tab
 	// opened is when the visit's page had loaded and the person was logged in.
@@ -136,6 +140,7 @@ func (s *session) open(ctx context.Context) error {
 
 func (s *session) close() {
 	s.closeTab()
+	s.leaveGrid()
 	if s.release != nil {
 		s.release()
 	}

@@ -28,14 +28,18 @@ type sheet struct {
 	evidence Evidence
 	// onFailure, if set, is called at each such failure, with when its check began, and adds what explains it.
 	onFailure func(v *battery.Verdict, began time.Time)
+	// through, if set, has each check made, and may have it made again.
+	through func(ctx context.Context, id string, judge judgeFunc) (battery.Verdict, error)
 }
+
+type judgeFunc func(context.Context) (battery.Verdict, error)
 
 func (s *sheet) blank(id string) int {
 	return slices.IndexFunc(s.verdicts, func(v battery.Verdict) bool { return v.ID == id && v.Status == "" })
 }
 
 // check answers a check, if the sheet has it and it is still open.
-func (s *sheet) check(ctx context.Context, id string, judge func(context.Context) (battery.Verdict, error)) {
+func (s *sheet) check(ctx context.Context, id string, judge judgeFunc) {
 	i := s.blank(id)
 	if i < 0 {
 		return
@@ -44,7 +48,7 @@ func (s *sheet) check(ctx context.Context, id string, judge func(context.Context
 	v := skipped("it may change the site's data, and %s", s.run.whyNoEffects())
 	if !s.withheld(id) {
 		var err error
-		if v, err = judge(ctx); err != nil {
+		if v, err = s.ask(ctx, id, judge); err != nil {
 			v = s.verdictOn(err)
 		}
 		// A shutdown kills servers and cuts waits short, which is no fault of the site's.
@@ -71,6 +75,13 @@ func (s *sheet) check(ctx context.Context, id string, judge func(context.Context
 	}
 }
 
+func (s *sheet) ask(ctx context.Context, id string, judge judgeFunc) (battery.Verdict, error) {
+	if s.through == nil {
+		return judge(ctx)
+	}
+	return s.through(ctx, id, judge)
+}
+
 func (s *sheet) withKnown(v battery.Verdict) battery.Verdict {
 	var version string
 	s.run.record(func(result *Result) { version = battery.KnownBrowser(result.Used.BrowserProduct, result.Used.Browser) })
@@ -87,16 +98,16 @@ func (s *sheet) hangs(id string) bool {
 
 // finish answers every open check with the reason why it could not go on.
 func (s *sheet) finish(ctx context.Context, err error) {
+	s.through = nil
 	for _, v := range s.verdicts {
 		s.check(ctx, v.ID, func(context.Context) (battery.Verdict, error) { return battery.Verdict{}, err })
 	}
 }
 
 // withheld reports whether a check has effects that the site has not allowed.
-func (s *sheet) withheld(id string) bool {
-	if s.run.Site.Effects {
-		return false
-	}
+func (s *sheet) withheld(id string) bool { return !s.run.Site.Effects && s.hasEffects(id) }
+
+func (s *sheet) hasEffects(id string) bool {
 	return id == battery.CheckFallback || s.run.isCleanup(id) || slices.ContainsFunc(s.cases, func(c battery.Case) bool {
 		return c.ID == id && !s.run.Battery.Safe(c, s.mode.Surface())
 	})

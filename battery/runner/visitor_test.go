@@ -17,6 +17,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/internal/fakegrid"
 	"webmcp-watcher/internal/testenv"
 )
 
@@ -95,7 +96,7 @@ type visitor struct {
 }
 
 func newVisitor(t *testing.T, flags ...string) *visitor {
-	port, socket := listening(t, testenv.Chromium(t), flags...)
+	port, socket := fakegrid.Browser(t, testenv.Chromium(t), flags...)
 	client, err := cdp.StartWithURL(t.Context(), "ws://127.0.0.1:"+port+socket, nil)
 	if err != nil {
 		t.Fatal(err)

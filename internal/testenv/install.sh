@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing for `make demo` (argument: demo) or `make test` (argument: test).
+# Installs what is missing for `make demo`, `make test` or `make test-grid` (argument: demo, test or grid).
 # System packages come from apt; everything else goes into .cache in the checkout.
 set -eu
 cd "$(dirname "$0")/../.."
@@ -54,6 +54,31 @@ linter() {
 	GOBIN=$cache/lint/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint_version"
 }
 
+# Browserless wants Node 24, which Debian lacks.
+grid_node() {
+	[ ! -x "$cache/node24/bin/node" ] || return 0
+	if have node && [ "$(node -p 'parseInt(process.versions.node)')" = 24 ]; then
+		mkdir -p "$cache/node24/bin"
+		ln -sf "$(command -v node)" "$cache/node24/bin/node"
+	elif have micromamba; then
+		micromamba create -y -q -p "$cache/node24" --override-channels -c conda-forge nodejs=24
+	else
+		echo "please install Node 24, or micromamba" >&2
+		return 1
+	fi
+}
+
+# It looks for Chromium where Playwright would have put it, and will not start with routes for browsers that it lacks.
+browserless() (
+	PATH=$cache/node24/bin:$PATH
+	node_packages internal/testenv/grid/package.json grid
+	cd "$cache/grid"
+	for other in chrome edge firefox webkit; do rm -rf "node_modules/@browserless.io/browserless/build/routes/$other"; done
+	expected=$(PLAYWRIGHT_BROWSERS_PATH=$PWD/browsers node -p 'require("playwright-core").chromium.executablePath()')
+	mkdir -p "$(dirname "$expected")"
+	ln -sf "$(command -v chromium)" "$expected"
+)
+
 mkdir -p "$cache"
 case $1 in
 demo)
@@ -68,5 +93,9 @@ test)
 	node_packages internal/testenv/package.json npm
 	node_packages internal/reactapp/app/package.json reactapp
 	linter
+	;;
+grid)
+	grid_node
+	browserless
 	;;
 esac

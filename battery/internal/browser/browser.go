@@ -81,3 +81,6 @@ func (b *Browser) responds() bool {
 	}
 	return true
 }
+
+// Answers is Alive for a connection that may have ended without a word so far.
+func (b *Browser) Answers() bool { return b.Alive() && b.responds() }

@@ -3,7 +3,6 @@ package chromium
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -136,18 +135,4 @@ func startFailure(err error, output []string) string {
 		}
 	}
 	return output[len(output)-1]
-}
-
-// Connect joins a browser that runs elsewhere, at a ws(s) or http(s) DevTools endpoint.
-func Connect(ctx context.Context, endpoint secret.String) (connection.Browser, error) {
-	link, err := dial(ctx, endpoint.Reveal())
-	if err != nil {
-		return nil, fmt.Errorf("the remote browser cannot be reached: %w", err)
-	}
-	b, err := attach(ctx, link, func() {})
-	if err != nil {
-		return nil, fmt.Errorf("the remote browser does not speak DevTools: %w", err)
-	}
-	b.info.DropsEarlyInput = true // it was started without our flags
-	return b, nil
 }

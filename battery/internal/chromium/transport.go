@@ -3,21 +3,15 @@ package chromium
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"sync"
 	"time"
 
 	"github.com/go-rod/rod/lib/cdp"
 	"github.com/gorilla/websocket"
-
-	"webmcp-watcher/internal/network"
 )
 
 const (
@@ -81,67 +75,6 @@ func (p *pipe) Close() {
 type socket struct {
 	sending sync.Mutex
 	conn    *websocket.Conn
-}
-
-// dial connects to a ws(s) endpoint, or to the one that an http(s) endpoint names.
-// Its errors leave out the URL, which may hold a token.
-func dial(ctx context.Context, endpoint string) (*socket, error) {
-	address, err := url.Parse(endpoint)
-	if err != nil {
-		return nil, errors.New("its address is not a URL")
-	}
-	if address.Scheme == "http" || address.Scheme == "https" {
-		if address, err = discover(ctx, address); err != nil {
-			return nil, err
-		}
-	}
-	request := http.Request{Header: http.Header{}}
-	if user := address.User; user != nil {
-		password, _ := user.Password()
-		request.SetBasicAuth(user.Username(), password)
-		address.User = nil
-	}
-	conn, response, err := network.Current().WebSocketDialer().DialContext(ctx, address.String(), request.Header)
-	if response != nil {
-		response.Body.Close()
-		if err != nil {
-			return nil, fmt.Errorf("it answered HTTP %d", response.StatusCode)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	conn.SetReadLimit(maxMessage)
-	return &socket{conn: conn}, nil
-}
-
-// discover asks an http endpoint for its socket. Only the path is taken from the answer:
-// behind a proxy the host is wrong, and the token must not go to another.
-func discover(ctx context.Context, endpoint *url.URL) (*url.URL, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint.JoinPath("json", "version").String(), nil)
-	if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	defer response.Body.Close()
-	var version struct {
-		Socket string `json:"webSocketDebuggerUrl"`
-	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&version); err != nil || version.Socket == "" {
-		return nil, fmt.Errorf("/json/version answered HTTP %d and named no socket", response.StatusCode)
-	}
-	named, err := url.Parse(version.Socket)
-	if err != nil {
-		return nil, errors.New("/json/version named a socket that is not a URL")
-	}
-	address := *endpoint
-	address.Scheme = map[string]string{"http": "ws", "https": "wss"}[endpoint.Scheme]
-	address.Path = named.Path
-	return &address, nil
 }
 
 func (s *socket) Send(message []byte) error {

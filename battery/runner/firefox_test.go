@@ -73,6 +73,14 @@ func TestTheHeaderIsNamedWhereALibraryKeepsTheRefusalToItself(t *testing.T) {
 	want(t, firefox(t).run(t, job), "contract fail/missing-tool: *Origin-Agent-Cluster: ?1", "c1 fail/missing-tool")
 }
 
+func TestAPolyfillThatReadsThePagesAddressIsNoErrorInFirefox(t *testing.T) {
+	t.Parallel()
+	job := fixture{page: `<script>tool("a")</script>`, tools: "a", cases: callA}.job(t, polyfill)
+	reads := `if (location.origin !== "null") new URL(location.origin + location.pathname);`
+	job.Environment.Polyfill.Script = append([]byte(reads), job.Environment.Polyfill.Script...)
+	want(t, firefox(t).run(t, job))
+}
+
 func TestAFirefoxThatDiesBlamesNoSiteAndLeavesNothing(t *testing.T) {
 	t.Parallel()
 	path, profiles := filepath.Join(t.TempDir(), "firefox"), t.TempDir()

@@ -90,7 +90,8 @@ func (p *page) create(ctx context.Context, how params) error {
 
 func (p *page) install(ctx context.Context, setup connection.Setup) error {
 	if setup.Polyfill != "" {
-		if err := p.preload(ctx, connection.Named("function () {\n"+setup.Polyfill+"\n}", connection.PolyfillURL)); err != nil {
+		// Firefox also runs it in a document that it has discarded. That has no address, which a polyfill may throw at.
+		if err := p.preload(ctx, connection.Named("function () { if (!location.origin) return;\n"+setup.Polyfill+"\n}", connection.PolyfillURL)); err != nil {
 			return err
 		}
 	}

@@ -11,51 +11,39 @@ import (
 // settleMilliseconds is the default settling wait.
 const settleMilliseconds = 1000
 
-// BenchmarkBattery times `watcher battery`, from its start to its exit. Each round does all four pieces of work,
-// starting with a different one, and a figure is the median of the rounds.
-func BenchmarkBattery(b *testing.B) {
-	binary := build(b)
-	b.Run("chromium", func(b *testing.B) { benchmarkBattery(b, binary, testenv.Chromium(b)) })
-	b.Run("headless-shell", func(b *testing.B) { benchmarkBattery(b, binary, testenv.HeadlessShell(b)) })
+// BenchmarkExample times `watcher battery` from its start to its exit, and a run under --watch.
+func BenchmarkExample(b *testing.B) {
+	binary, browser := build(b), testenv.Chromium(b)
+	cold, watched := newRig(b, binary), newRig(b, binary)
+	run := func() { cold.watcher(0, "24/24", "battery") }
+	cold.configure(setup{browser: cold.noting("browser", browser)})
+	run()
+	cold.configure(setup{browser: browser})
+	watched.configure(setup{browser: browser})
+
+	took := inTurns(b, timed(floor{cold, browser, cold.starts()}.runExample), timed(run), watched.watch())
+	const figures = "%.2f times the floor (%.0f ms against %.0f)"
+	addRow("The example's 24 checks, cold", "1.3 times the floor", figures, took[1].over(took[0]), median(took[1]), median(took[0]))
+	addRow("The same again under `--watch`", "half of the floor", figures, took[2].over(took[0]), median(took[2]), median(took[0]))
 }
 
-func benchmarkBattery(b *testing.B, binary, browser string) {
+// BenchmarkGrowth times what more cases add to a run, and what a missing API does.
+func BenchmarkGrowth(b *testing.B) {
+	binary := build(b)
 	green, tenfold, oldName := newRig(b, binary), newRig(b, binary), newRig(b, binary)
-	green.configure(setup{browser: green.noting("browser", browser)})
-	green.watcher(0, "24/24", "battery")
 	for _, r := range []*rig{green, tenfold, oldName} {
-		r.configure(setup{browser: browser})
+		r.configure(setup{browser: testenv.Chromium(b)})
 	}
 	tenfold.repeatCases(10)
 	oldName.write("site/app.js", strings.Replace(oldName.read("site/app.js"), "document.modelContext", "navigator.modelContext", 1))
 
-	work := []func(){
-		floor{green, browser, green.starts()}.run,
-		func() { green.watcher(0, "24/24", "battery") },
-		func() { tenfold.watcher(0, "177/177", "battery") },
-		func() { oldName.watcher(1, "0 registered, want 4", "battery") },
-	}
-	for _, warmUp := range work {
-		warmUp()
-	}
-	figures := map[string][]float64{}
-	for round := 0; b.Loop(); round++ {
-		took := make([]float64, len(work))
-		for i := range work {
-			turn := (round + i) % len(work)
-			took[turn] = milliseconds(work[turn])
-		}
-		for unit, value := range map[string]float64{
-			"floor-ms": took[0], "green-ms": took[1], "tenfold-ms": took[2], "oldname-ms": took[3],
-			"green/floor": took[1] / took[0], "tenfold/green": took[2] / took[1], "oldname/(green+settle)": took[3] / (took[1] + settleMilliseconds),
-		} {
-			figures[unit] = append(figures[unit], value)
-		}
-	}
-	b.ReportMetric(0, "ns/op")
-	for unit, values := range figures {
-		b.ReportMetric(median(values), unit)
-	}
+	took := inTurns(b,
+		timed(func() { green.watcher(0, "24/24", "battery") }),
+		timed(func() { tenfold.watcher(0, "177/177", "battery") }),
+		timed(func() { oldName.watcher(1, "0 registered, want 4", "battery") }),
+	)
+	b.ReportMetric(took[1].over(took[0]), "tenfold/green")
+	b.ReportMetric(median(took[2])/(median(took[0])+settleMilliseconds), "oldname/(green+settle)")
 }
 
 // repeatCases freezes the example's cases several times over. From the second time on Rita has her seat,

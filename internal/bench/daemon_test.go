@@ -25,10 +25,8 @@ func BenchmarkQuietCycle(b *testing.B) {
 		took = append(took, milliseconds(func() { r.watcher(0, "", "check-now") }))
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(median(took), "ms")
-	b.ReportMetric(float64(len(r.starts())-starts), "browsers")
-	b.ReportMetric(float64(r.up.Requests()-requests)/float64(len(took)), "requests")
-	b.ReportMetric(float64(r.upstreamSources()), "sources")
+	addRow("A cycle with nothing owed", "no browser", "browsers: %d; %.0f ms; %d requests for %d sources",
+		len(r.starts())-starts, median(took), int(r.up.Requests()-requests)/len(took), r.upstreamSources())
 }
 
 // upstreamSources leaves out the sites, which are folders.
@@ -78,6 +76,7 @@ func BenchmarkIdleDaemon(b *testing.B) {
 	for unit, value := range figures {
 		b.ReportMetric(value, unit)
 	}
+	addRow("The idle daemon", "under 40 MB", "%.1f MB; %.1f MB after %d runs; child processes: %.0f", figures["before-MB"], figures["after-MB"], b.N, figures["children"])
 	must(b, daemon.Process.Signal(syscall.SIGTERM))
 	must(b, daemon.Wait())
 }

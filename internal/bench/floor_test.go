@@ -21,8 +21,7 @@ import (
 	"webmcp-watcher/example"
 )
 
-// floor is the least that a run of four modes has to do: start two browsers, load the page three times, start
-// the MCP server, and end them, all at once. It shares no code with the runner, whose costs would then be in both.
+// floor is the least that a run has to do, with nothing checked. It shares no code with the runner, whose costs would then be in both.
 type floor struct {
 	*rig
 	browser string
@@ -30,17 +29,31 @@ type floor struct {
 	starts []string
 }
 
-func (f floor) run() {
+// visit is what a floor does in a blank page, which has a context of its own.
+type visit func(*rod.Page) error
+
+func isNative(start string) bool { return strings.Contains(start, "--enable-features=WebMCP") }
+
+// runExample starts two browsers, loads the page three times, starts the MCP server, and ends them, all at once.
+func (f floor) runExample() {
 	site := httptest.NewServer(http.FileServerFS(example.Site()))
 	defer site.Close()
 	group, ctx := errgroup.WithContext(f.b.Context())
 	group.Go(f.startServer)
-	for _, start := range f.starts {
-		pages := 2
-		if strings.Contains(start, "--enable-features=WebMCP") {
-			pages = 1
+	load := func(page *rod.Page) error {
+		loaded := page.WaitEvent(&proto.PageLoadEventFired{})
+		if err := page.Navigate(site.URL); err != nil {
+			return err
 		}
-		group.Go(func() error { return f.browse(ctx, strings.Fields(start), site.URL, pages) })
+		loaded()
+		return nil
+	}
+	for _, start := range f.starts {
+		visits := []visit{load, load}
+		if isNative(start) {
+			visits = []visit{load}
+		}
+		group.Go(func() error { return f.browse(ctx, strings.Fields(start), visits) })
 	}
 	must(f.b, group.Wait())
 }
@@ -59,7 +72,7 @@ func (f floor) startServer() error {
 }
 
 // browse ends its browser as the runner does: it kills it, waits, and removes the profile.
-func (f floor) browse(ctx context.Context, args []string, url string, pages int) error {
+func (f floor) browse(ctx context.Context, args []string, visits []visit) error {
 	profile, errProfile := os.MkdirTemp("", "watcher-floor-")
 	commandsIn, commandsOut, errCommands := os.Pipe()
 	repliesIn, repliesOut, errReplies := os.Pipe()
@@ -89,13 +102,13 @@ func (f floor) browse(ctx context.Context, args []string, url string, pages int)
 		return err
 	}
 	var group errgroup.Group
-	for range pages {
-		group.Go(func() error { return load(browser, url) })
+	for _, v := range visits {
+		group.Go(func() error { return v.makeIn(browser) })
 	}
 	return group.Wait()
 }
 
-func load(browser *rod.Browser, url string) error {
+func (v visit) makeIn(browser *rod.Browser) error {
 	fresh, err := browser.Incognito()
 	if err != nil {
 		return err
@@ -104,12 +117,7 @@ func load(browser *rod.Browser, url string) error {
 	if err != nil {
 		return err
 	}
-	loaded := page.WaitEvent(&proto.PageLoadEventFired{})
-	if err := page.Navigate(url); err != nil {
-		return err
-	}
-	loaded()
-	return nil
+	return v(page)
 }
 
 // pipe carries DevTools messages, each ended by a NUL.

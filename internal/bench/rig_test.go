@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,10 +19,12 @@ import (
 )
 
 // build returns the binary, built as `make package` builds it.
-func build(b *testing.B) string {
+func build(b *testing.B) string { return buildFrom(b, ".") }
+
+func buildFrom(b *testing.B, dir string) string {
 	binary := filepath.Join(b.TempDir(), "watcher")
 	cmd := exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-ldflags", "-s -w", "-o", binary, "webmcp-watcher/cmd/watcher")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
@@ -48,8 +51,8 @@ func newRig(b *testing.B, binary string) *rig {
 type setup struct {
 	browser string
 	sites   int
-	// channels and listen are YAML, or empty.
-	channels, listen string
+	// These are YAML, or empty.
+	channels, listen, probe string
 }
 
 func (r *rig) configure(s setup) {
@@ -74,8 +77,8 @@ sites:
 		s.channels, r.up.History.URL, r.up.Builds.URL, r.up.Schedule.URL, r.up.Status.URL)
 	for i := range max(s.sites, 1) {
 		config += fmt.Sprintf(`  - {name: site-%d, dir: site, battery: battery, polyfill: "@w3c/webmcp-polyfill@0.2.1", parallel: true,
-     mcp: {command: ["${WATCHER_BIN}", example-server]}}
-`, i)
+     mcp: {command: ["${WATCHER_BIN}", example-server]}, probe: %s}
+`, i, cmp.Or(s.probe, "true"))
 	}
 	r.write("config.yaml", config)
 }

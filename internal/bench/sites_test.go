@@ -3,7 +3,11 @@ package bench
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -12,20 +16,61 @@ import (
 	"webmcp-watcher/watcher/record"
 )
 
-// BenchmarkSites runs a first cycle over many sites, each on the installed browser and three channels.
-// The four are one program under four names, so each has its own two processes.
+var (
+	siteCount = flag.Int("sites", 10, "how many sites BenchmarkSites watches")
+	release   = flag.String("release", "a0afbf8", "the commit that BenchmarkSites compares with")
+)
+
+// BenchmarkSites runs a first cycle over many sites, each on the installed browser and three channels, with
+// this build and with the last release. The four are one program under four names, so each has its own two
+// processes. It makes one round however many are asked for, since the sites are its repeats.
 func BenchmarkSites(b *testing.B) {
-	binary := build(b)
-	for _, sites := range []int{10, 25, 100} {
-		b.Run(fmt.Sprint(sites), func(b *testing.B) {
-			for b.Loop() {
-				benchmarkSites(newRig(b, binary), sites)
-			}
-		})
+	const work, target = "%d sites on four browsers", "a third less for each than %s"
+	var now cycleCost
+	var against string
+	for first := true; b.Loop(); first = false {
+		if !first {
+			continue
+		}
+		now = firstCycle(newRig(b, build(b)), *siteCount)
+		if released, found := releasedRig(b); found {
+			then := firstCycle(released, *siteCount)
+			against = fmt.Sprintf("%.2f times the %.0f ms of %s", now.perSite/then.perSite, then.perSite, *release)
+		} else {
+			against = "this copy has no commit " + *release
+		}
 	}
+	b.ReportMetric(0, "ns/op")
+	addRow(fmt.Sprintf(work, *siteCount), fmt.Sprintf(target, *release),
+		"%.0f ms for each: %s; browsers: %d; peak %.0f MB, %.0f MB with them", now.perSite, against, now.browsers, now.ownMB, now.allMB)
 }
 
-func benchmarkSites(r *rig, sites int) {
+// releasedRig has the last release, with its own example. A shallow clone or a tarball lacks that commit.
+func releasedRig(b *testing.B) (r *rig, found bool) {
+	if exec.CommandContext(b.Context(), "git", "cat-file", "-e", *release+"^{commit}").Run() != nil {
+		return nil, false
+	}
+	source := b.TempDir()
+	unpack := exec.CommandContext(b.Context(), "sh", "-c", `git -C ../.. archive "$0" | tar -x -C "$1"`, *release, source)
+	if output, err := unpack.CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, output)
+	}
+	r = newRig(b, buildFrom(b, source))
+	for _, name := range []string{"site", "battery"} {
+		must(b, os.RemoveAll(r.path(name)))
+		must(b, os.CopyFS(r.path(name), os.DirFS(filepath.Join(source, "example", name))))
+	}
+	return r, true
+}
+
+type cycleCost struct {
+	// perSite is in milliseconds.
+	perSite      float64
+	ownMB, allMB float64
+	browsers     int
+}
+
+func firstCycle(r *rig, sites int) cycleCost {
 	named := func(name string) string { return r.noting(name, testenv.HeadlessShell(r.b)) }
 	r.configure(setup{browser: named("installed"), sites: sites, channels: fmt.Sprintf(
 		"[{name: stable, path: %q}, {name: beta, path: %q}, {name: dev, path: %q}]", named("stable"), named("beta"), named("dev"))})
@@ -64,12 +109,7 @@ func benchmarkSites(r *rig, sites int) {
 	if want := sites * (24 + 3*18); passed != want {
 		r.b.Fatalf("%d checks passed, want %d", passed, want)
 	}
-	for unit, value := range map[string]float64{
-		"ns/op": 0, "ms/site": took / float64(sites), "peak-own-MB": own, "peak-all-MB": all,
-		"browsers": float64(len(r.starts())), "requests": float64(r.up.Requests()), "messages": float64(len(r.slack.Messages())),
-	} {
-		r.b.ReportMetric(value, unit)
-	}
+	return cycleCost{perSite: took / float64(sites), ownMB: own, allMB: all, browsers: len(r.starts())}
 }
 
 // treeMegabytes counts a page that several processes share once.

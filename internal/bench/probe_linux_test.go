@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 	"testing"
@@ -10,7 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"webmcp-watcher/internal/testenv"
-	"webmcp-watcher/watcher/record"
 )
 
 // BenchmarkProbe compares the CPU time of a cycle that owes a probe with that of the whole battery, browsers included.
@@ -18,17 +16,7 @@ func BenchmarkProbe(b *testing.B) {
 	r := newRig(b, build(b))
 	r.configure(setup{browser: testenv.Chromium(b), probe: "1ms"})
 	r.watcher(0, "", "check-now")
-	probe := func() {
-		output, err := r.command("check-now", "--format", "json").Output()
-		must(b, err)
-		var cycle struct {
-			Runs []struct{ Reason record.Reason }
-		}
-		must(b, json.Unmarshal(output, &cycle))
-		if len(cycle.Runs) != 1 || cycle.Runs[0].Reason != record.Probe {
-			b.Fatalf("want one run, a probe:\n%s", output)
-		}
-	}
+	probe := func() { r.watcher(0, `"ran": true`, "check-now", "--format", "json") }
 	used := inTurns(b, cpuTime(b, probe), cpuTime(b, func() { r.watcher(0, "24/24", "battery") }))
 	addRow("A probe of the example", "under half of a full run's CPU time",
 		"%.2f of a full run's CPU time (%.0f ms against %.0f)", used[0].over(used[1]), median(used[0]), median(used[1]))

@@ -55,6 +55,7 @@ func (a *app) watchUnder(ctx context.Context, c *config.Config, r batteryRequest
 			a.complain(err)
 		}
 		out.Printf("Waiting for a change. Ctrl-C ends this.")
+		l.Runner().Prepare()
 	}
 	for {
 		for _, own := range tracker.Around(ctx, run) {

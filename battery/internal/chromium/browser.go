@@ -26,8 +26,9 @@ type browser struct {
 	// barrier is read between events, so a send returns once all earlier events are handled.
 	barrier chan struct{}
 
-	mu    sync.Mutex
-	pages map[string]*page // by session
+	mu     sync.Mutex
+	pages  map[string]*page // by session
+	spares []spare
 }
 
 func attach(ctx context.Context, link transport, release func()) (*browser, error) {
@@ -67,6 +68,9 @@ func (b *browser) dispatch() {
 		case event, open := <-b.client.Event():
 			if !open {
 				return
+			}
+			if event.Method == "Target.targetCrashed" {
+				b.dropSpares()
 			}
 			for _, p := range b.concernedBy(event) {
 				p.handle(event)

@@ -36,13 +36,13 @@ func (b *browser) Open(life context.Context, setup connection.Setup, listen func
 	if err := controller.Connect(); err != nil {
 		return nil, err
 	}
-	created, err := proto.TargetCreateBrowserContext{DisposeOnDetach: true}.Call(controller)
+	unused, err := b.takeBlank(life)
 	if err != nil {
 		return nil, err
 	}
-	controller.BrowserContextID = created.BrowserContextID
+	controller.BrowserContextID = unused.context
 	p := &page{browser: b, life: life, setup: setup, listen: listen, context: controller}
-	if err := p.create(); err != nil {
+	if err := p.create(unused.target); err != nil {
 		go p.Close(b.life)
 		return nil, err
 	}
@@ -50,9 +50,8 @@ func (b *browser) Open(life context.Context, setup connection.Setup, listen func
 }
 
 // create sends the set-up at once, not waiting for each reply.
-func (p *page) create() (err error) {
-	width, height := connection.Width, connection.Height
-	if p.target, err = p.context.Page(proto.TargetCreateTarget{Width: &width, Height: &height, NewWindow: true}); err != nil {
+func (p *page) create(target proto.TargetTargetID) (err error) {
+	if p.target, err = p.context.PageFromTarget(target); err != nil {
 		return err
 	}
 	p.adopt(p.target.SessionID, p)

@@ -49,6 +49,12 @@ type Browser interface {
 	Close()
 }
 
+// Preparer is a Browser that can do part of Open ahead of need.
+type Preparer interface {
+	// Prepare returns at once, and has this many blank pages kept for the next calls of Open.
+	Prepare(pages int)
+}
+
 // Info is what does not change about a browser.
 type Info struct {
 	// Version is such as "156.0.8078.159".

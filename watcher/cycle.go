@@ -9,8 +9,10 @@ import (
 	"slices"
 	"time"
 
+	"webmcp-watcher/battery"
 	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/internal/compose"
+	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
 )
@@ -48,6 +50,8 @@ type cycleInput struct {
 	snoozes  map[string]time.Time
 	ledger   map[string][]record.EffectRun
 	calendar *calendarOnce
+	// newSetups gets the name of each site whose run on another seal, config, browser or polyfill begins.
+	newSetups chan string
 }
 
 // cycle is one cycle in hand. Only the goroutine that called Cycle touches it.
@@ -130,6 +134,7 @@ func (c *cycle) run(ctx context.Context) error {
 func (c *cycle) load(ctx context.Context) (err error) {
 	db := c.w.Store
 	c.in.now, c.in.calendar = c.w.now(), &calendarOnce{calendar: c.w.Calendar, log: c.w.Log}
+	c.in.newSetups = make(chan string, len(c.w.Sites))
 	if c.State, err = db.State(ctx); err != nil {
 		return err
 	}
@@ -173,6 +178,18 @@ func (c *cycle) storeDeploys(ctx context.Context) {
 	}
 }
 
+// storeAsOwed does the same for a site whose verdicts are from another set-up.
+func (c *cycle) storeAsOwed(ctx context.Context, position int) {
+	site := &c.State.Sites[position]
+	// The site's own part is reading the ones that were stored.
+	site.Environments = slices.Clone(site.Environments)
+	installed := site.Environment(record.Installed)
+	installed.Owed = lists.Distinct(installed.Verdicts, func(v battery.Verdict) battery.Mode { return v.Mode })
+	if !c.in.DryRun {
+		c.storeSite(ctx, position)
+	}
+}
+
 // take adds a site's outcome to the cycle. If that cannot be stored now, the end of the cycle tries again.
 func (c *cycle) take(ctx context.Context, outcome siteOutcome, more bool) {
 	site := outcome.state
@@ -199,16 +216,20 @@ func (c *cycle) take(ctx context.Context, outcome siteOutcome, more bool) {
 	if c.in.DryRun || !more && ctx.Err() == nil {
 		return
 	}
+	c.storeSite(ctx, outcome.position)
+}
+
+func (c *cycle) storeSite(ctx context.Context, position int) {
 	ctx = context.WithoutCancel(ctx)
 	c.sumUp()
 	var err error
 	if c.stored {
-		err = c.w.Store.CommitSite(ctx, c.State, outcome.position, c.Cycle)
+		err = c.w.Store.CommitSite(ctx, c.State, position, c.Cycle)
 	} else {
 		err = c.w.Store.Commit(ctx, c.State, c.Cycle, nil)
 	}
 	if c.stored = err == nil; err != nil {
-		c.w.Log.Warn("cannot store a site yet", "site", site.Name, "error", err)
+		c.w.Log.Warn("cannot store a site yet", "site", c.State.Sites[position].Name, "error", err)
 	}
 }
 

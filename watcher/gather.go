@@ -38,6 +38,11 @@ func (c *cycle) testSites(ctx context.Context) {
 			c.bugs = errors.Join(c.bugs, outcome.bug)
 			if outcome.concluded && !taken[outcome.position] {
 				c.take(ctx, outcome, left > 0)
+				taken[outcome.position] = true
+			}
+		case name := <-c.in.newSetups:
+			if position := slices.IndexFunc(c.w.Sites, func(s Site) bool { return s.Name == name }); !taken[position] {
+				c.storeAsOwed(ctx, position)
 			}
 		case <-gathered:
 			for _, position := range slices.Sorted(maps.Keys(interim)) {

@@ -86,6 +86,35 @@ func TestASiteIsNotGreenWhileItsDeployIsBeingTested(t *testing.T) {
 	})
 }
 
+func TestASiteIsNotGreenWhileANewSetUpIsBeingTested(t *testing.T) {
+	for name, change := range map[string]func(*world){
+		"config": func(w *world) { w.site().Config = "edited" },
+		"seal": func(w *world) {
+			w.editBattery("driver.yaml", "fallback:", "login: [{see: {selector: body}}]\nfallback:")
+			w.freeze("log in")
+		},
+		"browser": func(w *world) { w.lab.installed = "156.0.1.1" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.start()
+				w.hang(onSite("shop"))
+				change(w)
+				defer w.serve("@daily")()
+				for _, want := range []battery.Outcome{battery.Inconclusive, battery.Passed} {
+					time.Sleep(time.Minute)
+					state, err := w.Store.State(w.t.Context())
+					must(t, err)
+					if got := state.Outcome(false); got != want {
+						t.Errorf("the state is %s; want %s", got, want)
+					}
+					time.Sleep(3 * time.Hour)
+				}
+			})
+		})
+	}
+}
+
 // killOnceShopIsDone leaves shop's news stored, and untold.
 func (w *world) killOnceShopIsDone() {
 	ctx, kill := context.WithCancel(w.t.Context())

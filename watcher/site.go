@@ -88,6 +88,9 @@ func (r *siteRunner) testInstalled(ctx context.Context, stored record.Site) deci
 		in.Refusal = r.site.RefusalOf(err, r.site.Battery)
 	}
 	r.cycle.calendar.fillIn(ctx, &in.Site)
+	if first, _ := decide.Next(withoutCandidates(in), nil); first.Reason == record.SetupChanged {
+		r.cycle.newSetups <- r.site.Name
+	}
 	r.answerAll(ctx, withoutCandidates(in))
 	return in
 }

@@ -181,3 +181,13 @@ func TestAFailedWriteIsReported(t *testing.T) {
 		equal(t, errors.Is(err, os.ErrClosed), true)
 	}
 }
+
+func TestAnEnvironmentThatOwesARunIsNoPass(t *testing.T) {
+	installed := record.Environment{
+		Name: record.Installed, Verdicts: []battery.Verdict{{Mode: battery.MCP, Status: battery.Pass}}, Owed: []battery.Mode{battery.MCP},
+	}
+	status := NewStatus(record.State{Sites: []record.Site{{Environments: []record.Environment{installed}}}}, nil, false)
+	if got := status.Environments[0].Outcome; got != battery.Inconclusive {
+		t.Errorf("want inconclusive, got %s", got)
+	}
+}

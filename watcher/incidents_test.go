@@ -58,6 +58,7 @@ func TestAdviceOutlastsAnOutageAndABrokenSeal(t *testing.T) {
 		w.start()
 		w.lab.down = true
 		w.cycle().advises(record.Fix).is(battery.Failed)
+		w.cycle().advises(record.Fix).says("shop is down", "Bring the site back").omits("wrong result")
 		w.editBattery("cases.yaml", "id: c1", "id: c9")
 		w.cycle().advises(record.Review, record.Fix)
 	})

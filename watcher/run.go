@@ -132,10 +132,7 @@ func (r *siteRunner) run(ctx context.Context, ask decide.Ask, bench lab.Bench) r
 		run.Result = couldNotRun(job, err)
 	}
 
-	run.On = record.Conditions{Browser: bench.Binary, Polyfill: bench.Polyfill.Label, Server: run.Used.Server, SDK: ask.Recipe.SDK, Reshape: ask.Recipe.Reshape}
-	run.On.Packages, run.On.Source, run.On.LockedSDK = ask.Recipe.Packages, bench.Source, bench.LockedSDK
-	run.On.ImportedAt = bench.ImportedAt
-	run.On.Browser.Version, run.On.Browser.Product = run.Used.Browser, run.Used.BrowserProduct
+	run.On = bench.Conditions(ask.Recipe, run.Used)
 	if !r.site.KeepsScreenshots(r.battery) {
 		for i := range run.Evidence {
 			run.Evidence[i].Screenshot = nil

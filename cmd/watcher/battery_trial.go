@@ -126,10 +126,8 @@ func (a *app) runTrial(ctx context.Context, l *lab.Lab, cacheDir string, t *tria
 		Site: t.site.Target, Battery: t.Battery,
 		Modes: t.modes, Cases: t.cases, Safe: t.safe, OnVerdict: onVerdict,
 	}, l.Run)
-	t.On.Browser, t.On.Polyfill, t.On.Server, t.On.Seal = bench.Binary, bench.Polyfill.Label, t.Used.Server, t.Battery.Seal
-	t.On.Browser.Version, t.On.SDK, t.On.Reshape = t.Used.Browser, t.recipe.SDK, t.recipe.Reshape
-	t.On.Browser.Product, t.Safe = t.Used.BrowserProduct, t.safe && t.site.Target.Effects
-	t.On.Packages, t.Gaps = t.recipe.Packages, t.gaps()
+	t.On = bench.Conditions(t.recipe, t.Used)
+	t.On.Seal, t.Safe, t.Gaps = t.Battery.Seal, t.safe && t.site.Target.Effects, t.gaps()
 	if err := t.saveScreenshots(filepath.Join(cacheDir, "screenshots")); err != nil {
 		a.log.Warn("cannot save a screenshot", "error", err)
 	}

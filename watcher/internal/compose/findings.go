@@ -10,6 +10,7 @@ import (
 	"webmcp-watcher/battery"
 	"webmcp-watcher/internal/candidate"
 	"webmcp-watcher/notify"
+	"webmcp-watcher/watcher/internal/decide"
 	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 )
@@ -276,6 +277,8 @@ func (v View) openFinding(site record.Site, incident record.Incident, n record.N
 		f.headline = fmt.Sprintf("%s is %snot being tested: its battery was refused", site.Name, still)
 	case incident.Kind == record.SiteDown:
 		f.headline = fmt.Sprintf("%s is %sdown, or turns watcher away", site.Name, still)
+		// The site's own guidance may be about failures from before the outage.
+		f.guidance.Text, f.guidance.Known, f.guidance.Bisect = groundText[decide.SiteIsDown], "", ""
 	case incident.Kind == record.CannotTest:
 		f.headline = fmt.Sprintf("%s %scannot be tested on %s, since %s", site.Name, still, env.Name, moment(incident.Since))
 	case env.Name == record.Installed:

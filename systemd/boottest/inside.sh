@@ -72,11 +72,10 @@ soon logged 1 'cycle done.*outcome=pass'
 received 1
 curl -fsS http://127.0.0.1:9470/healthz
 
-step "idle, it is one process of under 40 MB"
+step "idle, it is one process"
 soon processes 1
 rss=$(ps -o rss= -p "$(property MainPID)")
-echo "$rss KiB"
-[ $((rss * 1024)) -lt 40000000 ]
+grep Rss "/proc/$(property MainPID)/status"
 
 step "sudo uses the service's state, secret and user"
 cd /root
@@ -96,11 +95,13 @@ install -D -m 644 $etc/secrets/deploy-key.pub ~git/.ssh/authorized_keys
 battery='{git: "git@127.0.0.1:/srv/git/site.git", ssh_key_file: secrets/deploy-key}'
 config "$notify" >$etc/config.yaml
 systemctl start systemd-user-sessions ssh
+exits 1 grep -rq hush-token $cache/git
 rm -r $cache/git
 systemctl restart $unit
 soon logged 1 'cycle done.*outcome=fail' "_SYSTEMD_INVOCATION_ID=$(property InvocationID)"
 exits 1 logged 1 'cannot read a source'
 sudo watcher battery mcp
+exits 1 grep -rqF -- "$(sed -n 4p $etc/secrets/deploy-key)" $cache/git
 
 step "without the secret, a command leaves its message for the daemon"
 cp -r /given/battery $etc/
@@ -178,7 +179,6 @@ step "nothing was said twice, and the secret is nowhere"
 cat /run/received
 received 3
 exits 1 logged 1 hush
-exits 1 grep -rqe hush-token -e "$(sed -n 4p $etc/secrets/deploy-key)" $cache/git
 exits 1 grep -rq hush $state
 
 step "sudo can freeze"
@@ -191,4 +191,8 @@ dpkg --purge $unit
 processes 0
 [ ! -e $state ]
 [ -e $etc/secrets/webhook ]
+
+# Last, so that a miss hides no other step.
+step "idle, it had under 40 MB resident: $rss KiB"
+[ $((rss * 1024)) -lt 40000000 ]
 echo PASS

@@ -151,8 +151,10 @@ func (f *frontier) whyNot(link browser.Link, address *url.URL) string {
 		return "it looks like deleting"
 	case changing.MatchString(said):
 		return "it looks like changing something"
-	case carriesToken(address), f.redact(relative(address)) != relative(address):
-		return "its address holds a token or a secret"
+	case carriesToken(address):
+		return "its address holds a token"
+	case f.redact(relative(address)) != relative(address):
+		return "its address holds a secret (a user's name need not be one: the login can type it as text)"
 	case link.Download, slices.Contains(fileTypes, strings.ToLower(path.Ext(address.Path))):
 		return "it is a file"
 	}

@@ -13,6 +13,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/internal/secret"
 )
 
 func explore(t *testing.T, job runner.Job, options runner.ExploreOptions) runner.SiteMap {
@@ -69,7 +70,7 @@ func TestExploringChangesNothingAndStaysOnTheOrigin(t *testing.T) {
 		<a href="/do/5" data-method="post">Star</a> <a href="/do/6?_wpnonce=f00">Feature</a> <a href="/do/7.pdf">Terms</a>
 		<a href="/do/8" role="button" data-turbo-confirm="Sure?">Go</a> <a href="mailto:a@example.org">Mail</a> <a href="#top">Top</a> <a href="#form">Form</a>
 		<button onclick="fetch('/do/button')">More</button> <form id="form" method="post" action="/do/form"></form>
-		<a href="` + elsewhere + `/">Partner</a> <a href="/out">Out</a> <a href="/gone">Gone</a>
+		<a href="` + elsewhere + `/">Partner</a> <a href="/out">Out</a> <a href="/gone">Gone</a> <a href="/by/rita">Mine</a>
 		<a href="/asks" id="asks">Archive</a> <a href="/sends" id="sends">Send</a>
 		<a href="/order" data-method="delete">Delete</a> <a href="/order">Order 7</a> <a href="/account">Account</a>
 		<script>
@@ -82,6 +83,7 @@ func TestExploringChangesNothingAndStaysOnTheOrigin(t *testing.T) {
 		"/account": `<form><input name="u" placeholder="User name"><input type="password" name="p"><button>Sign in with Google</button><button>Log in</button></form>`,
 	}
 	job := fixture{tools: "search"}.job(t)
+	job.Site.Secrets = map[string]secret.String{"user": "rita"}
 	job.Site.Files, job.Site.URL = nil, serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch page, known := pages[r.URL.Path]; {
 		case strings.HasPrefix(r.URL.Path, "/do/") || r.Method != http.MethodGet:
@@ -100,8 +102,9 @@ func TestExploringChangesNothingAndStaysOnTheOrigin(t *testing.T) {
 	const signsOut, deletes, marked, leaves = "it looks like signing out", "it looks like deleting", "it is marked as changing something", "it leads to another origin"
 	wantUnvisited(t, siteMap, map[string]string{
 		"/do/1": signsOut, "/do/logoff.php": signsOut, "/do/3": signsOut, "/do/2": deletes, "/do/4": deletes, "/do/5": marked, "/do/8": marked,
-		"/do/6": "its address holds a token or a secret", "/do/7.pdf": "it is a file", "127.0.0.1": leaves, "/out": leaves,
-		"/gone": "it answered HTTP 404", "/asks": "it asks a question first", "/account": "it asks for a login",
+		"/do/6": "its address holds a token", "/do/7.pdf": "it is a file", "127.0.0.1": leaves, "/out": leaves,
+		"/gone": "it answered HTTP 404", "/asks": "it asks a question first", "/account": "it asks for a login", "/sends": "it submits a form",
+		"/by/[redacted]": "its address holds a secret (a user's name need not be one: the login can type it as text)",
 	})
 	mu.Lock()
 	defer mu.Unlock()

@@ -43,6 +43,7 @@ func (t *Tab) CanClick(ctx context.Context, selector string) bool {
 var (
 	ErrLeavesOrigin = errors.New("it leads to another origin")
 	ErrAsks         = errors.New("it asks a question first")
+	ErrSubmits      = errors.New("it submits a form")
 )
 
 // Follow takes the step of a link that nobody has vouched for: no form is sent and every question is
@@ -57,12 +58,19 @@ func (t *Tab) Follow(ctx context.Context, step battery.Step) error {
 	if err == nil {
 		err = t.Linger(ctx)
 	}
+	// A run would click such a link with nothing to hold it back, so it must not become a route.
+	var submits bool
+	if err == nil {
+		err = t.ask(ctx, &submits, "heldForm")
+	}
 	var questions int
 	t.locked(func() { questions = len(t.dialogs.questions) })
 	place, parseErr := url.Parse(t.Place().URL)
 	switch {
 	case questions > 0:
 		return ErrAsks
+	case submits:
+		return ErrSubmits
 	case err != nil:
 		return err
 	case parseErr != nil || Origin(place) == "":

@@ -59,8 +59,13 @@ agent.commands.links = () => {
   });
 };
 
+let heldForm = false;
+
 /** Keeps a link's own handler from sending a form in this document. */
 agent.commands.holdForms = () => {
-  addEventListener("submit", (event) => (event.preventDefault(), event.stopImmediatePropagation()), true);
-  agent.wrap(HTMLFormElement.prototype, "submit", () => {});
+  const hold = () => void (heldForm = true);
+  addEventListener("submit", (event) => (event.preventDefault(), event.stopImmediatePropagation(), hold()), true);
+  agent.wrap(HTMLFormElement.prototype, "submit", hold);
 };
+
+agent.commands.heldForm = () => heldForm;

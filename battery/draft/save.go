@@ -137,7 +137,7 @@ func (w *caseWriter) write(ctx context.Context) error {
 	if len(request.Input) > 0 {
 		fields = append(fields, field{"input", request.Input})
 	}
-	if w.called.Harmless && !w.battery.Safe(battery.Case{Tool: request.Tool, Before: w.called.Before}, w.surface) {
+	if w.marksSafe() {
 		fields = append(fields, field{"safe", true})
 	}
 	person, err := w.person()
@@ -148,6 +148,19 @@ func (w *caseWriter) write(ctx context.Context) error {
 		person = append(person, field{"expect", expect})
 	}
 	return w.files.addCase(append(fields, person...))
+}
+
+// marksSafe reports whether the case needs the mark to run without effects. One that counts on another
+// case's effects gets none, since it would fail where that case is left out.
+func (w *caseWriter) marksSafe() bool {
+	safeAnyway := w.battery.Safe(battery.Case{Tool: w.Request.Tool, Before: w.called.Before}, w.surface)
+	needsEffects := slices.ContainsFunc(w.battery.Cases, func(c battery.Case) bool {
+		return slices.Contains(w.Request.After, c.ID) && !w.battery.Safe(c, w.surface)
+	})
+	if safeAnyway && needsEffects {
+		w.notes = append(w.notes, "the case is read-only, so it also runs where the case before it is left out for its effects, and may fail there")
+	}
+	return w.called.Harmless && !safeAnyway && !needsEffects
 }
 
 // person returns the case's keys for the answer. The first steps for an answer go to the driver, for other cases to share.

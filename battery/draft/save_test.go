@@ -183,8 +183,9 @@ func TestNothingIsPressedOnAGuess(t *testing.T) {
 func TestASavedCaseKeepsWhatIsStable(t *testing.T) {
 	s := newCallShop(t)
 	s.save("about", runner.Request{Tool: "about"}, "result: {hello: {$type: string}, name: Shop, today: {$type: string}, visit: {$type: number}}")
+	s.save("empty", runner.Request{Tool: "count", Safe: true}, "tool: count\n  safe: true\n  expect:\n    result: {items: 0}")
 	s.save("add", runner.Request{Tool: "add", Input: map[string]any{"item": "pen {{run}}"}}, `result: {added: "pen {{run}}"}`, `"#basket li\").length`, "basket: {$delta: 1}")
-	s.save("count", runner.Request{Tool: "count", Safe: true, After: []string{"add"}}, "safe: true\n  expect:\n    result: {items: 1}")
+	s.save("count", runner.Request{Tool: "count", Safe: true, After: []string{"add"}}, "tool: count\n  expect:\n    result: {items: 1}")
 	s.wantFailures("")
 	if err := s.trySave("broken", runner.Request{Tool: "broken"}); !errors.As(err, new(*UnfitError)) {
 		t.Errorf("a crash gives %v", err)

@@ -152,6 +152,7 @@ func (a *app) printInit(r *initResult, format string) error {
 		text.Printf("The site fails as it stands. Mend it, or accept what fails: see ignore in driver.yaml, and known.yaml.")
 	}
 	program := a.program(r.Config)
+	text.Printf("To add a case: %s call TOOL JSON --save ID, with --person confirm or decline if the tool asks first", program)
 	text.Printf(`Next: %s battery, and after any edit to the battery, %[1]s freeze --reason "..."`, program)
 	if r.NoServerCallWorked {
 		text.Printf("Warning: every call that init made to the MCP server failed, so no case shows that a tool works there. "+

@@ -92,7 +92,7 @@ func TestBrowserlessRunsManySites(t *testing.T) {
 			"mcp: {command: ['${WATCHER_BIN}', example-server]}, parallel: %t, timeout: 30s}\n", i, i%2 == 0)
 	}
 	r.configure("sites:\n", "sites:\n"+sites.String())
-	r.says(0, fmt.Sprintf(`"pass": %d`, 24**gridSites), "check-now", "--format", "json")
+	r.says(0, fmt.Sprintf(`"passed": %d,`, 24**gridSites), "check-now", "--format", "json")
 
 	r.deployOldName()
 	r.says(1, "missing", "battery", "native", "--site", "workshops")

@@ -36,6 +36,9 @@ type cases struct {
 	judging string
 	// asOlderClient holds, by case, what was wrong with its call over the older handshake.
 	asOlderClient map[string]error
+	// afterLast is one more thing to hold of the case whose id is last, if that is set.
+	last      string
+	afterLast func(context.Context) error
 }
 
 // mostHangs is how many timeouts a mode spends on tools that do not answer. One may be a tool's own
@@ -53,7 +56,13 @@ func (j *cases) check(ctx context.Context) {
 	for _, c := range j.sheet.cases {
 		saved := map[string]any{}
 		j.judging = c.ID
-		j.sheet.check(ctx, c.ID, func(ctx context.Context) (battery.Verdict, error) { return j.judge(ctx, c, saved) })
+		j.sheet.check(ctx, c.ID, func(ctx context.Context) (battery.Verdict, error) {
+			v, err := j.judge(ctx, c, saved)
+			if c.ID == j.last && err == nil && (v.Status == battery.Pass || v.Status == battery.Skip) {
+				err = j.afterLast(ctx)
+			}
+			return v, err
+		})
 		if j.sheet.hangs(c.ID) {
 			j.hung = append(j.hung, c.ID)
 		}

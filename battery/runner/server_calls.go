@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -14,6 +15,7 @@ import (
 	"webmcp-watcher/battery/internal/mcpclient"
 	"webmcp-watcher/battery/internal/mcprules"
 	"webmcp-watcher/battery/internal/surface"
+	"webmcp-watcher/internal/awake"
 )
 
 // wireError says that a real client would not get a call's result, whatever the case expects of it.
@@ -46,7 +48,12 @@ func (s strictServer) Call(ctx context.Context, call surface.Call) (surface.Repl
 // caughtCrash matches what the TypeScript SDK's McpServer puts into an isError result in place of -32603:
 // that code, a result that broke the outputSchema, or the words of an error that the engine raised.
 var caughtCrash = regexp.MustCompile(`^MCP error -32603: |^(MCP error -32602: )?Output validation error: ` +
-	`|^Cannot (read|set) properties of (undefined|null) \(|^Cannot destructure property '|^[\w$.()]+ is not a function$`)
+	`|^Cannot (read|set) properties of (undefined|null) \(|^Cannot destructure property '|^Cannot convert undefined or null to object$` +
+	`|^Cannot (use 'in' operator to search for|assign to read only property|create property) '|^Assignment to constant variable\.$` +
+	`|^[\w$]+ is not defined$|^Cannot access '[\w$]+' before initialization$|^Maximum call stack size exceeded$` +
+	`|^(\(intermediate value\)|[\w$.?()\[\]])+ is not (a function|a constructor|(async )?iterable)( or its return value is not iterable)?$` +
+	`| is not iterable \(cannot read property Symbol\(Symbol\.iterator\)\)$|^Reduce of empty array with no initial value$` +
+	`|^Converting circular structure to JSON|^Do not know how to serialize a BigInt$`)
 
 // crashed reports whether a server's handler broke, which is not the same as refusing an input.
 func crashed(reply surface.Reply) bool {
@@ -63,8 +70,28 @@ func (r *run) checkServerCases(ctx context.Context, sheet *sheet, server connect
 	if servesOlder && mcprules.Version(server.Info().Protocol).Modern() {
 		cases.asOlderClient = cases.callAsOlderClient(ctx, server)
 	}
+	for _, c := range sheet.cases {
+		if !sheet.withheld(c.ID) {
+			cases.last = c.ID
+		}
+	}
+	cases.afterLast = server.outlivesCall
 	cases.check(ctx)
 	cases.cleanUp(ctx)
+}
+
+// aftermath is how long work that a handler did not wait for is given to bring its server down.
+const aftermath = 100 * time.Millisecond
+
+// outlivesCall finds the server that answers a call and then dies, which otherwise only a later case would show.
+func (c connection) outlivesCall(ctx context.Context) error {
+	if err := awake.Sleep(ctx, aftermath); err != nil {
+		return err
+	}
+	if _, err := c.List(ctx, mcprules.ListTools); err != nil && !isAboutTheCaller(err) {
+		return fmt.Errorf("after the call: %w", err)
+	}
+	return nil
 }
 
 // repeatable reports whether a case's call may be made once more, in a session of its own.

@@ -134,6 +134,11 @@ func (s Site) Awaits() string {
 	return ""
 }
 
+// OwesRun reports whether an environment's verdicts wait for a run, so that they are no pass.
+func (s Site) OwesRun(env Environment) bool {
+	return len(env.Owed)+len(env.EffectsOwed) > 0 || s.Awaits() != ""
+}
+
 func (s Site) outcomeIn(env Environment, failuresCount bool) battery.Outcome {
 	if failuresCount {
 		switch open := s.Incident(env.Name, ChecksFail) != nil; {
@@ -147,7 +152,7 @@ func (s Site) outcomeIn(env Environment, failuresCount bool) battery.Outcome {
 	} else if env.Pending {
 		return battery.Passed
 	}
-	if len(env.Owed)+len(env.EffectsOwed) > 0 {
+	if s.OwesRun(env) {
 		return battery.Inconclusive
 	}
 	return battery.Passed

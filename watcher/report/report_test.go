@@ -183,11 +183,17 @@ func TestAFailedWriteIsReported(t *testing.T) {
 }
 
 func TestAnEnvironmentThatOwesARunIsNoPass(t *testing.T) {
-	installed := record.Environment{
-		Name: record.Installed, Verdicts: []battery.Verdict{{Mode: battery.MCP, Status: battery.Pass}}, Owed: []battery.Mode{battery.MCP},
-	}
-	status := NewStatus(record.State{Sites: []record.Site{{Environments: []record.Environment{installed}}}}, nil, false)
-	if got := status.Environments[0].Outcome; got != battery.Inconclusive {
-		t.Errorf("want inconclusive, got %s", got)
+	modes := []battery.Mode{battery.MCP}
+	for name, owe := range map[string]func(*record.Site){
+		"a mode":      func(s *record.Site) { s.Environments[0].Owed = modes },
+		"its effects": func(s *record.Site) { s.Environments[0].EffectsOwed = modes },
+		"a deploy":    func(s *record.Site) { s.Changes = []sources.Change{{Source: sources.KindSite}} },
+	} {
+		site := record.Site{Environments: []record.Environment{{Name: record.Installed, Verdicts: []battery.Verdict{{Mode: battery.MCP, Status: battery.Pass}}}}}
+		owe(&site)
+		status := NewStatus(record.State{Sites: []record.Site{site}}, nil, false)
+		if got := status.Environments[0].Outcome; got != battery.Inconclusive {
+			t.Errorf("owing %s: want inconclusive, got %s", name, got)
+		}
 	}
 }

@@ -88,7 +88,7 @@ func NewStatus(state record.State, waiting []store.Outgoing, strict bool) Status
 				e.Outcome = battery.Failed
 			case len(env.Verdicts) > 0:
 				e.Outcome = battery.OutcomeOf(env.Verdicts)
-				if len(env.Owed) > 0 {
+				if site.OwesRun(env) {
 					e.Outcome = battery.Inconclusive
 				}
 			}

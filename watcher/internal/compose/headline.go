@@ -64,7 +64,7 @@ func (v View) quietHeadline() (string, notify.Tone) {
 }
 
 func owesARun(site record.Site) bool {
-	return site.Refusal != nil || site.Awaits() != "" || slices.ContainsFunc(site.Environments, func(e record.Environment) bool { return len(e.Owed)+len(e.EffectsOwed) > 0 })
+	return site.Refusal != nil || site.Awaits() != "" || slices.ContainsFunc(site.Environments, site.OwesRun)
 }
 
 func (v View) allWell() bool { return record.State{Sites: v.Sites}.Outcome(true) == battery.Passed }

@@ -40,7 +40,7 @@ func newGridRig(t *testing.T, concurrent, queued secret.String) *gridRig {
 		t.Skip("it needs Browserless: run `make test-grid`")
 	}
 	r := &gridRig{rig: newRig(t)}
-	r.direct = testenv.Browserless(t, map[string]secret.String{"TOKEN": fakegrid.Token, "CONCURRENT": concurrent, "QUEUED": queued})
+	r.direct = startBrowserless(t, map[string]secret.String{"TOKEN": fakegrid.Token, "CONCURRENT": concurrent, "QUEUED": queued})
 	target, err := url.Parse(r.direct)
 	must(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)

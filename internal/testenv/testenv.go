@@ -73,6 +73,11 @@ func onPath(t testing.TB, name string) string {
 	return path
 }
 
+// Browserless returns the folder that `make test-grid` installs it in, and the Node that it needs.
+func Browserless(t testing.TB) (dir, node string) {
+	return installed(t, "grid"), installed(t, "node24/bin/node")
+}
+
 func installed(t testing.TB, name string) string {
 	t.Helper()
 	path := filepath.Join(Root(), ".cache", name)

@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build demo test model mutate deps lint typecheck faults differential mcp-differential firefox real-app soak bench package test-install test-service test-grid vulncheck apidiff upgrade
+.PHONY: build demo test quick fuzz model mutate deps lint typecheck faults differential mcp-differential firefox real-app soak bench package test-install test-service test-grid vulncheck apidiff upgrade
 
 build:
 	go build -o bin/watcher ./cmd/watcher
@@ -12,6 +12,18 @@ demo: build
 # The race detector is the one thing that needs cgo. Go's cache cannot see a browser change, hence -count.
 test: lint typecheck
 	CGO_ENABLED=1 go test -race -count=1 -timeout 14m ./...
+
+# The packages whose tests start no browser.
+SLOW = /(battery/runner|battery/internal/firefox|cmd/watcher|example|internal/(bench|e2e|network)|sources/chrome|watcher/(lab|web))$$
+quick: deps
+	go test $$(go list ./... | grep -Ev '$(SLOW)')
+
+# Go fuzzes one target at a time.
+FUZZTIME ?= 2m
+fuzz:
+	grep -roE --include='*_test.go' --exclude-dir=.cache '^func Fuzz\w+' . | sed -E 's|/[^/]*:func||' | while read -r package target; do \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package </dev/null || exit 1; \
+	done
 
 SEED ?= 1
 faults: deps

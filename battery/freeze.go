@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -100,7 +101,7 @@ func Freeze(dir string, options FreezeOptions) (*Frozen, error) {
 	}
 	sealText := next.text(f.sealedNames())
 	b.Seal = hash(sealText)
-	result.Changes = append(renames, sealed.changes(now)...)
+	result.Changes = slices.Concat(renames, sealed.changes(now))
 	b.LastFreeze = LogEntry{
 		Date:   cmp.Or(options.Now, time.Now()).UTC().Truncate(time.Second),
 		Reason: reason, Seal: b.Seal, Changes: result.Changes, Dropped: dropped,

@@ -120,7 +120,7 @@ func (c *converter) tidy() {
 			kept = append(kept, step)
 		}
 	}
-	c.recorded = append(kept, keysThatAct(keys, false)...)
+	c.recorded = slices.Concat(kept, keysThatAct(keys, false))
 }
 
 func (s recordedStep) isClick() bool { return s.Type == "click" || s.Type == "doubleClick" }

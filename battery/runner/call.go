@@ -248,7 +248,7 @@ func (c *caller) callPage(ctx context.Context, sheet *sheet) error {
 
 // vouchedFor reports whether the user, or a case of theirs with this input, says that the call changes nothing.
 func (c *caller) vouchedFor(on battery.Surface) bool {
-	return c.Request.Safe || slices.ContainsFunc(c.Battery.Cases, func(one battery.Case) bool {
+	return c.Safe || slices.ContainsFunc(c.Battery.Cases, func(one battery.Case) bool {
 		return one.Safe && one.Tool == c.Tool && one.Person == c.Person && slices.Contains(one.Surfaces, on) && reflect.DeepEqual(one.Input, c.Input)
 	})
 }

@@ -48,7 +48,7 @@ func (r *Runner) List(ctx context.Context, job Job) ([]Offered, error) {
 
 func (r *run) listIn(ctx context.Context, mode battery.Mode, add func(route string, tools []battery.Tool)) error {
 	if mode == battery.MCP {
-		tools, _, err := r.listServer(ctx)
+		tools, err := r.listServer(ctx)
 		add("", tools)
 		return err
 	}

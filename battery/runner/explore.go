@@ -11,6 +11,7 @@ import (
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/battery/internal/match"
+	"webmcp-watcher/internal/httprule"
 	"webmcp-watcher/internal/words"
 )
 
@@ -224,7 +225,7 @@ func (x *explorer) goAlong(ctx context.Context, l lead) ([]battery.Step, error) 
 	if err := x.settleOn(ctx, "", 0); err != nil {
 		return nil, err
 	}
-	if browser.Origin(x.here()) != x.links.origin {
+	if httprule.Origin(x.here()) != x.links.origin {
 		return nil, browser.ErrLeavesOrigin
 	}
 	return steps, nil

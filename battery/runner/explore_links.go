@@ -10,6 +10,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/browser"
+	"webmcp-watcher/internal/httprule"
 )
 
 // OverPageLimit is why a link is Unvisited that one more page would have reached.
@@ -37,7 +38,7 @@ type frontier struct {
 }
 
 func newFrontier(start *url.URL, redact func(string) string) *frontier {
-	return &frontier{origin: browser.Origin(start), redact: redact, byURL: map[string]*lead{}, taken: map[string]int{}}
+	return &frontier{origin: httprule.Origin(start), redact: redact, byURL: map[string]*lead{}, taken: map[string]int{}}
 }
 
 const markedToWrite = "it is marked as changing something"
@@ -47,7 +48,7 @@ func (f *frontier) add(page *url.URL, links []browser.Link, from []battery.Step)
 	f.at(page).taken = true
 	for _, link := range links {
 		address, err := url.Parse(link.URL)
-		if err != nil || browser.Origin(address) == "" {
+		if err != nil || httprule.Origin(address) == "" {
 			continue // such as mailto:
 		}
 		_, known := f.byURL[address.String()]
@@ -109,7 +110,7 @@ func (f *frontier) unvisited() []Unvisited {
 			continue
 		}
 		u := Unvisited{Address: f.redact(withoutQuery(l.url)), Why: cmp.Or(l.why, OverPageLimit)}
-		if browser.Origin(l.url) != f.origin {
+		if httprule.Origin(l.url) != f.origin {
 			u.Address = l.url.Hostname()
 		}
 		if !told[u] {
@@ -143,7 +144,7 @@ func (f *frontier) whyNot(link browser.Link, address *url.URL) string {
 	query, _ := url.QueryUnescape(address.RawQuery)
 	said := wordsOf(strings.Join([]string{link.Name, address.Path, cmp.Or(query, address.RawQuery), address.Fragment}, " "))
 	switch {
-	case browser.Origin(address) != f.origin:
+	case httprule.Origin(address) != f.origin:
 		return browser.ErrLeavesOrigin.Error()
 	case signingOut.MatchString(said):
 		return "it looks like signing out"

@@ -12,6 +12,7 @@ import (
 	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/battery/internal/match"
 	"webmcp-watcher/battery/internal/surface"
+	"webmcp-watcher/internal/httprule"
 	"webmcp-watcher/internal/secret"
 )
 
@@ -125,7 +126,7 @@ func (j *cases) observeURL(ctx context.Context, probe *battery.Probe) (any, erro
 		if cookies, err = j.page.tab.Cookies(ctx, target.String()); err != nil {
 			return nil, err
 		}
-	} else if server, err := url.Parse(j.serverURL()); err == nil && browser.Origin(server) == browser.Origin(target) {
+	} else if server, err := url.Parse(j.serverURL()); err == nil && httprule.Origin(server) == httprule.Origin(target) {
 		headers = j.Environment.Server.Headers
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.Site.Timeout)

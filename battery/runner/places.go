@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"webmcp-watcher/battery"
-	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/battery/internal/source"
+	"webmcp-watcher/internal/httprule"
 )
 
 // locator puts the positions of one session's scripts through their source maps.
@@ -84,7 +84,7 @@ func (l *locator) unmapped(frame source.Frame) battery.Place {
 		return place
 	}
 	place.File = script.Hostname() + script.Path
-	if l.onSite(script) || browser.Origin(script) == l.shownOrigin() {
+	if l.onSite(script) || httprule.Origin(script) == l.shownOrigin() {
 		place.File = cmp.Or(strings.TrimPrefix(script.Path, "/"), "(page)")
 	}
 	return place
@@ -99,7 +99,7 @@ func (s *session) shownOrigin() string {
 	if err != nil {
 		return ""
 	}
-	return browser.Origin(shown)
+	return httprule.Origin(shown)
 }
 
 // placed rewrites the positions in a line of the console.

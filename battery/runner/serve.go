@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"webmcp-watcher/battery/internal/browser"
+	"webmcp-watcher/internal/httprule"
 	"webmcp-watcher/internal/localserver"
 	"webmcp-watcher/internal/secret"
 )
@@ -79,7 +79,7 @@ func (r *run) openSite(ctx context.Context) (err error) {
 		r.closeSite = r.served.Stop
 	}
 	start, err := url.Parse(r.Site.URL)
-	if err != nil || browser.Origin(start) == "" || start.Host == "" {
+	if err != nil || httprule.Origin(start) == "" || start.Host == "" {
 		return errors.New("the site needs a folder, or an http or https URL")
 	}
 	r.start = start

@@ -111,6 +111,6 @@ func (r *run) checkServer(ctx context.Context, sheet *sheet) {
 func ServerTools(ctx context.Context, server Server, timeout time.Duration) ([]battery.Tool, error) {
 	run := New(Options{}).begin(ctx, Job{Site: Site{Timeout: timeout}, Environment: Environment{Server: &server}})
 	defer run.end()
-	tools, _, err := run.listServer(ctx)
+	tools, err := run.listServer(ctx)
 	return tools, run.redacted(err)
 }

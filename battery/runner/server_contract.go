@@ -156,13 +156,12 @@ func (r *run) inspectServer(ctx context.Context, offer *battery.Offer) error {
 	return s.trouble
 }
 
-// listServer returns a server's tools and the protocol agreed.
-func (r *run) listServer(ctx context.Context) ([]battery.Tool, string, error) {
+// listServer returns a server's tools, from a session of its own.
+func (r *run) listServer(ctx context.Context) ([]battery.Tool, error) {
 	server, err := r.connect(ctx, nil)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	defer server.Close()
-	tools, err := server.Tools(ctx)
-	return tools, server.Info().Protocol, err
+	return server.Tools(ctx)
 }

@@ -50,14 +50,14 @@ func (r *run) resolve(address string) (*url.URL, error) {
 		base, _ = url.Parse(r.serverURL())
 	}
 	target, err := cmp.Or(base, &url.URL{}).Parse(address)
-	if err != nil || browser.Origin(target) == "" {
+	if err != nil || httprule.Origin(target) == "" {
 		return nil, errors.New("its url is neither absolute nor relative to a site")
 	}
 	return target, nil
 }
 
 func (r *run) onSite(target *url.URL) bool {
-	return r.start != nil && browser.Origin(target) == browser.Origin(r.start)
+	return r.start != nil && httprule.Origin(target) == httprule.Origin(r.start)
 }
 
 func (r *run) configuredCookies(target *url.URL) []*http.Cookie {

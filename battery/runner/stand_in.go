@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"webmcp-watcher/battery/internal/browser"
+	"webmcp-watcher/internal/httprule"
 )
 
 const (
@@ -61,7 +61,7 @@ func (s *session) leftTheBuild() error {
 	if s.Site.StandsInFor == nil {
 		return nil
 	}
-	deployed := browser.Origin(s.Site.StandsInFor)
+	deployed := httprule.Origin(s.Site.StandsInFor)
 	if s.shownOrigin() == deployed {
 		return fmt.Errorf("the page left the build for %s, so the build was not tested", deployed)
 	}
@@ -79,7 +79,7 @@ func (s *session) leftTheBuild() error {
 	for _, script := range others {
 		// Somebody else's app.js is no copy of the build's, if that was loaded too.
 		file := s.Site.fileAtEndOf(script.Path)
-		if origin := browser.Origin(script); origin == deployed || file != "" && !slices.Contains(own, file) {
+		if origin := httprule.Origin(script); origin == deployed || file != "" && !slices.Contains(own, file) {
 			return fmt.Errorf("the page takes %s from %s and not from the build; give the build and the driver relative addresses", script.Path, origin)
 		}
 	}

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -49,6 +51,21 @@ func (c choice) Set(text string) error {
 		return fmt.Errorf("unknown value%s", yamlfile.Suggest(text, c.choices))
 	}
 	*c.value = text
+	return nil
+}
+
+// date is a flag that takes a day, or nothing.
+type date string
+
+func (d *date) String() string { return string(*d) }
+
+func (d *date) Type() string { return "date" }
+
+func (d *date) Set(text string) error {
+	if _, err := time.Parse(time.DateOnly, text); text != "" && err != nil {
+		return errors.New("want a date such as 2026-10-16")
+	}
+	*d = date(text)
 	return nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -47,15 +46,12 @@ Freeze when what you expect has changed. Freezing to make a failure go away hide
 	flags.StringVar(&r.Reason, "reason", "", "why, as `TEXT` for the log and the commit")
 	flags.BoolVar(&r.capture, "capture", false, "first rewrite the contract from the live site, keeping its patterns")
 	flags.StringArrayVar(&r.Drop, "drop", nil, "allow the loss of the case, tool or mode with this `NAME`; may be repeated")
-	flags.StringVar(&r.Spec, "spec", "", "set the contract's spec `DATE`, such as 2026-10-16")
+	flags.Var((*date)(&r.Spec), "spec", "set the contract's spec `DATE`, such as 2026-10-16")
 	flags.BoolVar(&r.DryRun, "dry-run", false, "show what would change, and write nothing")
 	site := a.siteFlag(cmd, "the `NAME` of the site, where the config has several")
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		r.site, r.format = *site, *format
-		if _, err := time.Parse(time.DateOnly, r.Spec); r.Spec != "" && err != nil {
-			return usagef("--spec: want a date such as 2026-10-16")
-		}
 		if r.DryRun && r.Reason == "" {
 			r.Reason = "dry run"
 		}

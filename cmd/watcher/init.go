@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -82,7 +81,7 @@ Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
 	flags.StringVar(&r.polyfill, "polyfill", "", "a `RELEASE` on npm, a file, or site (default the page's own, else "+config.DefaultPolyfill+")")
 	flags.StringVar(&r.browser, "browser", "", "the browser's `PATH` (default one on PATH)")
 	flags.StringVar(&r.timeout, "timeout", "", "the `TIME` allowed for one wait or call (default 10s)")
-	flags.StringVar(&r.spec, "spec", "", "the `DATE` of the spec that the site was written against")
+	flags.Var((*date)(&r.spec), "spec", "the `DATE` of the spec that the site was written against")
 	_ = cmd.MarkFlagFilename("login", "yaml", "yml", "json")
 	_ = cmd.MarkFlagFilename("fallback", "yaml", "yml", "json")
 	_ = cmd.MarkFlagFilename("evals", "json")
@@ -107,9 +106,6 @@ Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
 func (r initRequest) read() (options draft.Options, c *config.Config, err error) {
 	if err := cmp.Or(r.check(), absent(r.file), absent(r.batteryDir())); err != nil {
 		return options, nil, err
-	}
-	if _, err := time.Parse(time.DateOnly, r.spec); r.spec != "" && err != nil {
-		return options, nil, usagef("--spec: want a date such as 2026-10-16")
 	}
 	if r.pages < 1 {
 		return options, nil, usagef("--pages: want 1 or more")

@@ -26,7 +26,7 @@ func BenchmarkQuietCycle(b *testing.B) {
 	}
 	b.ReportMetric(0, "ns/op")
 	addRow("A cycle with nothing owed", "no browser", "browsers: %d; %.0f ms; %d requests for %d sources",
-		len(r.starts())-starts, median(took), int(r.up.Requests()-requests)/len(took), r.upstreamSources())
+		len(r.starts())-starts, median(took), (r.up.Requests()-requests)/len(took), r.upstreamSources())
 }
 
 // upstreamSources leaves out the sites, which are folders.

@@ -73,7 +73,7 @@ func (r *gridRig) says(exit int, phrase string, args ...string) {
 	if cmd.ProcessState.ExitCode() != exit || !bytes.Contains(output, []byte(phrase)) || bytes.Contains(output, []byte(fakegrid.Token)) {
 		r.t.Fatalf("want exit %d, %q and no token; got %v\n%s", exit, phrase, err, output)
 	}
-	must(r.t, filepath.WalkDir(r.dir, func(path string, entry fs.DirEntry, err error) error {
+	must(r.t, filepath.WalkDir(r.dir, func(path string, _ fs.DirEntry, err error) error {
 		if text, _ := os.ReadFile(path); bytes.Contains(text, []byte(fakegrid.Token)) && path != r.path("config.yaml") {
 			r.t.Errorf("%s holds the token", path)
 		}

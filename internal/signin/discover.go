@@ -15,6 +15,8 @@ import (
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"webmcp-watcher/internal/httprule"
 )
 
 const maxDocument = 1 << 20
@@ -57,14 +59,14 @@ func Discover(ctx context.Context, serverURL string, challenge []string) (*Metad
 	}
 	path := strings.TrimSuffix(issuer.EscapedPath(), "/")
 	switch {
-	case flaw != nil && origin(issuer)+path == origin(server):
+	case flaw != nil && httprule.Origin(issuer)+path == httprule.Origin(server):
 		flaw = nil // clients pass over metadata that they cannot read, and try the server's own origin
 	case flaw == nil && len(named.Path) > max(len(server.Path), len("/")):
 		flaw = DeadEndError("the resource in the protected resource metadata ends in a slash that the server's URL lacks, which the official clients refuse")
 	}
 	places = slices.Compact(slices.Concat(
 		wellKnown(issuer, "oauth-authorization-server", path), wellKnown(issuer, "openid-configuration", path),
-		[]string{origin(issuer) + path + "/.well-known/openid-configuration"},
+		[]string{httprule.Origin(issuer) + path + "/.well-known/openid-configuration"},
 	))
 	what, wanted := "the authorization server's metadata", oauthShape
 	place, authorizer, err := fetchFirst(ctx, what, places, &m.Authorizer)
@@ -96,22 +98,16 @@ func resourcePlaces(server *url.URL, challenge []string) (what string, places []
 	return "protected resource metadata, " + what + ",", wellKnown(server, "oauth-protected-resource", server.EscapedPath(), "")
 }
 
-// origin is spelt as browsers spell it, in lower case and without the scheme's own port.
-func origin(u *url.URL) string {
-	ownPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), ownPort)
-}
-
 func wellKnown(at *url.URL, name string, paths ...string) (places []string) {
 	for _, path := range paths {
-		places = append(places, origin(at)+"/.well-known/"+name+strings.TrimSuffix(path, "/"))
+		places = append(places, httprule.Origin(at)+"/.well-known/"+name+strings.TrimSuffix(path, "/"))
 	}
 	return slices.Compact(places)
 }
 
 // covers reports whether a resource is the server, or a folder that holds it.
 func covers(resource, server *url.URL) bool {
-	return origin(resource) == origin(server) && strings.HasPrefix(server.Path+"/", strings.TrimSuffix(resource.Path, "/")+"/")
+	return httprule.Origin(resource) == httprule.Origin(server) && strings.HasPrefix(server.Path+"/", strings.TrimSuffix(resource.Path, "/")+"/")
 }
 
 func usable(authorizer oauthex.AuthServerMeta, issuer string) error {
@@ -186,7 +182,7 @@ func decodes(body []byte, document any) bool {
 
 // withinOrigin follows the redirects that the official clients do: five at most, at one origin or up to its https.
 func withinOrigin(next *http.Request, via []*http.Request) error {
-	from, to := origin(via[len(via)-1].URL), origin(next.URL)
+	from, to := httprule.Origin(via[len(via)-1].URL), httprule.Origin(next.URL)
 	if len(via) > 5 || to != from && to != strings.Replace(from, "http:", "https:", 1) {
 		return http.ErrUseLastResponse
 	}

@@ -9,6 +9,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/connection"
+	"webmcp-watcher/internal/httprule"
 )
 
 // Link is a link of the top document.
@@ -73,9 +74,9 @@ func (t *Tab) Follow(ctx context.Context, step battery.Step) error {
 		return ErrSubmits
 	case err != nil:
 		return err
-	case parseErr != nil || Origin(place) == "":
+	case parseErr != nil || httprule.Origin(place) == "":
 		return errors.New("it could not be loaded")
-	case Origin(place) != origin:
+	case httprule.Origin(place) != origin:
 		return ErrLeavesOrigin
 	}
 	return t.documentStatus(place)
@@ -94,5 +95,5 @@ func (t *Tab) fenceIn(ctx context.Context, origin string) error {
 // fencesOff lets the site's own address pass, since that may redirect to the origin that is shown.
 func (t *Tab) fencesOff(e connection.Paused) bool {
 	fence, origin := t.network.fence, originOf(e.URL)
-	return e.ForPage && fence != "" && origin != fence && origin != Origin(t.options.Site)
+	return e.ForPage && fence != "" && origin != fence && origin != httprule.Origin(t.options.Site)
 }

@@ -11,29 +11,21 @@ import (
 	"time"
 
 	"webmcp-watcher/battery/internal/connection"
+	"webmcp-watcher/internal/httprule"
 )
-
-// Origin returns an address's origin as a browser writes it.
-func Origin(u *url.URL) string {
-	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-	if defaultPort == "" {
-		return ""
-	}
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
-}
 
 func originOf(address string) string {
 	u, err := url.Parse(address)
 	if err != nil {
 		return ""
 	}
-	return Origin(u)
+	return httprule.Origin(u)
 }
 
 // own reports whether an address is the site's: at the configured origin, or the one that it led to.
 func (t *Tab) own(address string) bool {
 	origin := originOf(address)
-	return origin != "" && (origin == Origin(t.options.Site) || origin == originOf(t.loading.url))
+	return origin != "" && (origin == httprule.Origin(t.options.Site) || origin == originOf(t.loading.url))
 }
 
 type networkState struct {
@@ -171,7 +163,7 @@ func (t *Tab) onRequestPaused(e connection.Paused) {
 	switch {
 	case strings.HasSuffix(e.URL, controlPath), t.fencesOff(e):
 		go e.Answer(controlHeaders, controlPage)
-	case originOf(e.URL) == Origin(t.options.Site):
+	case originOf(e.URL) == httprule.Origin(t.options.Site):
 		for name, value := range t.options.Headers {
 			e.Headers.Set(name, value.Reveal())
 		}

@@ -11,6 +11,7 @@ import (
 
 	"webmcp-watcher/battery/internal/connection"
 	"webmcp-watcher/battery/internal/surface"
+	"webmcp-watcher/internal/httprule"
 	"webmcp-watcher/internal/secret"
 )
 
@@ -105,7 +106,7 @@ func (t *Tab) create(ctx context.Context) error {
 		return err
 	}
 	if hasHeaders {
-		if err := t.page.Intercept(ctx, connection.Pattern{Origin: Origin(t.options.Site)}); err != nil {
+		if err := t.page.Intercept(ctx, connection.Pattern{Origin: httprule.Origin(t.options.Site)}); err != nil {
 			return err
 		}
 	}

@@ -41,11 +41,12 @@ func Connect(ctx context.Context, endpoint secret.String) (connection.Browser, e
 	// A grid takes its flags as JSON in the query, which people write with spaces.
 	address.RawQuery = strings.ReplaceAll(address.RawQuery, " ", "%20")
 	link, err := dialWhenFree(ctx, *address)
-	if errors.Is(err, ErrNoRoom) {
+	switch {
+	case errors.Is(err, ErrNoRoom):
 		return nil, err
-	} else if errors.As(err, new(x509.UnknownAuthorityError)) {
+	case errors.As(err, new(x509.UnknownAuthorityError)):
 		return nil, fmt.Errorf("the remote browser cannot be reached: %w: name its authority in network.ca_file", err)
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("the remote browser cannot be reached: %w", err)
 	}
 	b, err := attach(ctx, link, func() {})

@@ -21,12 +21,12 @@ const (
 
 // File is one that only a person changes.
 func File(path string) Place {
-	return func(context.Context) map[string]stamp {
+	return func(context.Context) map[string]Stamp {
 		info, err := os.Stat(path)
 		if err != nil {
 			return nil
 		}
-		return map[string]stamp{path: {version: versionOf(info)}}
+		return map[string]Stamp{path: {version: versionOf(info)}}
 	}
 }
 
@@ -42,8 +42,8 @@ type Folder struct {
 }
 
 // Look is the folder as a Place. What cannot be read counts as gone.
-func (f Folder) Look(context.Context) map[string]stamp {
-	stamps := map[string]stamp{}
+func (f Folder) Look(context.Context) map[string]Stamp {
+	stamps := map[string]Stamp{}
 	_ = fs.WalkDir(f.Files, ".", func(path string, entry fs.DirEntry, _ error) error {
 		switch {
 		case entry == nil || path == ".":
@@ -52,7 +52,7 @@ func (f Folder) Look(context.Context) map[string]stamp {
 		case entry.IsDir() || strings.HasPrefix(entry.Name(), "."):
 		default:
 			if info, err := fs.Stat(f.Files, path); err == nil {
-				stamps[filepath.Join(f.Name, path)] = stamp{versionOf(info), f.RunMayChange}
+				stamps[filepath.Join(f.Name, path)] = Stamp{versionOf(info), f.RunMayChange}
 			}
 		}
 		return nil
@@ -84,7 +84,7 @@ func Deploys(site sources.Source, local bool) Place {
 		readAt  time.Time
 		version string
 	)
-	return func(ctx context.Context) map[string]stamp {
+	return func(ctx context.Context) map[string]Stamp {
 		if time.Since(readAt) >= pause {
 			result := sources.Poll(ctx, []sources.Source{site}, map[sources.ID]sources.Reading{site.ID(): reading})[0]
 			if version = "unreadable"; result.Err == nil {
@@ -92,6 +92,6 @@ func Deploys(site sources.Source, local bool) Place {
 			}
 			readAt = time.Now()
 		}
-		return map[string]stamp{site.ID().Name: {version, true}}
+		return map[string]Stamp{site.ID().Name: {version, true}}
 	}
 }

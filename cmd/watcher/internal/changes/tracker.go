@@ -15,20 +15,20 @@ const (
 	runsToBeOwn = 3
 )
 
-// stamp differs when the thing that it stands for does.
-type stamp struct {
+// Stamp differs when the thing that it stands for does.
+type Stamp struct {
 	version string
 	// runMayChange is for the likes of a server's folder, where a run may write to a database or a log.
 	runMayChange bool
 }
 
 // Place gives a stamp for each thing in it, by name.
-type Place func(ctx context.Context) map[string]stamp
+type Place func(ctx context.Context) map[string]Stamp
 
 // Tracker compares places with how they were when the last run began.
 type Tracker struct {
 	places []Place
-	tested map[string]stamp
+	tested map[string]Stamp
 	// streaks counts, by name, the runs in a row during which a thing changed.
 	streaks map[string]int
 }
@@ -74,8 +74,8 @@ func (t *Tracker) Await(ctx context.Context) ([]string, error) {
 	}
 }
 
-func (t *Tracker) look(ctx context.Context) map[string]stamp {
-	all := map[string]stamp{}
+func (t *Tracker) look(ctx context.Context) map[string]Stamp {
+	all := map[string]Stamp{}
 	// Where places overlap, the earlier one says whether a run may change a file.
 	for _, place := range slices.Backward(t.places) {
 		maps.Copy(all, place(ctx))
@@ -83,7 +83,7 @@ func (t *Tracker) look(ctx context.Context) map[string]stamp {
 	return all
 }
 
-func differing(before, after map[string]stamp) []string {
+func differing(before, after map[string]Stamp) []string {
 	either := maps.Clone(before)
 	maps.Copy(either, after)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(either)), func(name string) bool { return before[name] == after[name] })

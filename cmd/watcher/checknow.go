@@ -29,7 +29,7 @@ deliver what there is to say. The exit code is that of the verdicts held, new or
 	var request watcher.Request
 	cmd.Flags().BoolVar(&request.Force, "force", false, "run every battery, owed or not")
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "store and send nothing; print the message instead")
-	strict := cmd.Flags().Bool("strict", false, "fail on any candidate, not only on installed and chrome-stable")
+	strict := cmd.Flags().Bool("strict", false, "fail on any candidate, not only on installed, firefox and chrome-stable")
 	format := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.checkNow(cmd.Context(), request, *strict, *format)

@@ -116,7 +116,7 @@ type Flip struct {
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
 	// Suspect marks a cause that could not be held back to make sure.
 	Suspect bool `json:"suspect,omitempty"`
-	// Echo marks a flip that tells nothing new, because another Chrome channel has that failure.
+	// Echo marks a flip that tells nothing new, because another candidate of its family has that failure.
 	Echo bool `json:"echo,omitempty"`
 }
 

@@ -52,7 +52,7 @@ func (t *Tab) LeaveAndReturn(ctx context.Context) (Return, error) {
 	return NotKept, nil
 }
 
-// ImitateCache sends the page the two events of a stay in the back/forward cache.
+// ImitateCache sends the page the events of a stay in the back/forward cache.
 func (t *Tab) ImitateCache(ctx context.Context) error {
 	err := t.ask(ctx, nil, "imitateCache")
 	t.locked(func() { t.lastAction = time.Now() })

@@ -70,6 +70,7 @@ func (t *Tracker) Await(ctx context.Context) ([]string, error) {
 		select {
 		case <-time.After(pollEvery):
 		case <-ctx.Done():
+			return nil, context.Cause(ctx)
 		}
 	}
 }

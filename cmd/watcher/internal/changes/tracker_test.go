@@ -15,7 +15,8 @@ import (
 
 func wantChanges(t *testing.T, tracker *Tracker, want ...string) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	// It ends between two looks: a look that is cut short leaves its read running.
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute+pollEvery/2)
 	defer cancel()
 	if got, _ := tracker.Await(ctx); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

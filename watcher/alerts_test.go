@@ -30,7 +30,7 @@ func TestAlerts(t *testing.T) {
 			}
 		},
 		"beta-breaks": func(w *world) {
-			w.beta.release("153.0.1.1")
+			w.beta.release("153.0.9.9")
 			w.lab.spoil(missingTool("c1"), fromChrome(153))
 		},
 		"refreeze": func(w *world) {

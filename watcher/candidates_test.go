@@ -24,7 +24,7 @@ func TestAFailureIsFollowedFromDevToStable(t *testing.T) {
 		w.dev.release("153.0.1.1")
 		o := w.cycle().ran("installed", "chrome-dev", "installed", "chrome-dev/confirm").flipped("chrome-dev native c3 broke chrome").is(battery.Passed).
 			says("Chrome Dev 153 breaks shop: agents cannot use book_seat; it reaches your visitors on 12 February 2000",
-				"153.0.9.9", "does not fail this way on installed", "Fix it", "watcher battery --site shop --browser dev native")
+				"153.0.9.9", "does not fail this way with what is installed", "Fix it", "watcher battery --site shop --browser dev native")
 		o.equal("strict outcome", battery.Failed, o.State.Outcome(true))
 
 		w.beta.patch("153.0.1.1")

@@ -48,7 +48,7 @@ func TestBetaBreaksTheOldName(t *testing.T) {
 	r.up.Schedule.Set(156, time.Date(2099, time.January, 19, 0, 0, 0, 0, time.UTC))
 	c := r.checkNow(0).flipped(map[string]int{"chrome-beta native broke chrome": 7}).
 		says("Chrome Beta 156 breaks workshops", "it reaches your visitors on 19 January 2099", "reads navigator.modelContext",
-			"does not fail this way on installed", "Fix it", "--browser beta native")
+			"does not fail this way with what is installed", "Fix it", "--browser beta native")
 	r.checkNow(1, "--strict").ran(false).silent()
 	r.watcher(1, strings.Fields(c.Guidance[0].Command)[1:]...)
 }

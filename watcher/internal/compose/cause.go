@@ -17,7 +17,7 @@ func because(e decide.Explanation) string {
 	case e.HasReference:
 		return moves(now, e.Part) + "; the same source does not fail this way on the locked versions"
 	case e.Compared:
-		return envVersion(record.Environment{Name: e.Env, On: now}) + "; the same site does not fail this way on installed"
+		return envVersion(record.Environment{Name: e.Env, On: now}) + "; the same site does not fail this way with what is installed"
 	case e.Cause == record.BySite:
 		return siteChange(e)
 	case e.Cause == record.ByBattery:

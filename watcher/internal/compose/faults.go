@@ -121,7 +121,7 @@ func capped(lines []string, most int, noun string) []string {
 	return append(lines[:most:most], fmt.Sprintf("and %s, in the report", words.Count(len(lines)-most, noun)))
 }
 
-// checksIn reads "c3, c4 in polyfill, native; fallback in none". Modes go together only where their checks are the same.
+// checksIn reads "c3, c4 in polyfill, native; fallback in mode none". Modes go together only where their checks are the same.
 func checksIn(verdicts []battery.Verdict) string {
 	ids := func(mode battery.Mode) string {
 		inMode := lists.Filter(verdicts, func(v battery.Verdict) bool { return v.Mode == mode })
@@ -130,7 +130,8 @@ func checksIn(verdicts []battery.Verdict) string {
 	var parts []string
 	for _, modes := range lists.GroupBy(battery.Modes(), ids) {
 		if checks := ids(modes[0]); checks != "" {
-			parts = append(parts, checks+" in "+list(modes))
+			// A bare "in none" reads as "nowhere".
+			parts = append(parts, checks+" in "+strings.Replace(list(modes), string(battery.None), "mode none", 1))
 		}
 	}
 	return strings.Join(parts, "; ")

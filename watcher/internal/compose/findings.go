@@ -223,6 +223,8 @@ func (v View) failureHeadline(site string, env record.Environment, incident reco
 	switch {
 	case !broken && cause == record.ByBattery && failures[0].ID == battery.CheckContract:
 		return fmt.Sprintf("The battery of %s is ahead of its deploy", site)
+	case !broken && slices.ContainsFunc(failures[0].Clues, func(c battery.Clue) bool { return c.Kind == battery.ClueNoElement }):
+		return fmt.Sprintf("Either the steps that test %s are out of date, or %s", site, what)
 	case !broken && failures[0].ID != battery.CheckContract:
 		return fmt.Sprintf("%s differs from its battery: %s", site, what)
 	case !broken:

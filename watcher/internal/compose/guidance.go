@@ -19,15 +19,15 @@ const (
 
 var groundText = map[decide.Ground]string{
 	decide.OnlyInCandidate:  "Only the contract differs, and only here. Review it: if the difference is harmless, " + pasteEntry,
-	decide.UpgradeProven:    "Only the contract differs, and upstream explains it.",
-	decide.SpecChangedIt:    "Only the contract differs, in the very thing that the spec changed.",
+	decide.UpgradeProven:    "No call fails. Only the contract differs, and upstream explains it.",
+	decide.SpecChangedIt:    "No call fails. Only the contract differs, in the very thing that the spec changed.",
 	decide.BrowserDropsIt:   "This browser drops a part of the contract from every tool, which is not the site's doing. Upgrade it, or " + pasteEntry,
 	decide.UpgradeSuspected: "Only the contract differs. An upgrade may explain it, but the old version was not available to check. Review it: if it does, " + captureIt + ".",
 	decide.Unexplained:      "Only the contract differs, and nothing upstream explains it. Review it: if you meant it, " + captureIt + "; if not, undo it.",
 	decide.StepFindsNothing: "A step finds nothing, so either the page or the driver changed. If you meant the change, correct the step and freeze; if not, fix the page.",
 	decide.FailuresSkipped:  "Checks that were failing are now skipped, so nobody knows whether they still fail. Let them run again.",
 	decide.CouldNotRun:      "Some checks could not be run, which says nothing about the site. They will be tried again.",
-	decide.SiteIsDown:       "Bring the site back, or let watcher in. It looks again in every cycle.",
+	decide.SiteIsDown:       "Bring the site back, or let watcher in. watcher tries it again in every cycle.",
 	decide.BatteryAhead:     "The battery expects what is not deployed yet; nothing has changed for visitors. Deploy it, or undo the re-freeze. With `ref: deployed`, each deploy is tested by its own battery.",
 	decide.BadFile:          "The battery has a bad file, so the site is not being tested. Fix the file, or restore it.",
 	decide.BrokenSeal:       "The battery does not match its seal, so the site is not being tested. Restore the file, or re-freeze with a reason between the quotes.",
@@ -103,7 +103,7 @@ func (s *Site) refreezeByHand(g record.Guidance, a decide.Advice) record.Guidanc
 	g.Command = s.freeze(freezeReason(a), a.Capture)
 	switch {
 	case s.Repo == "":
-		g.Text += " Re-freeze in the site's repo, commit, and get the battery to where watcher runs."
+		g.Text += " Re-freeze in the site's repo, commit, and copy the battery folder to watcher's host."
 	case a.Capture:
 		g.Text += " Re-freeze with --capture. " + s.whereToEdit()
 	default:

@@ -187,7 +187,7 @@ func (c *caller) callServer(ctx context.Context, sheet *sheet) error {
 		return c.blame(sheet, err)
 	}
 	defer func() { server.Close() }()
-	c.cases = newCases(sheet, strictServer{server}, nil)
+	c.cases = newCases(sheet, strictly(server, nil), nil)
 	tools, err := server.Tools(ctx)
 	if err == nil {
 		err = c.admit(tools)
@@ -204,7 +204,7 @@ func (c *caller) callServer(ctx context.Context, sheet *sheet) error {
 			again, err := c.connect(ctx, nil)
 			if err == nil {
 				server.Close()
-				server, c.cases.surface = again, strictServer{again}
+				server, c.cases.surface = again, strictly(again, nil)
 			}
 			return err
 		})

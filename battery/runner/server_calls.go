@@ -24,10 +24,14 @@ type wireError string
 func (e wireError) Error() string { return string(e) }
 
 // strictServer is a server whose results must keep the protocol's rules.
-type strictServer struct{ connection }
+type strictServer struct{ sharedServer }
+
+func strictly(server connection, inCompany map[string]bool) *strictServer {
+	return &strictServer{sharedServer{server, inCompany}}
+}
 
 func (s strictServer) Call(ctx context.Context, call surface.Call) (surface.Reply, error) {
-	reply, err := s.connection.Call(ctx, call)
+	reply, err := s.sharedServer.Call(ctx, call)
 	if errors.Is(err, mcpclient.ErrUnusable) {
 		return reply, wireError(err.Error())
 	}
@@ -65,7 +69,9 @@ func crashed(reply surface.Reply) bool {
 
 // checkServerCases judges the cases on the version agreed, and what the safe ones give to an older client.
 func (r *run) checkServerCases(ctx context.Context, sheet *sheet, server connection) {
-	cases := newCases(sheet, strictServer{server}, nil)
+	strict := strictly(server, nil)
+	cases := newCases(sheet, strict, nil)
+	strict.untried = cases.firstRepeatable()
 	servesOlder := slices.ContainsFunc(r.Battery.Contract.MCPProtocols, func(v string) bool { return !mcprules.Version(v).Modern() })
 	if servesOlder && mcprules.Version(server.Info().Protocol).Modern() {
 		cases.asOlderClient = cases.callAsOlderClient(ctx, server)
@@ -112,6 +118,7 @@ func (j *cases) callAsOlderClient(ctx context.Context, first connection) map[str
 		return nil // which is for the contract's check to judge
 	}
 	defer server.Close()
+	strict := strictly(server, j.firstRepeatable())
 	wrong, called, untouched := map[string]error{}, map[string]bool{}, true
 	for _, c := range j.sheet.cases {
 		untouched = untouched && j.Battery.Safe(c, battery.ServerSurface)
@@ -120,7 +127,7 @@ func (j *cases) callAsOlderClient(ctx context.Context, first connection) map[str
 			continue
 		}
 		called[c.Tool] = true
-		reply, err := strictServer{server}.Call(ctx, call)
+		reply, err := strict.Call(ctx, call)
 		wantError, _ := c.WantError()
 		// After a case with effects, a call may count on what that case made, and this session lacks it.
 		mustWork := untouched && !wantError.Occurs

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"strings"
@@ -65,6 +66,28 @@ func (s *survey) requireSignIn(ctx context.Context, first connection) {
 	}
 	if err != nil {
 		s.unanswered(signInField, err, signInLost)
+		return
+	}
+	s.tryLapsedToken(ctx)
+}
+
+// lapsedToken stands for a token that has expired. watcher renews its own early, and so never meets what others do.
+const lapsedToken = "webmcp-watcher-lapsed-token"
+
+// tryLapsedToken finds the server whose check of a token throws or forbids. The official clients renew only after a 401.
+func (s *survey) tryLapsedToken(ctx context.Context) {
+	client, err := s.run.connectWith(ctx, func(o *mcpclient.Options) {
+		headers := map[string]secret.String{"Authorization": "Bearer " + lapsedToken}
+		maps.Copy(headers, withoutToken(o))
+		o.Headers, o.Tokens, o.Strikes, o.Protocol = headers, nil, nil, s.accepted[0]
+	})
+	if err == nil {
+		defer client.Close()
+		_, err = client.Tools(ctx)
+	}
+	if status := statusOf(err); status == http.StatusInternalServerError || status == http.StatusForbidden {
+		s.fault(signInField, battery.Difference{Field: signInField, Text: fmt.Sprintf(
+			"a token that is not valid gets HTTP %d, and must get 401, or the official clients never renew one that has expired", status)})
 	}
 }
 

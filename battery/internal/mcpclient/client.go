@@ -150,7 +150,7 @@ func (o Options) stoppedBehind(ctx context.Context, err error) bool {
 	ctx, cancel := awake.WithTimeout(ctx, pulsePatience)
 	defer cancel()
 	for o.Stopped() == nil {
-		if !errors.Is(err, errDropped) || awake.Sleep(ctx, 10*time.Millisecond) != nil {
+		if !errors.Is(err, ErrDropped) || awake.Sleep(ctx, 10*time.Millisecond) != nil {
 			return false
 		}
 	}

@@ -17,10 +17,12 @@ var ErrProtocolRefused = blame(surface.ErrDead, "the MCP server refused the prot
 // ErrUnusable says that the official clients would get no result, whatever the tool's was. It is also surface.ErrNeverRan.
 var ErrUnusable = blame(surface.ErrNeverRan, "clients cannot use the MCP server's tool")
 
+// ErrDropped says that a connection ended before its answer. It is also surface.ErrNeverRan.
+var ErrDropped = blame(surface.ErrNeverRan, "the MCP server dropped the connection")
+
 var (
 	errTooLarge       = fmt.Errorf("the MCP server's answer is over the limit of %d MB", MaxMessage>>20)
 	errSessionExpired = errors.New("the MCP server ended the session")
-	errDropped        = blame(surface.ErrNeverRan, "the MCP server dropped the connection")
 	errStopped        = blame(surface.ErrDead, "the MCP server stopped")
 	errUnresponsive   = blame(surface.ErrDead, "the MCP server stopped answering")
 )
@@ -84,5 +86,5 @@ func statusOf(err error) int {
 
 // spoilsSession reports whether an HTTP session is not to be trusted after an error.
 func spoilsSession(err error) bool {
-	return isOutage(statusOf(err)) || errors.Is(err, errSessionExpired) || errors.Is(err, errTooLarge) || errors.Is(err, errDropped)
+	return isOutage(statusOf(err)) || errors.Is(err, errSessionExpired) || errors.Is(err, errTooLarge) || errors.Is(err, ErrDropped)
 }

@@ -24,7 +24,7 @@ func newEvents(body io.Reader) *events {
 	return &events{lines: bufio.NewReader(body), retry: time.Second}
 }
 
-// next returns the next event that has data. The end of the stream is errDropped.
+// next returns the next event that has data. The end of the stream is ErrDropped.
 func (e *events) next() (name string, data []byte, err error) {
 	for {
 		line, err := readLine(e.lines)
@@ -32,7 +32,7 @@ func (e *events) next() (name string, data []byte, err error) {
 		case errors.Is(err, errTooLarge), len(data)+len(line) > MaxMessage:
 			return "", nil, errTooLarge
 		case err != nil:
-			return "", nil, errDropped
+			return "", nil, ErrDropped
 		case len(line) == 0 && len(bytes.TrimSpace(data)) > 0:
 			return name, data, nil
 		case len(line) == 0:

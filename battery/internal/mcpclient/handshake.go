@@ -20,6 +20,7 @@ const (
 	lastStateful = "2025-11-25"
 
 	methodDiscover, methodInitialize = "server/discover", "initialize"
+	methodInitialized                = "notifications/initialized"
 )
 
 // Versions are the protocol versions that this client speaks, newest first.
@@ -92,7 +93,7 @@ func (s *session) initialize(ctx context.Context, options Options) error {
 		return blame(ErrProtocolRefused, "the MCP server offers %s in place of %s", offered, wanted)
 	}
 	s.greeting = greeting{Info{Server: serverName(result["serverInfo"]), Protocol: offered}, answer.Result}
-	return s.tell(ctx, outgoing{Method: "notifications/initialized"})
+	return s.tell(ctx, outgoing{Method: methodInitialized})
 }
 
 // refusal is a handshake that the server turned down.

@@ -53,7 +53,7 @@ func newLegacySSE(ctx context.Context, options Options, in *inbox) (_ link, err 
 	}
 	go func() {
 		err := stream.deliver(in.life, in, outgoing{})
-		if errors.Is(err, errDropped) {
+		if errors.Is(err, ErrDropped) {
 			err = errSessionExpired
 		}
 		in.end(err)

@@ -32,7 +32,7 @@ func (c *Client) request(ctx context.Context, timeout time.Duration, method stri
 		if errors.Is(err, surface.ErrHung) {
 			timeouts++
 		}
-		passing := isOutage(statusOf(err)) || errors.Is(err, errDropped) || errors.Is(err, surface.ErrHung) && timeouts == 1
+		passing := isOutage(statusOf(err)) || errors.Is(err, ErrDropped) || errors.Is(err, surface.ErrHung) && timeouts == 1
 		if !passing || try == maxTries || pauseAfter(ctx, try, err) != nil {
 			break
 		}

@@ -167,7 +167,7 @@ func (d *dialer) patiently(ctx context.Context, connect transport, greet handsha
 
 func droppedHandshake(err error) bool {
 	refused, ok := errors.AsType[refusal](err)
-	return ok && errors.Is(refused.cause, errDropped)
+	return ok && errors.Is(refused.cause, ErrDropped)
 }
 
 // pauseAfter waits before another try, where time may help.

@@ -120,7 +120,7 @@ func (o *origin) doWith(ctx context.Context, token secret.String, method string,
 	case err == nil:
 		return resp, nil
 	case connected.Load():
-		return nil, errDropped
+		return nil, ErrDropped
 	}
 	return nil, fmt.Errorf("the MCP server cannot be reached: %s", whyUnreachable(errors.Unwrap(err)))
 }

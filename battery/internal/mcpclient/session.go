@@ -162,7 +162,7 @@ func (s *session) exchange(ctx context.Context, request outgoing) (Answer, error
 // begun keeps a session that ended in the middle of a request from reading as leave to send it again.
 func begun(err error) error {
 	if errors.Is(err, errSessionExpired) {
-		return errDropped
+		return ErrDropped
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"webmcp-watcher/battery/internal/mcprules"
 	"webmcp-watcher/internal/awake"
 )
 
@@ -21,6 +22,8 @@ type streamable struct {
 	inbox *inbox
 	// opened holds the headers that name the session, if the server keeps one.
 	opened atomic.Pointer[http.Header]
+	// unheard says that the handshake did not end in a 202, without which the official clients open no event stream.
+	unheard bool
 }
 
 func newStreamable(_ context.Context, options Options, in *inbox) (link, error) {
@@ -54,6 +57,9 @@ func (s *streamable) send(ctx context.Context, message outgoing) error {
 		return errSessionExpired
 	case !succeeded(resp):
 		return s.readRefusal(ctx, resp, message)
+	case message.Method == methodInitialized:
+		s.unheard = resp.StatusCode != http.StatusAccepted
+		return nil
 	case !message.isRequest():
 		return nil
 	case mediaType(resp) == eventStream:
@@ -78,7 +84,7 @@ func readMessage(body io.Reader) (incoming, error) {
 	data, err := io.ReadAll(io.LimitReader(body, MaxMessage+1))
 	switch {
 	case err != nil:
-		return incoming{}, errDropped
+		return incoming{}, ErrDropped
 	case len(data) > MaxMessage:
 		return incoming{}, errTooLarge
 	}
@@ -112,18 +118,18 @@ func (s *streamable) readRefusal(ctx context.Context, resp *http.Response, reque
 func (s *streamable) readStream(ctx context.Context, resp *http.Response, request outgoing) error {
 	stream := newEvents(resp.Body)
 	err := stream.deliver(ctx, s.inbox, request)
-	for fruitless := 0; errors.Is(err, errDropped) && stream.lastID != "" && fruitless < maxResumes; fruitless++ {
+	for fruitless := 0; errors.Is(err, ErrDropped) && stream.lastID != "" && fruitless < maxResumes; fruitless++ {
 		from := stream.lastID
 		if awake.Sleep(ctx, stream.retry) != nil {
 			break
 		}
-		err = s.follow(ctx, stream, request, func() {})
+		err = s.follow(ctx, s.inbox, stream, request, func() {})
 		if stream.lastID != from {
 			fruitless = 0
 		}
 	}
 	if errors.Is(err, errNoStream) {
-		return errDropped
+		return ErrDropped
 	}
 	return err
 }
@@ -134,7 +140,7 @@ const maxResumes = 5
 var errNoStream = errors.New("the MCP server has no event stream")
 
 // follow asks for a stream from where it left off, and delivers what comes.
-func (s *streamable) follow(ctx context.Context, stream *events, request outgoing, onOpen func()) error {
+func (s *streamable) follow(ctx context.Context, in *inbox, stream *events, request outgoing, onOpen func()) error {
 	header := s.inSession(request.header)
 	if stream.lastID != "" {
 		header.Set("Last-Event-ID", stream.lastID)
@@ -149,7 +155,7 @@ func (s *streamable) follow(ctx context.Context, stream *events, request outgoin
 		return errNoStream
 	}
 	stream.lines.Reset(resp.Body)
-	return stream.deliver(ctx, s.inbox, request)
+	return stream.deliver(ctx, in, request)
 }
 
 // listen opens the stream on which an older server may send its questions, and keeps it open.
@@ -159,15 +165,40 @@ func (s *streamable) listen(ctx context.Context, header http.Header) {
 	}
 	ctx, opened := context.WithTimeout(ctx, streamPatience)
 	defer opened()
+	in := s.inbox
+	if s.unheard {
+		in = withoutQuestions(in)
+	}
 	go func() {
 		life, stream := s.inbox.life, newEvents(nil)
-		for errors.Is(s.follow(life, stream, outgoing{header: header}, opened), errDropped) {
+		for errors.Is(s.follow(life, in, stream, outgoing{header: header}, opened), ErrDropped) {
 			if awake.Sleep(life, max(stream.retry, retryPause)) != nil {
 				return
 			}
 		}
 	}()
 	<-ctx.Done()
+}
+
+var errUnheard = blame(ErrUnusable, "the MCP server asks on its event stream, which the official clients open only if %s gets HTTP 202", methodInitialized)
+
+// withoutQuestions passes messages on, with errUnheard in the place of each question for the person.
+func withoutQuestions(to *inbox) *inbox {
+	from := &inbox{messages: make(chan incoming)}
+	go func() {
+		for {
+			select {
+			case m := <-from.messages:
+				if m.method == mcprules.Elicit {
+					m = incoming{unreadable: errUnheard}
+				}
+				to.put(to.life, m)
+			case <-to.life.Done():
+				return
+			}
+		}
+	}()
+	return from
 }
 
 func (s *streamable) close() {

@@ -54,11 +54,11 @@ mutate:
 soak: deps
 	go test -v -count=1 -timeout 2h -run Soak ./internal/e2e -whole
 
-# BENCH=Sites ROUNDS=1 is the long one.
-BENCH ?= Battery|QuietCycle|IdleDaemon
+BENCH ?= Example|App|Probe|QuietCycle|IdleDaemon|Sites
 ROUNDS ?= 20
+bench: SITES ?= 10
 bench: deps
-	go test -run '^$$' -bench '$(BENCH)' -benchtime $(ROUNDS)x -timeout 1h ./internal/bench
+	go test -run '^$$' -bench '$(BENCH)' -benchtime $(ROUNDS)x -timeout 2h ./internal/bench -sites $(SITES)
 
 deps:
 	internal/testenv/install.sh test
@@ -83,8 +83,8 @@ test-service: deps package
 	systemd/boottest/run.sh
 
 # SITES is how many share one Browserless. STRIDE=1 cuts a connection at every message in turn.
-SITES ?= 30
 STRIDE ?= 7
+test-grid: SITES ?= 30
 test-grid: deps
 	internal/testenv/install.sh grid
 	go test -v -count=1 -parallel 1 -timeout 1h -run Browserless ./internal/e2e -grid-sites $(SITES)

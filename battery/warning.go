@@ -12,6 +12,7 @@ type WarningKind string
 // The kinds of warning. Each rule of an agent's limits is a further one.
 const (
 	WarnOlderHandshake WarningKind = "older-handshake" // the server locks out the clients that use it
+	WarnLapsedToken    WarningKind = "lapsed-token"    // the server answers a bad token with no 401
 	WarnLegacySSE      WarningKind = "legacy-sse"      // the server speaks only HTTP+SSE
 	WarnSessionEnded   WarningKind = "session-ended"   // the server ended a session that was in use
 	WarnTaskRequired   WarningKind = "task-required"   // a tool refuses a plain call

@@ -64,7 +64,7 @@ func TestARequestDuringACall(t *testing.T) {
 
 func TestALapsedToken(t *testing.T) {
 	t.Parallel()
-	const lockedOut = "contract fail/wire: a token that is not valid gets HTTP "
+	const lockedOut = "contract pass: *warning: a token that is not valid gets HTTP "
 	for status, wanted := range map[int]string{401: "contract pass", 403: lockedOut + "403", 500: lockedOut + "500"} {
 		url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			switch home, token := "http://"+r.Host, r.Header.Get("Authorization"); {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -48,6 +49,9 @@ func (r *run) checkServerContract(ctx context.Context, server connection) (batte
 	if s.stuck || s.refused[olderHandshake] != nil && !isRefusal(s.refused[olderHandshake]) {
 		v.Unexamined = []battery.WarningKind{battery.WarnOlderHandshake}
 	}
+	if contract.MCPSignIn && s.lapsed != http.StatusUnauthorized && !s.lapseLocksOut() {
+		v.Unexamined = append(v.Unexamined, battery.WarnLapsedToken)
+	}
 	return v, nil
 }
 
@@ -58,6 +62,12 @@ func (s *survey) lockouts(contract *battery.Contract, server connection) []batte
 		warnings = append(warnings, battery.Warning{
 			Kind: battery.WarnOlderHandshake,
 			Text: fmt.Sprintf("the server refuses the handshake of %s, which locks out %s", olderHandshake, clientsOf(olderHandshake)),
+		})
+	}
+	if s.lapseLocksOut() {
+		warnings = append(warnings, battery.Warning{
+			Kind: battery.WarnLapsedToken,
+			Text: fmt.Sprintf("a token that is not valid gets HTTP %d in place of 401, which locks out the official clients once theirs expires", s.lapsed),
 		})
 	}
 	if server.Info().LegacySSE {

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"strings"
@@ -85,10 +84,12 @@ func (s *survey) tryLapsedToken(ctx context.Context) {
 		defer client.Close()
 		_, err = client.Tools(ctx)
 	}
-	if status := statusOf(err); status == http.StatusInternalServerError || status == http.StatusForbidden {
-		s.fault(signInField, battery.Difference{Field: signInField, Text: fmt.Sprintf(
-			"a token that is not valid gets HTTP %d, and must get 401, or the official clients never renew one that has expired", status)})
-	}
+	s.lapsed = statusOf(err)
+}
+
+// lapseLocksOut is no more than a warning, since a token that has really expired may fare better than a made-up one.
+func (s *survey) lapseLocksOut() bool {
+	return s.lapsed == http.StatusInternalServerError || s.lapsed == http.StatusForbidden
 }
 
 // judgeOwnSignIn faults a way in that watcher takes, and that the official clients would not.

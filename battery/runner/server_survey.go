@@ -30,6 +30,8 @@ type survey struct {
 	told map[string]bool
 	// trouble is the first reason why something could not be judged.
 	trouble error
+	// lapsed is the status that a token which is not valid got, or 0 if that is not known.
+	lapsed int
 	// stuck says that further requests would only wait out their time, or repeat a fault.
 	stuck bool
 }

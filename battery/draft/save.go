@@ -218,7 +218,12 @@ func (w *caseWriter) expectAnswer(ctx context.Context) ([]field, error) {
 	case called.IsError:
 		expect = append(expect, field{"error", w.withNames(errorWords(stable, called))})
 	case called.Result != nil:
-		expect = append(expect, field{"result", w.withNames(stable.expect(append([]any{called.Result}, called.Repeats...)))})
+		want := stable.expect(append([]any{called.Result}, called.Repeats...))
+		expect = append(expect, field{"result", w.withNames(want)})
+		if loose := looseAmounts("", want, called.Result); !stable.compared && len(loose) > 0 {
+			w.notes = append(w.notes, "the call was made only once, so any number passes for {"+strings.Join(loose, ", ")+"}. "+
+				"If a value is the same in every run, as a price is, put it in place of its $type")
+		}
 	default:
 		expect = append(expect, field{"error", false})
 	}

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ var (
 		`(127\.0\.0\.1|localhost|\[::1\]):\d`)
 	// A date in words changes in parts that hold no digit.
 	wordyDate = regexp.MustCompile(`(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d|\d(st|nd|rd|th)? (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|\bago\b`)
+	// idKey names what a site makes anew for each call.
+	idKey = regexp.MustCompile(`(?i:(^|_)id$)|[a-z](Id|ID)$`)
 	// tallyKey names what other calls change.
 	tallyKey = regexp.MustCompile(`(?i)count|total|left|remain|availab|stock|booked|quantity|qty|balance|size|length|^num`)
 	// outcomeKey names a text that says how a call went, in the site's set words.
@@ -128,6 +131,27 @@ func (s stability) keepsScalar(key string, values []any) bool {
 	}
 	input, _ := s.input.(map[string]any)
 	return s.compared || input[key] == values[0] && !tallyKey.MatchString(key)
+}
+
+// looseAmounts returns, as "key: value", the numbers of a result that want holds only to their type.
+// Ids and times are left out, since nobody would expect those by value.
+func looseAmounts(key string, want, result any) (found []string) {
+	shape, _ := want.(map[string]any)
+	switch result := result.(type) {
+	case float64:
+		if shape != nil && !fleetingKey.MatchString(key) && !idKey.MatchString(key) && result <= largestQuantity {
+			return []string{match.Show(cmp.Or(key, "result")) + ": " + match.JSON(result)}
+		}
+	case []any:
+		if item, ok := shape["$contains"]; ok && len(result) > 0 {
+			return looseAmounts(key, item, result[len(result)-1])
+		}
+	case map[string]any:
+		for _, name := range sortedKeys(shape) {
+			found = append(found, looseAmounts(name, shape[name], result[name])...)
+		}
+	}
+	return found
 }
 
 // text returns the text itself, a pattern with its stable words, or nil.

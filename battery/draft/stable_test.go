@@ -3,6 +3,7 @@ package draft
 import (
 	"encoding/json"
 	"regexp"
+	"strings"
 	"testing"
 
 	"webmcp-watcher/battery/internal/match"
@@ -43,6 +44,23 @@ func TestOnlyWhatWillLastIsExpectedAsAValue(t *testing.T) {
 			if mismatch := match.Compare(want, result); mismatch != nil {
 				t.Errorf("%s does not meet its own expectation: %s", c.results, mismatch.Describe("result"))
 			}
+		}
+	}
+}
+
+func TestAmountsThatAreHeldOnlyToATypeAreNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"id": 7, "orderId": 8, "tookMs": 3, "seats": 2, "paid": 18.5, "lines": [{"price": 1}, {"price": 9}]}`: `"price": 9, "paid": 18.5`,
+		`{"ok": true, "seats": 2}`: "",
+		`42`:                       `"result": 42`,
+	} {
+		var result any
+		if err := json.Unmarshal([]byte(text), &result); err != nil {
+			t.Fatal(err)
+		}
+		expected := stability{input: map[string]any{"seats": 2.0}}.expect([]any{result})
+		if got := strings.Join(looseAmounts("", expected, result), ", "); got != want {
+			t.Errorf("%s gives %q", text, got)
 		}
 	}
 }

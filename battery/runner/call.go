@@ -165,7 +165,8 @@ func (c *caller) sheetFor(mode battery.Mode) (*sheet, error) {
 		}
 	}
 	if unknown := without(match.Names(c.Input), saved); len(unknown) > 0 {
-		return nil, badRequest("the input has {{%s}}: name the case that saves it with --after, or write \\{{ for the text itself", unknown[0])
+		return nil, badRequest("the input has {{%s}}: name the case that saves it with --after, or write \\{{ for the text itself\n"+
+			"Try: if no case saves it yet, add save: {%[1]s: .PATH} to the one whose result has it", unknown[0])
 	}
 	return s, nil
 }

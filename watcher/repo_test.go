@@ -194,8 +194,26 @@ func TestABatteryAheadOfTheDeployIsToldAsThat(t *testing.T) {
 	planned := w.plan("Books a seat.", "Say what is booked")
 	o := w.now().says("The battery of shop is ahead of its deploy").advises(record.Review)
 	o.equal("visitors meet it", false, o.State.Incidents()[0].VisitorsMeet())
+	w.ship("hotfix", "Books.")
+	w.now().says("ahead of its deploy", "hotfix").flipped()
+	w.now().silent()
 	w.ship(planned, "Books a seat.")
 	w.now().is(battery.Passed)
+}
+
+func TestABatteryAheadOfTheDeployHidesNoBreak(t *testing.T) {
+	w := newGitWorld(t, "")
+	w.plan("Books a seat.", "Say what is booked")
+	failure := wrongEffect(battery.Native, battery.CheckErrors)
+	w.lab.spoil(failure, nil)
+	w.now().says("ahead of its deploy")
+
+	w.mendSite()
+	failure.Detail = "bookings: want 0, got nothing"
+	w.lab.spoil(failure, nil)
+	w.ship("hotfix", "Books.")
+	w.now().says(failure.Detail).omits("ahead of its deploy").advises(record.Fix)
+	w.now().silent()
 }
 
 func TestAVersionThatNamesNoReleaseKeepsTheLastBattery(t *testing.T) {

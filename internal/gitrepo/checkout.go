@@ -16,7 +16,7 @@ func (r *Repo) Files() string { return filepath.Join(r.Dir, "checkout", "files")
 // CheckOut puts a commit's files in the place of the last one's, once all of them are written.
 func (r *Repo) CheckOut(ctx context.Context, commit string) error {
 	current := filepath.Dir(r.Files())
-	if has, _ := os.ReadFile(filepath.Join(current, "commit")); string(has) == commit {
+	if has, _ := os.ReadFile(filepath.Join(current, "commit")); string(has) == commit && r.isWhole(ctx) {
 		return nil
 	}
 	next, err := r.Draft(ctx, commit)
@@ -32,6 +32,15 @@ func (r *Repo) CheckOut(ctx context.Context, commit string) error {
 		return err
 	}
 	return errors.Join(os.Rename(next.dir, current), os.RemoveAll(old))
+}
+
+// isWhole reports that no file of the checkout has been removed, as by a cleaner of caches.
+func (r *Repo) isWhole(ctx context.Context) bool {
+	current := Draft{repo: r, dir: filepath.Dir(r.Files())}
+	_, noFiles := os.Stat(current.Files())
+	_, noIndex := os.Stat(filepath.Join(current.dir, "index"))
+	removed, err := current.git(ctx, "ls-files", "--deleted")
+	return errors.Join(noFiles, noIndex, err) == nil && removed == ""
 }
 
 // Draft is a commit's files, written out to be changed. There is one at a time.

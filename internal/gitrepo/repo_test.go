@@ -84,3 +84,15 @@ exec sh -c "$last"`
 		t.Errorf("ssh read %q: %v", key, err)
 	}
 }
+
+func TestWhatWasRemovedFromTheCheckoutComesBack(t *testing.T) {
+	r := &Repo{URL: newRemote(t), Dir: t.TempDir()}
+	checkOutDefault(t, r)
+	file := filepath.Join(r.Files(), "link")
+	for _, removed := range []string{file, r.Files()} {
+		must(t, os.RemoveAll(removed))
+		checkOutDefault(t, r)
+		_, err := os.Stat(file)
+		must(t, err)
+	}
+}

@@ -221,7 +221,7 @@ func (v View) failureHeadline(site string, env record.Environment, incident reco
 		record.BySite: byOwner, record.ByChrome: env.On.Browser.Name() + " " + env.On.Browser.Version, record.ByPolyfill: env.On.Polyfill,
 	}[cause]
 	switch {
-	case !broken && cause == record.ByBattery && failures[0].ID == battery.CheckContract:
+	case aheadOfDeploy(incident, failures):
 		return fmt.Sprintf("The battery of %s is ahead of its deploy", site)
 	case !broken && slices.ContainsFunc(failures[0].Clues, func(c battery.Clue) bool { return c.Kind == battery.ClueNoElement }):
 		return fmt.Sprintf("Either the steps that test %s are out of date, or %s", site, what)
@@ -233,6 +233,12 @@ func (v View) failureHeadline(site string, env record.Environment, incident reco
 		return fmt.Sprintf("%s broke %s: %s", culprit, site, what)
 	}
 	return fmt.Sprintf("%s is broken: %s", site, what)
+}
+
+// aheadOfDeploy reports failures that come of a re-freeze alone, and that need no fix.
+func aheadOfDeploy(incident record.Incident, failures []record.Baseline) bool {
+	otherCause := func(b record.Baseline) bool { return b.Cause != record.ByBattery }
+	return incident.Action != record.Fix && len(failures) > 0 && failures[0].ID == battery.CheckContract && !slices.ContainsFunc(failures, otherCause)
 }
 
 // incidentFinding has an open incident's urgency and advice.
@@ -286,6 +292,9 @@ func (v View) openFinding(site record.Site, incident record.Incident, n record.N
 	case env.Name == record.Installed:
 		f = v.failureFinding(site, *env, incident, env.Failures())
 		f.headline = fmt.Sprintf("%s is still failing: %s", site.Name, incident.Summary)
+		if aheadOfDeploy(incident, env.Failures()) {
+			f.headline = fmt.Sprintf("The battery of %s is still ahead of its deploy", site.Name)
+		}
 	default:
 		f = v.failureFinding(site, *env, incident, env.Failures())
 		f.headline = fmt.Sprintf("%s still fails with %s: %s; %s", site.Name, envTitle(withBlamed(*env, env.Failures())), incident.Summary, reach(*env, v.Now))

@@ -43,7 +43,7 @@ func (c *siteCycle) effectsDue() bool {
 // examineInstalled runs modes, makes sure of what is new, and takes the verdicts in.
 func (c *siteCycle) examineInstalled(reason record.Reason, modes []battery.Mode) result {
 	env, rationed := c.installed(), c.in.Effects.Rationed
-	j := judge{env: env, installed: env, modes: c.in.Modes}
+	j := judge{env: env, installed: env, modes: c.in.Modes, deployedWhileAhead: c.deployedWhileAhead()}
 	ask := Ask{Env: record.Installed, Modes: modes, Reason: reason, Safe: c.withholds(reason) != NotWithheld}
 	if rationed && !ask.Safe {
 		ask.Occasion = env.Occasion

@@ -23,7 +23,7 @@ func (c *siteCycle) remindOf(incident *record.Incident) {
 	switch {
 	case incident.ToldAt.After(c.in.Now):
 		incident.ToldAt = c.in.Now
-	case Within(incident.ToldAt, c.in.Now, gap), c.in.SnoozedUntil.After(c.in.Now):
+	case Within(incident.ToldAt, c.in.Now, gap) && !c.deployFellShort(*incident), c.in.SnoozedUntil.After(c.in.Now):
 	default:
 		incident.ToldAt = c.in.Now
 		// Old runs are pruned, so the evidence is the latest run that still shows it.

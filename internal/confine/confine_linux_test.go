@@ -123,6 +123,17 @@ func TestWhatACommandCanReach(t *testing.T) {
 	}
 }
 
+func TestAProgramFromNPMReadsItsOwnPackageAlone(t *testing.T) {
+	root := tree(t, map[string]string{
+		"node_modules/pm/bin/pm": "#!/bin/sh\n" + `cat "${0%/*}/../$1"`, "node_modules/pm/dist/code": "open", ".npmrc": token,
+	})
+	for file, allowed := range map[string]bool{"dist/code": true, "../../.npmrc": false} {
+		if out, err := run(t, root, nil, wrap(t, confine.Policy{}, filepath.Join(root, "node_modules/pm/bin/pm"), file)); (err == nil) != allowed {
+			t.Errorf("%s: %v, want allowed = %v\n%s", file, err, allowed, out)
+		}
+	}
+}
+
 func TestNothingRunsUnderABadPolicy(t *testing.T) {
 	dir := t.TempDir()
 	out, err := run(t, dir, nil, wrap(t, confine.Policy{ReadOnly: []string{filepath.Join(dir, "gone")}}, "echo", "it ran"))

@@ -35,6 +35,10 @@ func toolchain(bin string) []string {
 	if _, err := os.Stat(filepath.Join(root, "go.env")); err == nil {
 		return []string{root}
 	}
+	// A package from npm, such as pnpm, keeps its code wherever it likes.
+	if filepath.Base(bin) == "bin" && filepath.Base(filepath.Dir(root)) == "node_modules" {
+		return []string{root}
+	}
 	paths := []string{bin}
 	for _, part := range []string{"lib", "lib64", "libexec", "include", "versions", "pyvenv.cfg"} {
 		paths = append(paths, filepath.Join(root, part))

@@ -8,6 +8,7 @@ import (
 
 	"webmcp-watcher/battery/draft"
 	"webmcp-watcher/internal/nodeapp"
+	"webmcp-watcher/watcher/lab"
 )
 
 // writeUpgrade has deps-latest test the WebMCP packages of the app that the site is built from.
@@ -35,6 +36,8 @@ func (s newSite) writeUpgrade(w *configWriter) {
 	switch {
 	case s.signsIn || s.storageState != "" || len(s.headers)+len(s.cookies)+len(s.secrets) > 0:
 		w.line("    # This tests each new release of these packages, and so puts newly published code into the signed-in session:")
+	case slices.ContainsFunc(project.WebMCPPackages(), nodeapp.IsPolyfill) && !strings.EqualFold(s.polyfill, lab.OwnPolyfill):
+		w.line("    # This tests each new release of these packages. One is a polyfill, so it needs polyfill: site:")
 	case !sure, unlocked != nil, build == nil && s.serve == "":
 		w.line("    # This tests each new release of these packages. It needs a lockfile, and the build that writes dist:")
 	default:

@@ -23,7 +23,7 @@ func TestInitFindsTheBundledPackagesAndAsksBeforeExposingALogin(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	site := newSite{file: filepath.Join(dir, "config.yaml"), target: filepath.Join(dir, "app", "dist")}
+	site := newSite{file: filepath.Join(dir, "config.yaml"), target: filepath.Join(dir, "app", "dist"), polyfill: "site"}
 	text, c, err := site.config()
 	if err != nil || c.Watcher.Sites[0].App == nil {
 		t.Fatalf("%v in:\n%s", err, text)
@@ -34,8 +34,11 @@ func TestInitFindsTheBundledPackagesAndAsksBeforeExposingALogin(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 
-	site.signsIn = true
-	if text, c, err = site.config(); err != nil || c.Watcher.Sites[0].App != nil || !strings.Contains(text, "# upgrade:") {
-		t.Errorf("%v in:\n%s", err, text)
+	withLogin, withOurPolyfill := site, site
+	withLogin.signsIn, withOurPolyfill.polyfill = true, ""
+	for _, site := range []newSite{withLogin, withOurPolyfill} {
+		if text, c, err = site.config(); err != nil || c.Watcher.Sites[0].App != nil || !strings.Contains(text, "# upgrade:") {
+			t.Errorf("%v in:\n%s", err, text)
+		}
 	}
 }

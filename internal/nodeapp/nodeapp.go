@@ -64,6 +64,11 @@ func (p Project) WebMCPPackages() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.wanted())), func(name string) bool { return !webMCPName.MatchString(name) })
 }
 
+var polyfillName = regexp.MustCompile(`(?i)web-?mcp.*polyfill|^@mcp-b/global$`)
+
+// IsPolyfill reports whether a package's name says that it gives a page the WebMCP API.
+func IsPolyfill(name string) bool { return polyfillName.MatchString(name) }
+
 // InstallCommand installs a Release, and the rest as locked, without running the packages' scripts.
 func InstallCommand(files fs.FS) []string {
 	switch manager := packageManager(files); {

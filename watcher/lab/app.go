@@ -23,7 +23,7 @@ type App struct {
 	// Dir has package.json. It is copied, and never written to.
 	Dir      string
 	Packages []string
-	// Install and Build run, with no shell, in the copy. Build may be empty.
+	// Install and Build run, with no shell, in the copy. An empty Build stands for the project's build script, if it has one.
 	Install, Build []string
 	// Dist is the folder of the copy that is then served. If empty, the site's Serve command runs in the copy.
 	Dist string
@@ -193,12 +193,17 @@ func (a *App) installCommands(packages record.Packages) (commands [][]string) {
 }
 
 func (a *App) build(ctx context.Context, box sandbox, pkg string) error {
-	if len(a.Build) == 0 {
-		return nil
+	command := a.Build
+	if len(command) == 0 {
+		// Unbuilt, the copy would serve what an earlier build left in the source.
+		project, err := nodeapp.Open(os.DirFS(box.dir))
+		if command = project.BuildCommand(); err != nil || command == nil {
+			return err
+		}
 	}
 	dist := tree{root: filepath.Join(box.dir, a.Dist), without: []string{"node_modules"}}
 	before, _ := stampTree(ctx, dist) // it need not be there yet
-	output, err := box.run(ctx, a.Build, pkg, a.Env)
+	output, err := box.run(ctx, command, pkg, a.Env)
 	// One that was killed, as for want of memory or time, says nothing about the release.
 	if exit, ended := errors.AsType[*exec.ExitError](err); ended && exit.Exited() && exit.ExitCode() < firstSignalStatus {
 		return &buildError{output}

@@ -87,6 +87,21 @@ func TestWithoutDistTheServeCommandRunsConfinedInTheCopy(t *testing.T) {
 	}
 }
 
+func TestWithoutABuildCommandAnOldBuildIsNotServed(t *testing.T) {
+	l, _ := newLab(t)
+	site := builtBy(t, installScript, "")
+	site.App.Build, site.App.Dist, site.Target.Serve = nil, "", &runner.Serve{Command: []string{"preview"}, Dir: site.App.Dir}
+	write(t, filepath.Join(site.App.Dir, "package.json"), `{"scripts": {"build": "`+buildScript+`"}, "dependencies": {"hooks": "1.0.0"}}`)
+	write(t, filepath.Join(site.App.Dir, "dist", "index.html"), "an old build")
+	_, served, verdict := tryBuild(t, l, site)
+	if verdict.Status != battery.Pass {
+		t.Fatal(verdict.Detail)
+	}
+	if page, _ := os.ReadFile(filepath.Join(served.Serve.Dir, "dist", "index.html")); !strings.Contains(string(page), "2.0.0") {
+		t.Errorf("it serves %q", page)
+	}
+}
+
 func TestOnlyABuildThatWorksOnTheLockedVersionsBlamesARelease(t *testing.T) {
 	for name, test := range map[string]struct {
 		install, build string

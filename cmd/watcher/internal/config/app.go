@@ -75,6 +75,10 @@ func (l *loader) app(path string, site siteSection, serve *runner.Serve, repo *w
 		if slices.Index(app.Packages, name) < i {
 			l.fail(at, "%s is listed twice", name)
 		}
+		// watcher's would be in the page first, and a polyfill leaves an API that it finds alone.
+		if nodeapp.IsPolyfill(name) && !strings.EqualFold(site.Polyfill, lab.OwnPolyfill) {
+			l.fail(at, "%s is a polyfill, and the one that watcher adds would be tested in its place; give the site polyfill: site", name)
+		}
 		source, err := sources.NewPackage(l.config.Lab.NPM, sources.PackageOptions{Kind: sources.KindDependency, Name: name})
 		l.watch(at, source, err)
 	}

@@ -58,6 +58,7 @@ var badFiles = []struct {
 	{site("mcp: {command: [a], url: 'https://a.example.org/'}"), `:3: sites[0].mcp: give either command or url`, true},
 	{site("mcp: {command: [a], headers: {A: b}}"), `:3: sites[0].mcp: headers go with a url, not with a command`, false},
 	{site("mcp: {url: 'https://a.example.org/', env: {A: b}}"), `:3: sites[0].mcp: env goes with a command, not with a url`, false},
+	{site("dir: .", "upgrade: {npm: ['@mcp-b/global'], dist: .}"), `:4: sites[0].upgrade.npm[0]: @mcp-b/global is a polyfill, and the one that watcher adds would be tested in its place; give the site polyfill: site`, false},
 	{site("mcp: {command: [a], upgrade: {npm: sdk, command: [npm, update]}}"), `:3: sites[0].mcp.upgrade.command: must have {{version}} where the new version goes`, false},
 	{site("mcp: {command: [a], upgrade: {command: [up, '{{version}}']}}"), `:3: sites[0].mcp.upgrade: give either github: OWNER/REPO or npm: PACKAGE`, true},
 	{oneSite + "schedule: 0 0 30 2 *", `:2: schedule: "0 0 30 2 *" never fires`, false},

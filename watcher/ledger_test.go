@@ -65,6 +65,25 @@ func TestTheDaysBudgetHoldsAndIsTold(t *testing.T) {
 	})
 }
 
+func TestAWaitForEffectsHidesNoOutageOfTheSafeCases(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.site().Local, w.site().EffectRuns, w.site().Probe = false, 1, time.Hour
+		w.start()
+		w.deploy.patch("d2")
+		w.cycle().silent()
+		w.after(2*time.Hour).says("shop cannot be tested", "effect_runs are used up")
+
+		w.lab.spoil(couldNotRun(battery.Native, "c1"), inRun(1))
+		w.after(time.Hour).silent()
+		w.after(3 * time.Hour).silent()
+
+		w.lab.spoil(couldNotRun(battery.Native, "c1"), nil)
+		w.after(time.Hour).silent()
+		w.after(2*time.Hour).says("shop cannot be tested", "503")
+		w.after(3 * time.Hour).silent()
+	})
+}
+
 func TestAFullDiskPlacesNoOrdersAndIsTold(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.site().Local = false

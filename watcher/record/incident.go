@@ -20,6 +20,9 @@ type Incident struct {
 	Visitors bool `json:"visitors,omitempty"`
 	// Modes are those that fail, or that cannot be run.
 	Modes []battery.Mode `json:"modes,omitempty"`
+	// OnlyEffects has those of an untested incident's modes in which only the cases with effects count as untested,
+	// and since when the safe cases have not been conclusive either; zero while they are.
+	OnlyEffects map[battery.Mode]time.Time `json:"only_effects,omitempty"`
 	// Summary says in one line what is wrong, such as "agents cannot use place_order".
 	Summary string `json:"summary,omitempty"`
 	// Cause and Because are those of the oldest failure that lasts.

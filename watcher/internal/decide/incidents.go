@@ -76,7 +76,10 @@ func (c *siteCycle) wrongNow() []record.Incident {
 			}
 		}
 		if len(overdue) > 0 {
-			add(record.Incident{Kind: record.CannotTest, Since: env.Outage.Since, Modes: overdue, Action: record.NoAction, Summary: c.in.Say(c.inconclusive(*env))})
+			add(record.Incident{
+				Kind: record.CannotTest, Since: env.Outage.Since, Modes: overdue, OnlyEffects: c.onlyEffects(*env, overdue),
+				Action: record.NoAction, Summary: c.in.Say(c.inconclusive(*env)),
+			})
 		}
 	}
 	return incidents
@@ -130,6 +133,29 @@ func (c *siteCycle) overdueModes(env *record.Environment) (overdue []battery.Mod
 	return overdue
 }
 
+// onlyEffects gives the safe cases a patience of their own, so that a wait for effects does not hide their outage.
+func (c *siteCycle) onlyEffects(env record.Environment, overdue []battery.Mode) map[battery.Mode]time.Time {
+	var told map[battery.Mode]time.Time
+	if incident := c.in.Site.Incident(env.Name, record.CannotTest); incident != nil {
+		told = incident.OnlyEffects
+	}
+	only := map[battery.Mode]time.Time{}
+	for _, mode := range overdue {
+		since, was := told[mode]
+		switch since = cmp.Or(since, c.in.Now); {
+		case !slices.Contains(env.Owed, mode):
+			only[mode] = time.Time{}
+		case !was:
+		case c.isDown() && slices.Contains(deadModes(env.Verdicts), mode):
+			// That is told as an incident of its own.
+			only[mode] = time.Time{}
+		case Within(since, c.in.Now, c.in.BlindAfter):
+			only[mode] = since
+		}
+	}
+	return only
+}
+
 // worsened reports whether an open incident is worth a new alert.
 func (c *siteCycle) worsened(old, now record.Incident) bool {
 	switch now.Kind {
@@ -138,7 +164,11 @@ func (c *siteCycle) worsened(old, now record.Incident) bool {
 	case record.BatteryRefused:
 		return *c.in.Site.Refusal != *c.in.Refusal
 	}
-	return len(lists.Without(now.Modes, old.Modes)) > 0
+	return slices.ContainsFunc(now.Modes, func(mode battery.Mode) bool {
+		_, wasOnly := old.OnlyEffects[mode]
+		_, isOnly := now.OnlyEffects[mode]
+		return !slices.Contains(old.Modes, mode) || wasOnly && !isOnly
+	})
 }
 
 func (c *siteCycle) flipsIn(env string) []record.Flip {

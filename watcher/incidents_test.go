@@ -40,6 +40,15 @@ func TestASiteThatIsDownInTwoCyclesIsAnIncident(t *testing.T) {
 	}
 }
 
+func TestABreakNamesTheRedirectThatCameWithIt(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.start()
+		w.deploy.data = []byte(`{"turned_away": true, "unseen": "the page redirects to https://parked.example"}`)
+		w.lab.spoil(missingTool("c1"), nil)
+		w.cycle().says("shop is broken", "shop: the page redirects to https://parked.example")
+	})
+}
+
 func TestABlipDoesNotDelayALasting404(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.site().Local = false

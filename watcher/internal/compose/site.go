@@ -34,6 +34,7 @@ func (s *Site) Word(c decide.Conclusion, changes []sources.Change) (record.Site,
 	for _, event := range c.Events {
 		news.Notices = append(news.Notices, s.notices(event)...)
 	}
+	news.Notices = append(news.Notices, s.turnedAway(c)...)
 	state.Guidance = nil
 	for _, advice := range c.Advice {
 		state.Guidance = append(state.Guidance, s.guidance(advice, state.Refusal))
@@ -68,6 +69,17 @@ func (s *Site) notices(event decide.Event) (notices []record.Notice) {
 		notices = append(notices, n)
 	}
 	return notices
+}
+
+// turnedAway names a redirect that came with a break. The checks say only that the tools are missing.
+func (s *Site) turnedAway(c decide.Conclusion) []record.Notice {
+	how := sources.TurnedAway(s.Readings[sources.ID{Kind: sources.KindSite, Name: s.Name}])
+	isNew := slices.ContainsFunc(c.Runs, func(run record.Run) bool { return run.Reason == record.ReadingChanged })
+	broke := slices.ContainsFunc(c.Flips, func(f record.Flip) bool { return f.Env == record.Installed && f.To == battery.Fail })
+	if how == "" || !isNew || !broke {
+		return nil
+	}
+	return []record.Notice{s.remark("%s", how)}
 }
 
 func (s *Site) remark(format string, args ...any) record.Notice {

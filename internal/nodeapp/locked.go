@@ -69,6 +69,29 @@ func (p Project) Installed(name string) string {
 	return locked[name]
 }
 
+// WorkspaceOffVersion returns the folder of a workspace that depends on a package and has another version
+// of it installed, or empty.
+func (p Project) WorkspaceOffVersion(name, version string) (folder string) {
+	// A folder that cannot be read holds nothing that a build could use.
+	_ = fs.WalkDir(p.files, ".", func(dir string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() || dir == "." {
+			return nil
+		}
+		if entry.Name() == "node_modules" {
+			return fs.SkipDir
+		}
+		files, _ := fs.Sub(p.files, dir) // the walk's paths are valid
+		if workspace, err := Open(files); err == nil && workspace.wanted()[name] != "" {
+			if own := workspace.inNodeModules(name); own != "" && own != version {
+				folder = dir
+				return fs.SkipAll
+			}
+		}
+		return nil
+	})
+	return folder
+}
+
 func (p Project) inNodeModules(name string) string {
 	var installed struct{ Version string }
 	_ = readJSON(p.files, path.Join("node_modules", name, "package.json"), &installed) // it need not be there

@@ -175,6 +175,9 @@ func (a *App) install(ctx context.Context, box sandbox, packages record.Packages
 		if installed := project.Installed(pkg.Name); installed != pkg.Version {
 			return fmt.Errorf("the upgrade command left %s at %.40q, not at %s", pkg.Name, installed, pkg.Version)
 		}
+		if folder := project.WorkspaceOffVersion(pkg.Name, pkg.Version); folder != "" {
+			return fmt.Errorf("the workspace %s kept its own version of %s; give an upgrade.command that installs in the workspaces too", folder, pkg.Name)
+		}
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ import (
 const (
 	installScript = `mkdir -p node_modules/{{package}} && echo '{"version": "{{version}}"}' > node_modules/{{package}}/package.json`
 	buildScript   = `mkdir -p dist && cp node_modules/hooks/package.json dist/index.html`
+	keepInUI      = ` && mkdir -p ui/node_modules/hooks && cp package.json ui && echo '{"version": "1.0.0"}' > ui/node_modules/hooks/package.json`
 	onNewRelease  = `grep -q 2.0.0 node_modules/hooks/package.json`
 )
 
@@ -113,6 +114,7 @@ func TestOnlyABuildThatWorksOnTheLockedVersionsBlamesARelease(t *testing.T) {
 		"a killed build":       {installScript, onNewRelease + " && kill -9 $$; " + buildScript, battery.Error, "did not finish"},
 		"a failed install":     {"echo no network; exit 1", buildScript, battery.Error, "no network"},
 		"an idle install":      {"true", buildScript, battery.Error, `left hooks at "1.0.0"`},
+		"a workspace's copy":   {installScript + keepInUI, buildScript, battery.Error, "the workspace ui kept its own version of hooks"},
 		"a build of elsewhere": {installScript, "touch other", battery.Error, "wrote nothing to dist"},
 	} {
 		t.Run(name, func(t *testing.T) {

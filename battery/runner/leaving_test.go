@@ -17,13 +17,14 @@ func TestLeavingAndComingBack(t *testing.T) {
 	const cached, imitated = "bfcache pass: the tools are there after Back", "bfcache pass: *sent in place of a back/forward cache"
 	browsers := map[string]runner.Browser{"cache": {Path: testenv.Chromium(t)}, "no cache": {Path: testenv.HeadlessShell(t)}}
 	for name, test := range map[string]struct{ page, withCache, without string }{
-		"kept":                {`onpagehide = (e) => e.persisted || life.abort()`, cached, imitated},
-		"offered again":       {`onpagehide = () => life.abort(); onpageshow = (e) => e.persisted && offer()`, cached, imitated},
-		"withdrawn for good":  {`onpagehide = () => life.abort()`, lost, lost},
-		"a page never cached": {`onpagehide = () => life.abort(); onunload = () => {}`, "bfcache pass: the browser never keeps this page", ""},
-		"withdrawn early":     {kept + `onbeforeunload = () => life.abort()`, lost, lost},
-		"withdrawn on hiding": {kept + `document.onvisibilitychange = () => document.hidden && life.abort()`, "", lost},
-		"offered on showing":  {kept + `document.onvisibilitychange = () => document.hidden ? life.abort() : offer()`, "", imitated},
+		"kept":                   {`onpagehide = (e) => e.persisted || life.abort()`, cached, imitated},
+		"offered again":          {`onpagehide = () => life.abort(); onpageshow = (e) => e.persisted && offer()`, cached, imitated},
+		"withdrawn for good":     {`onpagehide = () => life.abort()`, lost, lost},
+		"a page never cached":    {`onpagehide = () => life.abort(); onunload = () => {}`, "bfcache pass: the browser never keeps this page", ""},
+		"uncached only at first": {`onpagehide = () => life.abort(); if (!localStorage.seen) onunload = () => {}; localStorage.seen = 1`, lost, ""},
+		"withdrawn early":        {kept + `onbeforeunload = () => life.abort()`, lost, lost},
+		"withdrawn on hiding":    {kept + `document.onvisibilitychange = () => document.hidden && life.abort()`, "", lost},
+		"offered on showing":     {kept + `document.onvisibilitychange = () => document.hidden ? life.abort() : offer()`, "", imitated},
 		"offered twice": {
 			`onpagehide = (e) => e.persisted || life.abort(); onpageshow = (e) => e.persisted && offer()`,
 			"bfcache fail/script: *InvalidStateError", "bfcache fail/script: *InvalidStateError",

@@ -132,7 +132,7 @@ func (p *pageChecks) checkBFCache(ctx context.Context) (battery.Verdict, error) 
 	how := browser.NotKept
 	if p.hasCache {
 		v, err := p.checkJourney(ctx, func() (detail string, err error) {
-			if how, err = p.tab.LeaveAndReturn(ctx); err != nil || how != browser.Restored {
+			if how, err = p.leaveAndReturn(ctx); err != nil || how != browser.Restored {
 				return "", cmp.Or(err, errLoadedAgain)
 			}
 			return "the tools are there after Back", arrive(nil)
@@ -147,6 +147,23 @@ func (p *pageChecks) checkBFCache(ctx context.Context) (battery.Verdict, error) 
 	return p.checkJourney(ctx, func() (string, error) {
 		return "the tools are there after pagehide and pageshow, sent in place of a back/forward cache", arrive(p.tab.ImitateCache(ctx))
 	})
+}
+
+// leaveAndReturn tries a page that was not kept once more, after a reload. What ruled the cache out may belong
+// to a first visit alone, such as a login or a new cookie on a no-store page.
+func (s *session) leaveAndReturn(ctx context.Context) (browser.Return, error) {
+	how, err := s.tab.LeaveAndReturn(ctx)
+	if err != nil || how != browser.NeverKept {
+		return how, err
+	}
+	// The load that Back made may have taken its data from the HTTP cache, as it was before the login.
+	if s.arrive(ctx, "", s.tab.Reload(ctx)) != nil {
+		return how, s.tab.Err() // a load may forget the login, and the tools with it
+	}
+	if again, err := s.tab.LeaveAndReturn(ctx); err != nil || again == browser.Restored {
+		return again, err
+	}
+	return how, nil
 }
 
 // errLoadedAgain ends a journey whose page is a new one, which other checks have judged.

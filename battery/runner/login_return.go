@@ -17,7 +17,7 @@ const (
 // by other code then than at a login. It returns what is wrong with that visit.
 func (s *session) comeBack(ctx context.Context) (findings []string, err error) {
 	saved := s.savedLogin()
-	if !s.resumed && (saved.inBrowser || !saved.state.IsEmpty()) {
+	if s.hasYetToReturn() {
 		findings, err = s.returnToLastPage(ctx)
 	}
 	if err != nil || len(findings) > 0 || !saved.carried || saved.page == s.start.String() {
@@ -26,11 +26,17 @@ func (s *session) comeBack(ctx context.Context) (findings []string, err error) {
 	return s.returnToSiteAddress(ctx)
 }
 
+// hasYetToReturn reports whether there is a login to come back with, and this session has only met the site by logging in.
+func (s *session) hasYetToReturn() bool {
+	saved := s.savedLogin()
+	return !s.resumed && (saved.inBrowser || !saved.state.IsEmpty())
+}
+
 // anotherVisitor leaves the session's own tab as it is, for the cleanup.
 func (s *session) anotherVisitor() *session {
 	return &session{
 		run: s.run, mode: s.mode, runID: s.runID, abilities: s.abilities, offered: s.offered, ownLogin: s.ownLogin,
-		lease: s.lease, guest: true,
+		byToken: s.byToken, lease: s.lease, guest: true,
 	}
 }
 
@@ -135,10 +141,11 @@ func (s *session) logInAndReload(ctx context.Context, loadErr error) (findings [
 	s.listing = browser.Listing{}
 	if !s.comesToShow(ctx, s.signOfLogin()) {
 		switch {
+		case s.hasCrashed():
+			// An app that crashes while it takes up the session is often left showing its form.
+			return nil, true, nil
 		case s.showsLoginForm(ctx):
 			return nil, false, nil
-		case s.hasCrashed():
-			return nil, true, nil
 		case loadErr != nil:
 			return []string{afterReload + loadErr.Error()}, true, nil //nolint:nilerr // a page that fails to load is the finding
 		}

@@ -325,6 +325,12 @@ func TestStorageState(t *testing.T) {
 		job.Site.StorageState = stateFile(t, sessionCookie("session-that-ended"), job.Site.URL, "")
 		want(t, run(t, shared, job), "* error: storage_state no longer signs in")
 	})
+	t.Run("is not blamed for a crash that leaves the form", func(t *testing.T) {
+		t.Parallel()
+		job, _ := joinClub(t, `<input type="password"><script>settings.api</script>`, "")
+		job.Modes, job.Site.StorageState = job.Modes[:1], stateFile(t, sessionCookie("session-from-a-file"), job.Site.URL, "")
+		want(t, run(t, shared, job), "errors fail/script: uncaught ReferenceError")
+	})
 	t.Run("that ran out gives way to the login steps", func(t *testing.T) {
 		t.Parallel()
 		job, club := joinClub(t, byCookie, signInDriver)

@@ -188,7 +188,7 @@ func (s *session) visit(ctx context.Context) error {
 		s.broken = s.awaitStartTools(ctx)
 	}
 	if s.broken == nil && s.storageStateExpired(ctx) {
-		s.broken = errStateExpired
+		s.broken = s.whySignedOut()
 	}
 	s.untouched = s.broken == nil
 	return s.broken

@@ -3,8 +3,10 @@ package runner
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/browser"
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/internal/storagestate"
 )
@@ -27,6 +29,16 @@ func (r *run) readStorageState() error {
 }
 
 var errStateExpired = errors.New("storage_state no longer signs in: the page asks for a login, so save the file again")
+
+// whySignedOut tells a session that ran out from an app that crashed on its way in. A page may well throw
+// an error of its own when its session is refused, so only a programming error counts.
+func (s *session) whySignedOut() error {
+	slips := slices.DeleteFunc(s.tab.Problems(), func(p browser.Problem) bool { return !programmingError.MatchString(p.Text) })
+	if findings := s.scriptErrors(slips); len(findings) > 0 {
+		return &loginCrash{step: errors.New("with storage_state, the page asks for a login"), findings: findings}
+	}
+	return errStateExpired
+}
 
 // storageStateExpired keeps a session that ran out from being taken for a site that lost its tools.
 func (s *session) storageStateExpired(ctx context.Context) bool {

@@ -91,5 +91,24 @@ func (p *pageChecks) missingByToken(ctx context.Context) (string, error) {
 		}
 		return "", fmt.Errorf("%s lacks %s even with the flag, so the token could not be tried", place, list(missing))
 	}
-	return "", nil
+	return p.missingOnReturn(ctx, visitor)
+}
+
+// missingOnReturn covers a token that is in time only for one who stops to log in.
+func (p *pageChecks) missingOnReturn(ctx context.Context, visitor *session) (string, error) {
+	if !visitor.hasYetToReturn() {
+		return "", nil
+	}
+	findings, err := visitor.returnToLastPage(ctx)
+	if err != nil || len(findings) == 0 {
+		return "", err
+	}
+	withFlag, err := p.returnToLastPage(ctx)
+	if err != nil {
+		return "", err
+	}
+	if findings = without(findings, withFlag); len(findings) == 0 {
+		return "", errors.New("a signed-in visit fails even with the flag, so the token could not be tried")
+	}
+	return summarize(findings), nil
 }

@@ -50,6 +50,21 @@ func TestAValidTokenMustGiveTheTools(t *testing.T) {
 	}
 }
 
+func TestATokenMustBeInTimeForASignedInVisit(t *testing.T) {
+	t.Parallel()
+	const onReturn = `<script>if (document.cookie) tool("a")</script>`
+	const body = `<button id="in" onclick="document.cookie = 'in=1'; this.id = 'me'; tool('a')">In</button>
+		<script>if (document.cookie) document.getElementById("in").id = "me"</script>`
+	for page, line := range map[string]string{
+		"TOKEN" + onReturn + body: "origin_trial pass",
+		onReturn + "TOKEN" + body: "origin_trial fail/token: *no flag, signed in, after a reload: 0 registered",
+	} {
+		job := trialJob(t, "", map[string]string{"/": page})
+		job.Battery = fixture{tools: "a", driver: anyoneSignsIn}.job(t, native).Battery
+		want(t, run(t, shared, job), line)
+	}
+}
+
 func TestABrowserThatNeedsNoTokenProvesNothing(t *testing.T) {
 	t.Parallel()
 	job := trialJob(t, "", map[string]string{"/": `TOKEN<script>tool("a")</script>`})

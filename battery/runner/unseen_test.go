@@ -128,6 +128,10 @@ func TestAReturnThatNoSavedLoginCarries(t *testing.T) {
 		"session storage, and a crash": {
 			clubPage(`sessionStorage.session = session`, `sessionStorage.session && settings.api`), []string{"errors fail/script: uncaught ReferenceError"},
 		},
+		"a crash that leaves the form": {
+			`<script>sessionStorage.session && settings.api</script>` + clubPage(`sessionStorage.session = session`, `""`),
+			[]string{"errors fail/script: uncaught ReferenceError"},
+		},
 		"IndexedDB, and no tools": {
 			`<script>offer = () => window.justLoggedIn && tool("a")</script>` + clubPage(`await new Promise((r) => indexedDB.open(session).onsuccess = r)`, database),
 			[]string{"errors fail/script: signed in, after a reload: 0 registered"},

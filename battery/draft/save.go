@@ -222,7 +222,7 @@ func (w *caseWriter) expectAnswer(ctx context.Context) ([]field, error) {
 		expect = append(expect, field{"result", w.withNames(want)})
 		if loose := looseAmounts("", want, called.Result); !stable.compared && len(loose) > 0 {
 			w.notes = append(w.notes, "the call was made only once, so any number passes for {"+strings.Join(loose, ", ")+"}. "+
-				"If a value is the same in every run, as a price is, put it in place of its $type")
+				"If a value is the same in every run, as a price is, put it in place of its $type or $pattern")
 		}
 	default:
 		expect = append(expect, field{"error", false})

@@ -131,7 +131,7 @@ func TestASavedConfirmAndDeclineAreJudgedByTheirEffect(t *testing.T) {
 	s := newCallShop(t)
 	s.save("no", runner.Request{Tool: "pay", Person: battery.Decline}, `result: "Nothing was paid"`)
 	s.save("yes", runner.Request{Tool: "pay", Person: battery.Confirm},
-		`confirm: [{click: "role=dialog >> role=button[name=\"Yes\"]"}]`, `result: {$pattern: "^Paid, as order \\S+$"}`,
+		`confirm: [{click: "role=dialog >> role=button[name=\"Yes\"]"}]`, `result: {$pattern: "^Paid, as order \\S*\\d\\S*$"}`,
 		"placed:\n    tool: orders\n    jq: \".placed\"", "placed: {$delta: 1}", "placed: {$delta: 0}")
 	if n := s.orders.Load(); n != 1 {
 		t.Errorf("%d orders were placed for one confirmed call", n)

@@ -133,15 +133,17 @@ func (s stability) keepsScalar(key string, values []any) bool {
 	return s.compared || input[key] == values[0] && !tallyKey.MatchString(key)
 }
 
-// looseAmounts returns, as "key: value", the numbers of a result that want holds only to their type.
+// looseAmounts returns, as "key: value", the numbers of a result, and its texts with a number, that want holds only to a shape.
 // Ids and times are left out, since nobody would expect those by value.
 func looseAmounts(key string, want, result any) (found []string) {
 	shape, _ := want.(map[string]any)
+	loose := false
 	switch result := result.(type) {
 	case float64:
-		if shape != nil && !fleetingKey.MatchString(key) && !idKey.MatchString(key) && result <= largestQuantity {
-			return []string{match.Show(cmp.Or(key, "result")) + ": " + match.JSON(result)}
-		}
+		loose = result <= largestQuantity
+	case string:
+		pattern, hasPattern := shape["$pattern"].(string)
+		loose = (!hasPattern || strings.Contains(pattern, anyNumeric)) && hasAmount(result)
 	case []any:
 		if item, ok := shape["$contains"]; ok && len(result) > 0 {
 			return looseAmounts(key, item, result[len(result)-1])
@@ -151,7 +153,17 @@ func looseAmounts(key string, want, result any) (found []string) {
 			found = append(found, looseAmounts(name, shape[name], result[name])...)
 		}
 	}
+	if loose && shape != nil && !fleetingKey.MatchString(key) && !idKey.MatchString(key) {
+		return []string{match.Show(cmp.Or(key, "result")) + ": " + match.JSON(result)}
+	}
 	return found
+}
+
+// hasAmount reports whether a short text has a number that is no date, time or id.
+func hasAmount(text string) bool {
+	return len(text) <= longestText && !wordyDate.MatchString(text) && slices.ContainsFunc(strings.Fields(text), func(word string) bool {
+		return numericWord.MatchString(word) && !fleetingText.MatchString(word)
+	})
 }
 
 // text returns the text itself, a pattern with its stable words, or nil.
@@ -175,6 +187,8 @@ func (s stability) text(key string, values []any) any {
 		if s.keepsWord(word, i, len(words), values) {
 			patterns[i] = regexp.QuoteMeta(word)
 			kept++
+		} else if alwaysNumeric(i, values) {
+			patterns[i] = anyNumeric
 		}
 	}
 	switch {
@@ -189,6 +203,19 @@ func (s stability) text(key string, values []any) any {
 		return nil // its words are apart by other than one space
 	}
 	return map[string]any{"$pattern": pattern}
+}
+
+// anyNumeric stands for a number in a text. It asks for a digit, so that "$NaN" and "undefined" fail.
+const anyNumeric = `\S*\d\S*`
+
+// numericWord has digits and no letter. One with both may be a random id, and the next may have no digit.
+var numericWord = regexp.MustCompile(`^\PL*\d\PL*$`)
+
+func alwaysNumeric(index int, texts []any) bool {
+	return !slices.ContainsFunc(texts, func(text any) bool {
+		words := strings.Fields(text.(string))
+		return index >= len(words) || !numericWord.MatchString(words[index])
+	})
 }
 
 // keepsWord reports whether the word at an index will be there in every run.

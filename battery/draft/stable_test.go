@@ -21,7 +21,7 @@ func TestOnlyWhatWillLastIsExpectedAsAValue(t *testing.T) {
 		{false, `[{"a": 1, "b": [1], "c": 1}, {"a": 2, "b": [1, 2], "c": null}]`, `{a: {$type: number}, b: {$contains: {$type: number}}, c: {$any: true}}`},
 		{false, `[{"createdAt": 5, "token": "t", "at": "x", "n": 1790000000}, {"createdAt": 5, "token": "t", "at": "x", "n": 1790000000}]`,
 			`{at: {$type: string}, createdAt: {$type: number}, "n": {$type: number}, token: {$type: string}}`},
-		{false, `["Open until 18:00 today", "Open until 18:00 today"]`, `{$pattern: "^Open until \\S+ today$"}`},
+		{false, `["Open until 18:00 today", "Open until 18:00 today"]`, `{$pattern: "^Open until \\S*\\d\\S* today$"}`},
 		{false, `[["Sat, Dec 26", "http://127.0.0.1:4100/a"], ["Sat, Dec 26", "http://127.0.0.1:4100/a"]]`, `[{$type: string}, {$type: string}]`},
 		{false, `[[], []]`, `[]`},
 		{false, `["Order 1\nis here now", "Order 2\nis here now"]`, `{$type: string}`},
@@ -29,7 +29,8 @@ func TestOnlyWhatWillLastIsExpectedAsAValue(t *testing.T) {
 		{true, `[[], []]`, `{$type: array}`},
 		{false, `[{"ok": true, "id": "abc", "who": "Rita Ng", "seats": 2, "total": 18, "status": "booked"}]`,
 			`{id: {$type: string}, ok: true, seats: 2, status: booked, total: {$type: number}, who: "Rita Ng"}`},
-		{false, `["Booked for Rita under QXZRT (no. 7)"]`, `{$pattern: "^Booked for Rita under \\S+ \\(no\\. \\S+$"}`},
+		{false, `["Booked for Rita under QXZRT (no. 7)"]`, `{$pattern: "^Booked for Rita under \\S+ \\(no\\. \\S*\\d\\S*$"}`},
+		{false, `["Order k7q placed for $12"]`, `{$pattern: "^Order \\S+ placed for \\S*\\d\\S*$"}`},
 		{false, `[{"$ref": 1, "w-301": 2}]`, `{$type: object}`},
 	} {
 		var results []any
@@ -53,12 +54,14 @@ func TestAmountsThatAreHeldOnlyToATypeAreNamed(t *testing.T) {
 		`{"id": 7, "orderId": 8, "tookMs": 3, "seats": 2, "paid": 18.5, "lines": [{"price": 1}, {"price": 9}]}`: `"price": 9, "paid": 18.5`,
 		`{"ok": true, "seats": 2}`: "",
 		`42`:                       `"result": 42`,
+		`"Ordered one for $12"`:    `"result": "Ordered one for $12"`,
+		`{"id": "7", "paid": "12.50 €", "day": "2026-01-02", "status": "Booked"}`: `"paid": "12.50 €"`,
 	} {
 		var result any
 		if err := json.Unmarshal([]byte(text), &result); err != nil {
 			t.Fatal(err)
 		}
-		expected := stability{input: map[string]any{"seats": 2.0}}.expect([]any{result})
+		expected := stability{input: map[string]any{"seats": 2.0}, unfit: regexp.MustCompile(`\z.`)}.expect([]any{result})
 		if got := strings.Join(looseAmounts("", expected, result), ", "); got != want {
 			t.Errorf("%s gives %q", text, got)
 		}

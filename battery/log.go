@@ -3,6 +3,7 @@ package battery
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"webmcp-watcher/internal/yamlfile"
@@ -66,21 +67,56 @@ func (l freezeLog) text() ([]byte, error) {
 // FreezesSince returns the log's entries that lead from an earlier seal to this one, oldest first.
 // Where the log shows no such path, as after a revert, it returns this seal's own entry, if there is one.
 func (b *Battery) FreezesSince(seal string) []LogEntry {
+	since, _ := b.freezesSince(seal)
+	return since
+}
+
+// freezesSince also reports whether the log leads all the way back to the seal.
+func (b *Battery) freezesSince(seal string) (since []LogEntry, complete bool) {
 	if b.LastFreeze.Seal == "" {
-		return nil
+		return nil, false
 	}
 	// A log that cannot be read has no entries.
 	var log freezeLog
 	_, _ = yamlfile.Load(filepath.Join(b.Dir, logFile), &log, yamlfile.Options{})
-	var since []LogEntry
 	for _, entry := range slices.Backward(log.Freezes) {
 		switch {
 		case len(since) == 0 && entry.Seal != b.Seal:
 		case entry.Seal == seal:
-			return since
+			return since, true
 		default:
 			since = slices.Insert(since, 0, entry)
 		}
 	}
-	return []LogEntry{b.LastFreeze}
+	return []LogEntry{b.LastFreeze}, false
+}
+
+// UntouchedSince reports whether the log shows that the freezes since a seal cannot have changed how a case comes out.
+func (b *Battery) UntouchedSince(id, seal string) bool {
+	at := slices.IndexFunc(b.Cases, func(c Case) bool { return c.ID == id })
+	if at < 0 || seal == b.Seal {
+		return false
+	}
+	freezes, complete := b.freezesSince(seal)
+	var changes []string
+	for _, entry := range freezes {
+		changes = append(changes, entry.Changes...)
+	}
+	if !complete {
+		return false
+	}
+	harmless := []string{casesFile + " changed", contractFile + " changed"}
+	for i, c := range b.Cases {
+		leavesTrace := len(c.Save) > 0 || len(c.Before) > 0 || slices.ContainsFunc(c.Surfaces, func(s Surface) bool { return !b.Safe(c, s) })
+		if i > at || i < at && !leavesTrace {
+			harmless = append(harmless, "case "+c.ID+" changed", "case "+c.ID+" added")
+		}
+	}
+	reached := func(change string) bool {
+		if tool, is := strings.CutPrefix(change, "tool "); is {
+			return strings.HasPrefix(tool, b.Cases[at].Tool+" ")
+		}
+		return !slices.Contains(harmless, change)
+	}
+	return !slices.ContainsFunc(changes, reached)
 }

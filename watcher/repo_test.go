@@ -203,17 +203,52 @@ func TestABatteryAheadOfTheDeployIsToldAsThat(t *testing.T) {
 
 func TestABatteryAheadOfTheDeployHidesNoBreak(t *testing.T) {
 	w := newGitWorld(t, "")
-	w.plan("Books a seat.", "Say what is booked")
-	failure := wrongEffect(battery.Native, battery.CheckErrors)
-	w.lab.spoil(failure, nil)
-	w.now().says("ahead of its deploy")
+	planned := w.plan("Books a seat.", "Say what is booked")
+	runs := 0
+	w.lab.amend = func(_ runner.Job, result *runner.Result) {
+		runs++
+		for i, v := range result.Verdicts {
+			result.Verdicts[i].Detail = strings.ReplaceAll(v.Detail, "ID", fmt.Sprint("b-", runs))
+		}
+	}
+	fails := func(detail string) outcome {
+		failure := wrongEffect(battery.Native, battery.CheckErrors)
+		failure.Detail = detail
+		w.mendSite()
+		w.lab.spoil(failure, nil)
+		return w.request(watcher.Request{Force: true})
+	}
+	fails("got ID at 10:00").says("ahead of its deploy")
+	fails("got ID at 11:00").silent()
 
-	w.mendSite()
-	failure.Detail = "bookings: want 0, got nothing"
-	w.lab.spoil(failure, nil)
-	w.ship("hotfix", "Books.")
-	w.now().says(failure.Detail).omits("ahead of its deploy").advises(record.Fix)
-	w.now().silent()
+	for _, deploy := range []string{w.deploy.version, "hotfix"} {
+		w.ship(deploy, "Books.")
+		fails("got nothing").says("got nothing").omits("ahead of its deploy").advises(record.Fix)
+		fails("got nothing").silent()
+		fails("got ID at 12:00").says("shop recovered, and its battery is still ahead").advises(record.Review)
+	}
+
+	w.ship(planned, "Books a seat.")
+	fails("got ID at 12:00").says("A deploy broke shop").advises(record.Fix)
+}
+
+func TestAReFreezeExcusesNoBreakThatItDidNotCause(t *testing.T) {
+	w := newGitWorld(t, "")
+	must(t, os.WriteFile(filepath.Join(w.clone, "battery", "cases.yaml"), []byte("- {id: find, tool: find}"), 0o600))
+	plan := func(description string) string {
+		dir := filepath.Join(w.clone, "battery")
+		contract := fmt.Appendf(nil, `{"webmcp": {"find": {"annotations": {"readOnlyHint": true}}, "book_seat": {"description": %q}}}`, description)
+		must(t, os.WriteFile(filepath.Join(dir, "contract.json"), contract, 0o600))
+		_, err := battery.Freeze(dir, battery.FreezeOptions{Reason: description})
+		must(t, err)
+		return w.push(description)
+	}
+	w.ship(plan("Books."), "Books.")
+	w.now().is(battery.Passed)
+
+	plan("Books a seat.")
+	w.lab.spoil(wrongEffect(battery.Native, "find"), nil)
+	w.now().says("shop is broken: agents cannot use find").omits("ahead of its deploy").advises(record.Fix)
 }
 
 func TestAVersionThatNamesNoReleaseKeepsTheLastBattery(t *testing.T) {

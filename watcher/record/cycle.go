@@ -120,6 +120,9 @@ type Flip struct {
 	Echo bool `json:"echo,omitempty"`
 }
 
+// Worse reports a flip to a failure, or to a further one. A recovery may leave a check with its planned failure.
+func (f Flip) Worse() bool { return f.To == battery.Fail && f.Kind != Recovered }
+
 // FlipKind is which way a check flipped.
 type FlipKind string
 

@@ -282,6 +282,23 @@ type Baseline struct {
 	NoDeploy bool `json:"no_deploy,omitempty"`
 	// Shared marks a candidate's failure that installed has too, and that is told there.
 	Shared bool `json:"shared,omitempty"`
+	// Planned is how the check failed when the battery got ahead of the deploy. It outlasts a break, so that its end is seen.
+	Planned *PlannedFailure `json:"planned,omitempty"`
+}
+
+// PlannedFailure is a failure that came of a re-freeze alone, and that visitors do not meet.
+type PlannedFailure struct {
+	battery.Verdict
+	// Again is its detail in the repeat, which shows the words that differ from run to run.
+	Again string `json:"again,omitempty"`
+}
+
+// Ahead reports a check that fails only because the battery is ahead of the deploy.
+func (b Baseline) Ahead() bool { return b.Planned != nil && b.Cause == ByBattery }
+
+// AllAhead reports that there are failures, and that visitors meet none of them.
+func AllAhead(failures []Baseline) bool {
+	return len(failures) > 0 && !slices.ContainsFunc(failures, func(b Baseline) bool { return !b.Ahead() })
 }
 
 // Failing reports whether the check fails, and not merely because it does in installed.

@@ -104,7 +104,7 @@ func cycleMark(cycle record.Cycle) mark {
 		}
 		return m
 	case len(worthShowing(cycle.Guidance)) > 0, slices.ContainsFunc(cycle.Sites, func(s record.SiteResult) bool { return s.Incidents > 0 }),
-		slices.ContainsFunc(cycle.Flips, func(f record.Flip) bool { return f.To == battery.Fail }):
+		slices.ContainsFunc(cycle.Flips, record.Flip.Worse):
 		return mark{toneWarning, "Trouble ahead"}
 	case len(cycle.Unreadable) > 0:
 		return outcomeMark(battery.Inconclusive)

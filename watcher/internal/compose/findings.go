@@ -130,7 +130,7 @@ func (v View) flipFindings(site record.Site) (findings []finding) {
 
 func (v View) flipFinding(site record.Site, env record.Environment, flips []record.Flip) finding {
 	broke := lists.Filter(env.Failures(), func(b record.Baseline) bool {
-		return slices.ContainsFunc(flips, func(f record.Flip) bool { return f.Mode == b.Mode && f.ID == b.ID && f.To == battery.Fail })
+		return slices.ContainsFunc(flips, func(f record.Flip) bool { return f.Mode == b.Mode && f.ID == b.ID && f.Worse() })
 	})
 	incident := site.Incident(env.Name, record.ChecksFail)
 	f := finding{site: site.Name, env: env.Name, urgency: goodNews}
@@ -141,6 +141,8 @@ func (v View) flipFinding(site record.Site, env record.Environment, flips []reco
 	switch recovered := slices.ContainsFunc(flips, func(f record.Flip) bool { return f.Kind == record.Recovered }); {
 	case len(broke) > 0 && incident != nil:
 		f = v.failureFinding(site, env, *incident, broke)
+	case recovered && incident != nil && aheadOfDeploy(*incident, env.Failures()):
+		f.headline = subject + " recovered, and its battery is still ahead of its deploy: " + score(env.Verdicts)
 	case recovered && incident != nil:
 		f.headline, f.lines = subject+" partly recovered: "+score(env.Verdicts), []string{"Still, " + incident.Summary}
 	case recovered:
@@ -155,7 +157,7 @@ func (v View) flipFinding(site record.Site, env record.Environment, flips []reco
 // otherFlipLines tell of the flips that are no failures.
 func otherFlipLines(flips []record.Flip) (lines []string) {
 	labels := map[record.FlipKind]string{record.Recovered: "Recovered", record.New: "New", record.Gone: "Gone", record.Changed: "Now a known difference"}
-	flips = lists.Filter(flips, func(f record.Flip) bool { return f.To != battery.Fail })
+	flips = lists.Filter(flips, func(f record.Flip) bool { return !f.Worse() })
 	for _, same := range lists.GroupBy(flips, func(f record.Flip) string { return string(f.Kind) }) {
 		checks := make([]battery.Verdict, len(same))
 		for i, f := range same {
@@ -172,6 +174,10 @@ func otherFlipLines(flips []record.Flip) (lines []string) {
 
 // failureFinding says first what can no longer be done, then the faults, where they show, the cause and the advice.
 func (v View) failureFinding(site record.Site, env record.Environment, incident record.Incident, failures []record.Baseline) finding {
+	// What is only planned must not be named beside what visitors meet.
+	if !record.AllAhead(failures) {
+		failures = lists.Filter(failures, func(b record.Baseline) bool { return !b.Ahead() })
+	}
 	f := incidentFinding(site, incident)
 	f.headline = v.failureHeadline(site.Name, env, incident, failures)
 	verdicts := make([]battery.Verdict, len(failures))
@@ -237,8 +243,7 @@ func (v View) failureHeadline(site string, env record.Environment, incident reco
 
 // aheadOfDeploy reports failures that come of a re-freeze alone, and that need no fix.
 func aheadOfDeploy(incident record.Incident, failures []record.Baseline) bool {
-	otherCause := func(b record.Baseline) bool { return b.Cause != record.ByBattery }
-	return incident.Action != record.Fix && len(failures) > 0 && failures[0].ID == battery.CheckContract && !slices.ContainsFunc(failures, otherCause)
+	return incident.Action != record.Fix && record.AllAhead(failures)
 }
 
 // incidentFinding has an open incident's urgency and advice.

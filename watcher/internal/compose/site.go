@@ -75,7 +75,7 @@ func (s *Site) notices(event decide.Event) (notices []record.Notice) {
 func (s *Site) turnedAway(c decide.Conclusion) []record.Notice {
 	how := sources.TurnedAway(s.Readings[sources.ID{Kind: sources.KindSite, Name: s.Name}])
 	isNew := slices.ContainsFunc(c.Runs, func(run record.Run) bool { return run.Reason == record.ReadingChanged })
-	broke := slices.ContainsFunc(c.Flips, func(f record.Flip) bool { return f.Env == record.Installed && f.To == battery.Fail })
+	broke := slices.ContainsFunc(c.Flips, func(f record.Flip) bool { return f.Env == record.Installed && f.Worse() })
 	if how == "" || !isNew || !broke {
 		return nil
 	}

@@ -51,7 +51,7 @@ func (c *siteCycle) explainInstalled(flips []flip, run record.Run) {
 		f := &flips[i]
 		e := c.explanation(*f, c.conditionsBefore(*f, run), run.On)
 		suspects := suspects(f.Mode, e)
-		if c.in.BatteryOfDeploy && e.Deployed {
+		if c.in.BatteryOfDeploy && e.Deployed || c.in.Untouched != nil && c.in.Untouched(f.ID, e.Before.Seal) {
 			suspects = lists.Without(suspects, []record.Cause{record.ByBattery})
 		}
 		switch joinedOrLeft := f.Kind == record.New || f.Kind == record.Gone; {
@@ -61,6 +61,9 @@ func (c *siteCycle) explainInstalled(flips []flip, run record.Run) {
 			f.Cause = record.ByBattery
 			continue
 		case f.before.Status == "":
+		case e.Failure && f.Kind == record.Recovered:
+			// Only the planned failure is left.
+			e.Cause = record.ByBattery
 		case !e.Failure:
 			e.Cause = lone(suspects)
 		default:

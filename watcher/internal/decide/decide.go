@@ -31,6 +31,8 @@ type Input struct {
 	Modes   []battery.Mode
 	// Freezes are those since the stored seal.
 	Freezes []battery.LogEntry
+	// Untouched, if set, reports a case that no freeze since a seal can have affected.
+	Untouched func(id, seal string) bool
 	// BatteryOfDeploy says that the battery is that of the deployed commit, and so a part of each deploy.
 	BatteryOfDeploy bool
 

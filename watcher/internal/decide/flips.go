@@ -38,8 +38,8 @@ type judge struct {
 	base *record.Environment
 	// modes are all that the environment has now, whether they ran or not.
 	modes []battery.Mode
-	// deployedWhileAhead has the modes in which a deploy has come since the battery was found to be ahead of the site.
-	deployedWhileAhead []battery.Mode
+	// safe is what the run itself showed, if it was a safe one of installed.
+	safe []battery.Verdict
 }
 
 // diff returns the flips among the verdicts of the modes that ran.
@@ -52,7 +52,11 @@ func (j judge) diff(verdicts []battery.Verdict) []flip {
 	}
 	for _, v := range verdicts {
 		own := baselineOn(j.env, v)
-		switch kind := j.flipKind(own, v); {
+		kind, decided := j.plannedFlip(own, v, verdicts)
+		if !decided {
+			kind = j.flipKind(own, v)
+		}
+		switch {
 		case kind == "":
 		case own.Status == "", own.Shared:
 			add(kind, baselineOn(j.installed, v).Status, battery.Verdict{}, v)
@@ -80,9 +84,6 @@ func (j judge) flipKind(own record.Baseline, v battery.Verdict) record.FlipKind 
 		return ""
 	case v.Status == battery.Fail && !own.Failing():
 		return record.Broke
-	case v.Status == battery.Fail && v.Detail != own.Detail && slices.Contains(j.deployedWhileAhead, v.Mode):
-		// The failure was told as harmless, so it must not cover one of the same kind that visitors meet.
-		return record.Changed
 	case alike(own.Verdict, v):
 		return ""
 	case v.Status == battery.Fail:

@@ -160,7 +160,7 @@ func (c *siteCycle) onlyEffects(env record.Environment, overdue []battery.Mode) 
 func (c *siteCycle) worsened(old, now record.Incident) bool {
 	switch now.Kind {
 	case record.ChecksFail:
-		return slices.ContainsFunc(c.flipsIn(now.Env), func(f record.Flip) bool { return f.To == battery.Fail })
+		return slices.ContainsFunc(c.flipsIn(now.Env), record.Flip.Worse)
 	case record.BatteryRefused:
 		return *c.in.Site.Refusal != *c.in.Refusal
 	}

@@ -43,7 +43,7 @@ func (c *siteCycle) effectsDue() bool {
 // examineInstalled runs modes, makes sure of what is new, and takes the verdicts in.
 func (c *siteCycle) examineInstalled(reason record.Reason, modes []battery.Mode) result {
 	env, rationed := c.installed(), c.in.Effects.Rationed
-	j := judge{env: env, installed: env, modes: c.in.Modes, deployedWhileAhead: c.deployedWhileAhead()}
+	j := judge{env: env, installed: env, modes: c.in.Modes}
 	ask := Ask{Env: record.Installed, Modes: modes, Reason: reason, Safe: c.withholds(reason) != NotWithheld}
 	if rationed && !ask.Safe {
 		ask.Occasion = env.Occasion
@@ -55,7 +55,7 @@ func (c *siteCycle) examineInstalled(reason record.Reason, modes []battery.Mode)
 	var control []battery.Verdict
 	switch {
 	case first.Run.Safe:
-		verdicts = c.asWhole(verdicts)
+		j.safe, verdicts = verdicts, c.asWhole(verdicts)
 		if !rationed && len(j.diff(verdicts)) > 0 {
 			// A whole run decides, every time: an excuse that was remembered would also cover a real break.
 			c.Runs[first.index].Purpose = record.Control
@@ -81,6 +81,7 @@ func (c *siteCycle) examineInstalled(reason record.Reason, modes []battery.Mode)
 	c.explainInstalled(flips, first.Run)
 	modesKnown := len(env.BaselineOn)
 	c.takeIn(j, first, confirmed, flips)
+	c.notePlanned(flips)
 	c.keepWhatInstalledShows(first.Run)
 	if !first.Run.Safe {
 		c.takeWhole(first.Run)

@@ -183,7 +183,7 @@ func TestANamedDeployDuringOurOrderIsStillADeploy(t *testing.T) {
 func TestABreakIsNotExcusedByAControlThatCameLate(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.site().Local, w.site().Probe = false, time.Hour
-		w.lab.spoil(couldNotRun(battery.Native, "c1"), withoutEffects)
+		w.lab.spoil(couldNotRun(battery.Native, battery.CheckErrors), withoutEffects)
 		w.start()
 		w.lab.mend()
 		orders := w.countOrders()

@@ -143,11 +143,15 @@ func inconclusive(e decide.Inconclusive) string {
 	if len(env.Owed) > 0 {
 		return fmt.Sprintf("%s could not run on %s: %s", list(env.Owed), env.Name, cmp.Or(firstError(env.Verdicts), env.Untested, "the site is not answering"))
 	}
-	why := map[decide.Withheld]string{
-		decide.AlreadyMade: "an attempt was cut short, and may have placed its orders",
-		decide.BudgetSpent: "the day's effect_runs are used up",
-	}[e.Withheld]
-	return fmt.Sprintf("the cases with effects are untested in %s: %s", list(env.EffectsOwed), cmp.Or(why, "their run could not be written down first"))
+	modes := list(env.EffectsOwed)
+	switch e.Withheld {
+	case decide.AlreadyMade:
+		return "the cases with effects need another run in " + modes + ": the last did not judge every check, and may have placed its orders"
+	case decide.BudgetSpent:
+		return "the cases with effects are untested in " + modes + ": the day's effect_runs are used up"
+	default:
+		return "the cases with effects are untested in " + modes + ": their run could not be written down first"
+	}
 }
 
 func abilityChanges(before, now map[string]string) string {

@@ -35,11 +35,20 @@ func asInControl(control, v battery.Verdict) bool {
 	return alike(control, v) && (v.GaveResult || !control.GaveResult)
 }
 
-// takeWhole forgets how safe runs differed from an earlier whole run.
+// takeWhole forgets how safe runs differed from an earlier whole run, except in the checks that this one could
+// not judge. Their baselines are older than the control, which would excuse a break that came in between.
 func (c *siteCycle) takeWhole(run record.Run) {
 	env, reached := c.installed(), reachedModes(run.Verdicts)
 	env.Controlled = lists.Without(env.Controlled, reached)
-	env.SafeDifferences = lists.Filter(env.SafeDifferences, func(d record.SafeDifference) bool { return !slices.Contains(reached, d.Safe.Mode) })
+	unjudged := lists.Filter(run.Verdicts, func(v battery.Verdict) bool {
+		return c.in.Effects.Rationed && isError(v) && slices.Contains(reached, v.Mode) && baselineOn(env, v).Status != ""
+	})
+	env.SafeDifferences = lists.Filter(env.SafeDifferences, func(d record.SafeDifference) bool {
+		return !slices.Contains(reached, d.Safe.Mode) || hasCheck(unjudged, d.Safe)
+	})
+	for _, v := range unjudged {
+		c.markCompared(v)
+	}
 	wholeOn := map[battery.Mode]record.Conditions{}
 	if c.in.Effects.Rationed {
 		maps.Copy(wholeOn, env.WholeOn)
@@ -50,14 +59,31 @@ func (c *siteCycle) takeWhole(run record.Run) {
 	env.WholeOn = wholeOn
 }
 
+// markCompared keeps a later control from excusing v's check. A difference without a status matches no verdict.
+func (c *siteCycle) markCompared(v battery.Verdict) {
+	if env := c.installed(); !c.compared(v) {
+		env.SafeDifferences = append(slices.Clip(env.SafeDifferences), record.SafeDifference{Safe: battery.Verdict{Mode: v.Mode, ID: v.ID}})
+	}
+}
+
+func (c *siteCycle) compared(v battery.Verdict) bool { return c.safeDifference(v).Safe.ID != "" }
+
 // compareSafe remembers how a safe run differs from the baselines, in the modes that have no control yet.
 func (c *siteCycle) compareSafe(safe []battery.Verdict) {
 	env := c.installed()
 	modes := lists.Without(settledModes(safe), env.Controlled)
-	for _, v := range lists.Filter(safe, func(v battery.Verdict) bool { return slices.Contains(modes, v.Mode) }) {
+	for _, v := range lists.Filter(safe, func(v battery.Verdict) bool { return !slices.Contains(env.Controlled, v.Mode) }) {
 		whole := baselineOn(env, v).Verdict
 		switch {
-		case v.Status == battery.Skip, alike(whole, v), skipBefore(safe, v) == "":
+		case v.Status == battery.Skip, c.compared(v), skipBefore(safe, v) == "":
+			continue
+		case !slices.Contains(modes, v.Mode):
+			// Even a run that did not settle can show that a check needs no effects.
+			if v.Status == battery.Pass && alike(whole, v) {
+				c.markCompared(v)
+			}
+			continue
+		case alike(whole, v):
 			continue
 		case whole.Status != "":
 		case v.Status == battery.Fail:

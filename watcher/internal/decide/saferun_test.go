@@ -36,3 +36,24 @@ func TestAWrongResultInTheControlExcusesNoError(t *testing.T) {
 	dependent().spoil("native b", wrong, onBeta).release("beta", "152.0.0.1").cycle().flipped("chrome-beta native b broke chrome")
 	started(t, rationed, probed, with("native b", wrong, safe)).spoil("native b", wrongResult).cycle().flipped("")
 }
+
+func TestAControlExcusesOnlyWhatItsWholeRunJudged(t *testing.T) {
+	// A gateway's status is an error at first, and a failure once it repeats.
+	r := started(t, rationed).deploy().spoil("native b", wrong).spoil("native b", errs, whole).cycle()
+	r.cycle().flipped("native b broke site").mend().cycle().flipped("native b recovered unknown")
+
+	unjudged := func(options ...func(*rig)) *rig {
+		return started(t, append(options, rationed)...).deploy().spoil("native b", errs).cycle().mend()
+	}
+	unjudged().spoil("native b", wrong).cycle().flipped("native b broke site")
+	unjudged(with("native b", wrong)).cycle().flipped("native b recovered site")
+	// The earlier control still excuses what needs effects.
+	unjudged(with("native b", wrong, safe)).spoil("native b", wrong, safe).cycle().flipped("")
+	// The next whole run starts afresh.
+	unjudged().spoil("native b", wrong, safe).deploy().cycle().cycle().flipped("").open("")
+}
+
+func TestWhatPassedInAnUnsettledControlIsNotExcusedLater(t *testing.T) {
+	r := started(t, rationed).deploy().spoil("native a", errs).cycle().mend()
+	r.spoil("native b", wrong).cycle().flipped("native b broke site")
+}

@@ -78,7 +78,8 @@ func (p *page) handlePage(event *cdp.Event) {
 		decode(event, p.onRequestPaused)
 	case "Log.entryAdded":
 		decode(event, func(e *proto.LogEntryAdded) {
-			if e.Entry != nil {
+			// Verbose entries are advice on style, such as autocomplete on every login form, and would read as a clue.
+			if e.Entry != nil && e.Entry.Level != proto.LogLogEntryLevelVerbose {
 				p.listen(connection.Notice{Level: string(e.Entry.Level), Text: strings.TrimSpace(e.Entry.Text + " " + e.Entry.URL)})
 			}
 		})

@@ -150,6 +150,12 @@ func TestAReleaseThatNoRunUsedGetsNoTick(t *testing.T) {
 		"Chrome, for a site with no page":   func(w *world) { onlyMode(w, "mcp"); w.withChannels(); w.start(); w.beta.release("153.0.1.1") },
 		"a polyfill below the pinned one":   func(w *world) { w.start(); w.polyfill.release("0.1.0") },
 		"a package below the locked one":    func(w *world) { w.bundles("hooks")[0].release("0.9.0") },
+		"Chrome, ahead of its channel's binary": func(w *world) {
+			w.withChannels()
+			w.Channels[1].Path = w.lab.installed
+			w.start()
+			w.beta.release("153.0.1.1")
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {

@@ -39,6 +39,8 @@ type Site struct {
 	SPA bool
 	// StandsInFor is the deployed page of which Files are another build. They are served as it is, and none of its code may run.
 	StandsInFor *url.URL
+	// BuiltOn has, by package, the releases that a build is there to test. Its pages may not take their code from elsewhere.
+	BuiltOn map[string]string
 	// Serve, if set, is started for each run and must serve URL.
 	Serve *Serve
 	// Headers and Cookies go to the site's origin alone.

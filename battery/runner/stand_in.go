@@ -58,12 +58,13 @@ func forbidsEval(policy string) bool {
 
 // leftTheBuild says why the code that a stand-in's pages have run so far may be the deployed site's. It is nil for any other site.
 func (s *session) leftTheBuild() error {
-	if s.Site.StandsInFor == nil {
+	var deployed string
+	if page := s.Site.StandsInFor; page != nil {
+		if deployed = httprule.Origin(page); s.shownOrigin() == deployed {
+			return fmt.Errorf("the page left the build for %s, so the build was not tested", deployed)
+		}
+	} else if len(s.Site.BuiltOn) == 0 {
 		return nil
-	}
-	deployed := httprule.Origin(s.Site.StandsInFor)
-	if s.shownOrigin() == deployed {
-		return fmt.Errorf("the page left the build for %s, so the build was not tested", deployed)
 	}
 	var own []string
 	var others []*url.URL
@@ -77,18 +78,33 @@ func (s *session) leftTheBuild() error {
 		}
 	}
 	for _, script := range others {
+		origin := httprule.Origin(script)
+		if release := s.Site.otherReleaseIn(script.Path); release != "" {
+			return fmt.Errorf("the page takes %s from %s, so the release in the build was not tested", release, origin)
+		}
 		// Somebody else's app.js is no copy of the build's, if that was loaded too.
 		file := s.Site.fileAtEndOf(script.Path)
-		if origin := httprule.Origin(script); origin == deployed || file != "" && !slices.Contains(own, file) {
+		if s.Site.StandsInFor != nil && origin == deployed || file != "" && !slices.Contains(own, file) {
 			return fmt.Errorf("the page takes %s from %s and not from the build; give the build and the driver relative addresses", script.Path, origin)
 		}
 	}
 	return nil
 }
 
+// otherReleaseIn reads a path as npm's CDNs write them, and returns a release that is not the build's, if any.
+func (s Site) otherReleaseIn(urlPath string) string {
+	for name, built := range s.BuiltOn {
+		_, rest, named := strings.Cut(urlPath, "/"+name+"@")
+		if version, _, _ := strings.Cut(rest, "/"); named && version != built {
+			return name + "@" + version
+		}
+	}
+	return ""
+}
+
 // fileAtEndOf returns the path of the file that another has after its base path, if any.
 func (s Site) fileAtEndOf(urlPath string) string {
-	for more := true; more; {
+	for more := s.Files != nil; more; {
 		_, urlPath, more = strings.Cut(urlPath, "/")
 		if info, err := fs.Stat(s.Files, urlPath); err == nil && !info.IsDir() {
 			return "/" + urlPath

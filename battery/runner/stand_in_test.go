@@ -53,6 +53,23 @@ func TestABuildIsNotPassedForWhatTheDeployedCodeDoes(t *testing.T) {
 	})
 }
 
+func TestABuildOfAFolderIsNotPassedForWhatACDNServes(t *testing.T) {
+	t.Parallel()
+	cdn := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/javascript")
+		_, _ = w.Write([]byte(`tool("a")`))
+	})
+	for path, verdicts := range map[string][]string{
+		"/npm/@ui/hooks@1.0.0/index.js": {"* error: the page takes @ui/hooks@1.0.0 from"},
+		"/npm/@ui/hooks@2.0.0/hooks.js": nil,
+		"/v1/app.js":                    {"* error: the page takes /v1/app.js from"},
+	} {
+		job := fixture{page: `<script src="` + cdn + path + `"></script>`, files: map[string]string{"app.js": "// unused"}, tools: "a", cases: callA}.job(t, native)
+		job.Site.BuiltOn = map[string]string{"@ui/hooks": "2.0.0"}
+		want(t, run(t, shared, job), verdicts...)
+	}
+}
+
 func TestABuildIsServedWithWhatTheDeployedHeadersForbid(t *testing.T) {
 	t.Parallel()
 	page := fixture{page: `<script>tool("a"); eval("1")</script>`}

@@ -82,11 +82,14 @@ func InstallCommand(files fs.FS) []string {
 }
 
 // BuildCommand is nil for a project with no build script.
-func (p Project) BuildCommand() []string {
-	if p.manifest.Scripts["build"] == "" {
+func (p Project) BuildCommand() []string { return p.Script("build") }
+
+// Script is the command that runs one of the project's scripts, or nil if it has none of that name.
+func (p Project) Script(name string) []string {
+	if p.manifest.Scripts[name] == "" {
 		return nil
 	}
-	return []string{packageManager(p.files), "run", "build"}
+	return []string{packageManager(p.files), "run", name}
 }
 
 func packageManager(files fs.FS) string {

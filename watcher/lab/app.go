@@ -79,6 +79,7 @@ type builtApp struct {
 	box sandbox
 	// source is the Stamp of what it was built from.
 	source     string
+	packages   record.Packages
 	importedAt map[string]string
 	// root keeps a link that the build made from serving a file outside the copy.
 	root *os.Root
@@ -91,7 +92,7 @@ func (l *Lab) app(ctx context.Context, site Site, packages record.Packages) *bui
 	if source.Err != nil {
 		return &builtApp{err: source.Err}
 	}
-	built := &builtApp{App: *site.App, source: source.Stamp, importedAt: l.importsOf(ctx, site.App, packages)}
+	built := &builtApp{App: *site.App, source: source.Stamp, packages: packages, importedAt: l.importsOf(ctx, site.App, packages)}
 	built.box, built.err = l.buildApp(ctx, site.App, source.Stamp, packages)
 	if built.err == nil {
 		built.root, built.err = os.OpenRoot(built.box.dir)
@@ -196,26 +197,48 @@ func (a *App) installCommands(packages record.Packages) (commands [][]string) {
 }
 
 func (a *App) build(ctx context.Context, box sandbox, pkg string) error {
+	project, err := nodeapp.Open(os.DirFS(box.dir))
+	if err != nil {
+		return err
+	}
+	// The install left these out. They may copy a package's files into the source, which has the old release's.
+	if err := a.step(ctx, box, project.Script("postinstall"), pkg); err != nil {
+		return err
+	}
+	// This one often sets up git's hooks, and then fails in a copy that has no .git.
+	if err := a.step(ctx, box, project.Script("prepare"), pkg); err != nil && !errors.As(err, new(*buildError)) {
+		return err
+	}
 	command := a.Build
 	if len(command) == 0 {
 		// Unbuilt, the copy would serve what an earlier build left in the source.
-		project, err := nodeapp.Open(os.DirFS(box.dir))
-		if command = project.BuildCommand(); err != nil || command == nil {
-			return err
+		if command = project.BuildCommand(); command == nil {
+			return nil
 		}
 	}
 	dist := tree{root: filepath.Join(box.dir, a.Dist), without: []string{"node_modules"}}
 	before, _ := stampTree(ctx, dist) // it need not be there yet
+	if err := a.step(ctx, box, command, pkg); err != nil {
+		return err
+	}
+	// What an earlier build left in the source has the old release in it.
+	if after, err := stampTree(ctx, dist); err != nil || after == before {
+		return fmt.Errorf("the build wrote nothing to %s", cmp.Or(a.Dist, "the app's folder"))
+	}
+	return nil
+}
+
+// step runs one command of a build, if there is one.
+func (a *App) step(ctx context.Context, box sandbox, command []string, pkg string) error {
+	if command == nil {
+		return nil
+	}
 	output, err := box.run(ctx, command, pkg, a.Env)
 	// One that was killed, as for want of memory or time, says nothing about the release.
 	if exit, ended := errors.AsType[*exec.ExitError](err); ended && exit.Exited() && exit.ExitCode() < firstSignalStatus {
 		return &buildError{output}
 	} else if err != nil {
 		return fmt.Errorf("the build did not finish (%w): %s", err, gist(output))
-	}
-	// What an earlier build left in the source has the old release in it.
-	if after, err := stampTree(ctx, dist); err != nil || after == before {
-		return fmt.Errorf("the build wrote nothing to %s", cmp.Or(a.Dist, "the app's folder"))
 	}
 	return nil
 }

@@ -35,6 +35,10 @@ func (b Bench) Try(ctx context.Context, job runner.Job, run func(context.Context
 func (a *builtApp) standIn(site runner.Site) (_ runner.Site, err error) {
 	// A token is for the real origin alone.
 	site.TrialKey = nil
+	site.BuiltOn = map[string]string{}
+	for _, pkg := range a.packages {
+		site.BuiltOn[pkg.Name] = pkg.Version
+	}
 	if a.Dist == "" {
 		if site.Serve == nil {
 			return site, errors.New("the build can be tested only with upgrade.dist, or the site's serve")

@@ -63,8 +63,8 @@ func TestABuildStandsInForTheSiteAndLeavesTheSourceAlone(t *testing.T) {
 	if page, _ := fs.ReadFile(served.Files, "index.html"); !strings.Contains(string(page), "2.0.0") || served.URL != "" || served.Start != "/cart?q=1" {
 		t.Errorf("it serves %q at %s%s", page, served.URL, served.Start)
 	}
-	if served.StandsInFor.String() != site.Target.URL {
-		t.Errorf("it stands in for %s", served.StandsInFor)
+	if served.StandsInFor.String() != site.Target.URL || served.BuiltOn["hooks"] != "2.0.0" {
+		t.Errorf("it stands in for %s, on %v", served.StandsInFor, served.BuiltOn)
 	}
 	if reset := served.Reset; reset.URL != "https://shop.example/reset" || reset.Headers["X-Key"] != "k" {
 		t.Errorf("the reset is %+v", reset)
@@ -99,6 +99,23 @@ func TestWithoutABuildCommandAnOldBuildIsNotServed(t *testing.T) {
 		t.Fatal(verdict.Detail)
 	}
 	if page, _ := os.ReadFile(filepath.Join(served.Serve.Dir, "dist", "index.html")); !strings.Contains(string(page), "2.0.0") {
+		t.Errorf("it serves %q", page)
+	}
+}
+
+func TestWhatTheAppCopiesOutOfAPackageOnInstallIsCopiedAgain(t *testing.T) {
+	l, _ := newLab(t)
+	site := builtBy(t, installScript, "mkdir dist && cat first second > dist/index.html")
+	const vendor = "cp node_modules/hooks/package.json "
+	write(t, filepath.Join(site.App.Dir, "package.json"),
+		`{"scripts": {"postinstall": "`+vendor+`first", "prepare": "`+vendor+`second && exit 1"}, "dependencies": {"hooks": "1.0.0"}}`)
+	write(t, filepath.Join(site.App.Dir, "first"), "1.0.0")
+	write(t, filepath.Join(site.App.Dir, "second"), "1.0.0")
+	_, served, verdict := tryBuild(t, l, site)
+	if verdict.Status != battery.Pass {
+		t.Fatal(verdict.Detail)
+	}
+	if page, _ := fs.ReadFile(served.Files, "index.html"); strings.Count(string(page), "2.0.0") != 2 {
 		t.Errorf("it serves %q", page)
 	}
 }

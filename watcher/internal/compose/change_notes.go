@@ -76,6 +76,9 @@ func (s *Site) candidateNotes(change sources.Change, testers []candidate.Planned
 			return []record.Notice{s.untested(change, "was not tested: "+env.Untested)}
 		case len(env.Owed) > 0, len(env.Failures()) > 0:
 			return nil
+		// A channel's local binary is upgraded in its own time.
+		case change.Source == sources.KindChrome && tester.Recipe.Browser.Path != "" && sources.Milestone(env.On.Browser.Version) < sources.Milestone(change.To):
+			return []record.Notice{s.untested(change, "was not tested: the browser at the channel's path is still "+env.On.Browser.Version)}
 		case len(env.On.Packages) > 0:
 			builds = append(builds, env)
 		default:

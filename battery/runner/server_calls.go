@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"time"
@@ -106,10 +107,11 @@ func (j *cases) repeatable(c battery.Case) bool {
 	return j.Battery.Safe(c, battery.ServerSurface) && !asks && len(j.Battery.Needs(c, battery.ServerSurface)) == 0
 }
 
-// callAsOlderClient calls each tool that has a repeatable case once, over the older handshake, and
-// returns what was wrong by case. It judges no values, since those depend on the cases before.
+// callAsOlderClient makes the calls of firstRepeatable over the older handshake, and returns what was
+// wrong by case. It judges no values, since those depend on the cases before.
 func (j *cases) callAsOlderClient(ctx context.Context, first connection) map[string]error {
-	if !slices.ContainsFunc(j.sheet.cases, j.repeatable) {
+	chosen := j.firstRepeatable()
+	if len(chosen) == 0 {
 		return nil
 	}
 	first.Close()
@@ -117,34 +119,55 @@ func (j *cases) callAsOlderClient(ctx context.Context, first connection) map[str
 	if err != nil {
 		return nil // which is for the contract's check to judge
 	}
-	defer server.Close()
-	strict := strictly(server, j.firstRepeatable())
-	wrong, called, untouched := map[string]error{}, map[string]bool{}, true
+	strict := strictly(server, maps.Clone(chosen))
+	wrong, untouched := map[string]error{}, true
+	var doubted []surface.Call
 	for _, c := range j.sheet.cases {
 		untouched = untouched && j.Battery.Safe(c, battery.ServerSurface)
 		call, err := j.prepare(ctx, c)
-		if err != nil || !j.repeatable(c) || called[c.Tool] {
+		if err != nil || !chosen[c.ID] {
 			continue
 		}
-		called[c.Tool] = true
 		reply, err := strict.Call(ctx, call)
 		wantError, _ := c.WantError()
-		// After a case with effects, a call may count on what that case made, and this session lacks it.
-		mustWork := untouched && !wantError.Occurs
+		lost := errors.Is(err, surface.ErrHung) || errors.Is(err, surface.ErrDead)
+		broken := errors.As(err, new(wireError))
 		failure := fmt.Sprintf("%s on %s fails, though it works on %s", mcprules.CallTool, server.Info().Protocol, first.Info().Protocol)
 		switch got := j.decode(ctx, reply); {
-		case errors.As(err, new(wireError)):
+		case broken:
 			wrong[c.ID] = err
-		case mustWork && faultOf(battery.MCP, err) != "":
+		case wantError.Occurs && !lost:
+		case faultOf(battery.MCP, err) != "":
 			wrong[c.ID] = wireError(failure + ": " + err.Error())
-		case mustWork && statusOf(err) != 0:
+		case statusOf(err) != 0:
 			wrong[c.ID] = untestable(mcprules.CallTool+" on "+server.Info().Protocol, err)
-		case mustWork && err == nil && got.IsError:
+		case err == nil && got.IsError:
 			wrong[c.ID] = wireError(failure + ": " + j.show(got))
 		}
-		if errors.Is(err, surface.ErrHung) || errors.Is(err, surface.ErrDead) {
+		if wrong[c.ID] != nil && !broken && !untouched {
+			doubted = append(doubted, call)
+		}
+		if lost {
 			break
 		}
 	}
+	server.Close()
+	for _, call := range doubted {
+		if j.needsEarlierCases(ctx, call) {
+			delete(wrong, call.Case)
+		}
+	}
 	return wrong
+}
+
+// needsEarlierCases reports whether a call fails on the newest version too, before any case has had its effect.
+// Its failure for an older client then says nothing, since that session lacked what those cases make.
+func (j *cases) needsEarlierCases(ctx context.Context, call surface.Call) bool {
+	server, err := j.connectAt(ctx, "", false)
+	if err != nil {
+		return true
+	}
+	defer server.Close()
+	reply, err := server.Call(ctx, call)
+	return err != nil || j.decode(ctx, reply).IsError
 }

@@ -43,12 +43,18 @@ func (s sharedServer) refusesAgain(ctx context.Context, call surface.Call) bool 
 	return true
 }
 
-// firstRepeatable names each tool's first repeatable case.
+// firstRepeatable names each tool's first repeatable case that expects a result, and its first that
+// expects an error. The latter cannot stand for both, since a bad input seldom reaches the handler.
 func (j *cases) firstRepeatable() map[string]bool {
-	ids, tools := map[string]bool{}, map[string]bool{}
+	type kind struct {
+		tool    string
+		refused bool
+	}
+	ids, seen := map[string]bool{}, map[kind]bool{}
 	for _, c := range j.sheet.cases {
-		if !tools[c.Tool] && j.repeatable(c) {
-			ids[c.ID], tools[c.Tool] = true, true
+		wantError, _ := c.WantError()
+		if k := (kind{c.Tool, wantError.Occurs}); !seen[k] && j.repeatable(c) {
+			ids[c.ID], seen[k] = true, true
 		}
 	}
 	return ids

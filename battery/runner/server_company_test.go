@@ -62,6 +62,39 @@ func TestARequestDuringACall(t *testing.T) {
 	}
 }
 
+func TestARequestDuringAnOlderClientsFirstCall(t *testing.T) {
+	t.Parallel()
+	var busy atomic.Bool
+	came := make(chan struct{}, 1)
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch method, _ := peek(r); {
+		case method == "tools/list":
+			time.Sleep(50 * time.Millisecond) // longer than the call's head start
+		case method == "tools/call" && r.Header.Get("Mcp-Protocol-Version") == olderVersion:
+			busy.Store(true)
+			select {
+			case <-came:
+			case <-time.After(time.Second):
+			}
+			busy.Store(false)
+		case method == "ping" && busy.Load():
+			came <- struct{}{}
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		if r.Header.Get("Mcp-Protocol-Version") == olderVersion {
+			r.Header.Set("Mcp-Session-Id", olderVersion)
+		}
+		reply := httptest.NewRecorder()
+		weather{versions: everyVersion}.ServeHTTP(reply, r)
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(reply.Code)
+		_, _ = reply.Body.WriteTo(w)
+	})
+	job := weatherJob(t, url, protocolsKey(modernVersion, olderVersion), "[{id: map, tool: map, safe: true}]")
+	want(t, run(t, shared, job), "map fail/wire: while this call runs")
+}
+
 func TestALapsedToken(t *testing.T) {
 	t.Parallel()
 	const lockedOut = "contract pass: *warning: a token that is not valid gets HTTP "

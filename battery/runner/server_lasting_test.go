@@ -1,7 +1,10 @@
 package runner_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -106,6 +109,47 @@ func TestA500ForOlderClientsAlone(t *testing.T) {
 	job, history := weatherJob(t, url, protocolsKey(modernVersion, olderVersion), weatherCases), filepath.Join(t.TempDir(), "history")
 	runAnew(t, job, history, "map error: tools/call on 2025-11-25: *500")
 	runAnew(t, job, history, "map fail/wire: tools/call on 2025-11-25 fails, though it works on 2026-07-28")
+}
+
+func TestOlderClientsWhateverCaseComesFirst(t *testing.T) {
+	t.Parallel()
+	const (
+		afterEffect = "[{id: a, tool: forecast}, {id: b, tool: map, safe: true}]"
+		afterError  = "[{id: a, tool: map, safe: true, input: {bad: 1}, expect: {error: true}}, {id: b, tool: map, safe: true}]"
+		lockedOut   = "b fail/wire: tools/call on 2025-11-25 fails, though it works on 2026-07-28"
+	)
+	for name, tc := range map[string]struct {
+		cases       string
+		needsEffect bool
+		want        string
+	}{
+		"one with effects":           {afterEffect, false, lockedOut},
+		"one whose effect is needed": {afterEffect, true, "b pass"},
+		"one that expects an error":  {afterError, false, lockedOut},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var made atomic.Bool
+			url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				body, _ := io.ReadAll(r.Body)
+				r.Body = io.NopCloser(bytes.NewReader(body))
+				_, tool := peek(r)
+				if tool == "forecast" {
+					made.Store(true)
+				}
+				refuses := r.Header.Get("Mcp-Session-Id") != "" || tc.needsEffect && !made.Load() || bytes.Contains(body, []byte(`"bad"`))
+				if tool != "map" || !refuses {
+					weather{versions: everyVersion}.ServeHTTP(w, r)
+					return
+				}
+				var request struct{ ID int }
+				_ = json.Unmarshal(body, &request)
+				w.Header().Set("Content-Type", "application/json")
+				_, _ = fmt.Fprintf(w, `{"jsonrpc": "2.0", "id": %d, "error": {"code": -32602, "message": "no map"}}`, request.ID)
+			})
+			want(t, run(t, shared, weatherJob(t, url, protocolsKey(modernVersion, olderVersion), tc.cases)), tc.want)
+		})
+	}
 }
 
 func TestDiscoveryThatBreaks(t *testing.T) {

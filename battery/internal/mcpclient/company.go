@@ -23,8 +23,11 @@ type Company struct {
 // CallInCompany is Call, with a harmless request sent while the tool is at work. Without sessions,
 // that is all that a second client amounts to.
 func (c *Client) CallInCompany(ctx context.Context, call surface.Call) (surface.Reply, Company, error) {
+	// The head start must not be spent on a list or a handshake.
+	if _, err := c.find(ctx, call.Tool); err != nil {
+		return surface.Reply{}, Company{}, err
+	}
 	if c.session == nil && c.options.URL != "" {
-		// The head start must not be spent on a handshake.
 		if err := c.inSession(ctx, c.options.Timeout, func(context.Context, *session) error { return nil }); err != nil {
 			return surface.Reply{}, Company{}, err
 		}

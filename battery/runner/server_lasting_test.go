@@ -152,6 +152,21 @@ func TestOlderClientsWhateverCaseComesFirst(t *testing.T) {
 	}
 }
 
+func TestDataOutsideContentIsNoResult(t *testing.T) {
+	t.Parallel()
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if method, _ := peek(r); method != "tools/call" {
+			weather{versions: []string{olderVersion}}.ServeHTTP(w, r)
+			return
+		}
+		var request struct{ ID int }
+		_ = json.NewDecoder(r.Body).Decode(&request)
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = fmt.Fprintf(w, `{"jsonrpc": "2.0", "id": %d, "result": {"content": [], "zoom": 1}}`, request.ID)
+	})
+	want(t, run(t, shared, weatherJob(t, url, "", "[{id: map, tool: map, expect: {result: {zoom: 1}}}]")), "map fail/effect: result: *null")
+}
+
 func TestDiscoveryThatBreaks(t *testing.T) {
 	t.Parallel()
 	const lockedOut = "contract fail/wire: server/discover fails at each try, *"

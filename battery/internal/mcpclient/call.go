@@ -30,7 +30,7 @@ const pulsePatience = 2 * time.Second
 // ErrNeedsSampling says that a tool cannot be tested, through no fault of the server's.
 var ErrNeedsSampling = errors.New("the tool needs sampling: it asks its client for a model's answer, and watcher has no model")
 
-// Call runs a tool once. Its Result is the server's whole result, with content and isError.
+// Call runs a tool once. Its Result is the server's content, structuredContent and isError.
 func (c *Client) Call(ctx context.Context, call surface.Call) (surface.Reply, error) {
 	tool, err := c.find(ctx, call.Tool)
 	if err != nil {
@@ -184,9 +184,10 @@ func readReply(reply surface.Reply, answer Answer) (surface.Reply, error) {
 		return reply, blame(surface.ErrNeverRan, "the result is not valid MCP: it is not an object")
 	}
 	result := maps.Clone(sent)
-	// These belong to the protocol's generation, not to the tool.
-	delete(result, "resultType")
-	delete(result, "_meta")
+	// Nothing else reaches an agent, though the SDKs pass on a handler's bare object beside an empty content.
+	maps.DeleteFunc(result, func(name string, _ any) bool {
+		return !slices.Contains([]string{"content", "structuredContent", "isError"}, name)
+	})
 	if result["content"] == nil {
 		result["content"] = []any{}
 	}

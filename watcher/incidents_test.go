@@ -66,10 +66,21 @@ func TestAdviceOutlastsAnOutageAndABrokenSeal(t *testing.T) {
 		w.lab.spoil(wrongEffect(battery.Native, "c3"), nil)
 		w.start()
 		w.lab.down = true
-		w.cycle().advises(record.Fix).is(battery.Failed)
-		w.cycle().advises(record.Fix).says("shop is down", "Bring the site back").omits("wrong result")
+		w.cycle().advises(record.Fix, record.NoAction).is(battery.Failed)
+		w.cycle().advises(record.Fix, record.Fix).says("shop is down", "Bring the site back", "watcher doctor").omits("wrong result").omits("watcher battery")
 		w.editBattery("cases.yaml", "id: c1", "id: c9")
-		w.cycle().advises(record.Review, record.Fix)
+		w.cycle().advises(record.Review, record.Fix, record.Fix)
+	})
+}
+
+func TestAFailingSiteThatCannotBeTestedGetsAdviceOnThat(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.site().Local, w.site().EffectRuns = false, 1
+		w.lab.spoil(wrongEffect(battery.Native, "c4"), nil)
+		w.start()
+		w.deploy.patch("d2")
+		w.cycle()
+		w.after(2*time.Hour).says("shop cannot be tested", "raise effect_runs")
 	})
 }
 

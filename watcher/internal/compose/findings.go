@@ -10,7 +10,6 @@ import (
 	"webmcp-watcher/battery"
 	"webmcp-watcher/internal/candidate"
 	"webmcp-watcher/notify"
-	"webmcp-watcher/watcher/internal/decide"
 	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 )
@@ -260,7 +259,15 @@ func incidentFinding(site record.Site, incident record.Incident) finding {
 	case incident.Action == record.Fix && !env.ShipsOn.IsZero():
 		f.urgency = onADate
 	}
-	f.guidance, _ = lists.Find(site.Guidance, func(g record.Guidance) bool { return g.Env == advised && g.Action == incident.Action })
+	fitting := lists.Filter(site.Guidance, func(g record.Guidance) bool { return g.Env == advised && g.Action == incident.Action })
+	switch {
+	case len(fitting) == 0:
+	case incident.Kind == record.SiteDown:
+		// Advice on failures from before the outage comes first.
+		f.guidance = fitting[len(fitting)-1]
+	default:
+		f.guidance = fitting[0]
+	}
 	return f
 }
 
@@ -290,8 +297,6 @@ func (v View) openFinding(site record.Site, incident record.Incident, n record.N
 		f.headline = fmt.Sprintf("%s is %snot being tested: its battery was refused", site.Name, still)
 	case incident.Kind == record.SiteDown:
 		f.headline = fmt.Sprintf("%s is %sdown, or turns watcher away", site.Name, still)
-		// The site's own guidance may be about failures from before the outage.
-		f.guidance.Text, f.guidance.Known, f.guidance.Bisect = groundText[decide.SiteIsDown], "", ""
 	case incident.Kind == record.CannotTest:
 		f.headline = fmt.Sprintf("%s %scannot be tested on %s, since %s", site.Name, still, env.Name, moment(incident.Since))
 	case env.Name == record.Installed:

@@ -157,8 +157,8 @@ func (v View) noteSection(findings []finding) (section notify.Section) {
 	notes := lists.Filter(v.remarks(), func(n record.Notice) bool { return !n.Aside && !unreachable(n.Site, n.Env) })
 	section.Lines = noticeLines(notes)
 	if n, ok := lists.Find(notes, func(n record.Notice) bool { return n.Incident == record.CannotTest }); ok {
-		advice, _ := lists.Find(v.site(n.Site).Guidance, func(g record.Guidance) bool { return g.Env == n.Env })
-		if advice.Action == record.NoAction {
+		onOutage := func(g record.Guidance) bool { return g.Env == n.Env && g.Action == record.NoAction }
+		if advice, found := lists.Find(v.site(n.Site).Guidance, onOutage); found {
 			section.Lines = append(section.Lines, notify.Line{Text: advice.Command, Code: true})
 		}
 	}

@@ -69,7 +69,8 @@ func (g Ground) action() record.Action {
 	return record.Review
 }
 
-// advise gives one piece of advice for a refused battery, and one for each environment that needs any.
+// advise gives one piece of advice for a refused battery, and for each environment one on its failures,
+// and then one on what cannot be run.
 func (c *siteCycle) advise() {
 	add := func(a Advice) {
 		a.Action = a.Ground.action()
@@ -90,6 +91,8 @@ func (c *siteCycle) advise() {
 			add(adviseOnFailures(env, c.Site.SpecChanges))
 		case len(failures) > 0:
 			add(Advice{Env: env, Ground: FailuresSkipped, Failures: failures})
+		}
+		switch {
 		case env.Name == record.Installed && c.isDown():
 			add(Advice{Env: env, Ground: SiteIsDown})
 		case !env.Pending && len(c.ownOwedModes(env)) > 0:

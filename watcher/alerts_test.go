@@ -37,6 +37,15 @@ func TestAlerts(t *testing.T) {
 			w.lab.installed = "156.0.1.1"
 			w.lab.spoil(contractDiffers(battery.Native, "title", battery.FaultContract), fromChrome(156))
 		},
+		"many-differences": func(w *world) {
+			w.deploy.patch("872437e")
+			v := battery.Verdict{Mode: battery.Native, ID: battery.CheckContract, Status: battery.Fail, Fault: battery.FaultContract}
+			for _, field := range []string{"workshop", "name", "email", "seats", "date", "note", "coupon"} {
+				v.Differences = append(v.Differences, battery.Difference{Tool: "book_seat", Fault: v.Fault, Text: "book_seat: " + field + " is gone"})
+			}
+			v.Detail = battery.Summarize(v.Differences)
+			w.lab.spoil(v, nil)
+		},
 		"step-finds-nothing": func(w *world) {
 			w.deploy.patch("872437e")
 			clue := battery.Clue{Kind: battery.ClueNoElement, Text: "nothing matches #yes", Nearest: []string{`role=button[name="Yes, book"]`}}

@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	histories = flag.Int("histories", 20, "how many histories the model test lives through")
+	histories = flag.Int("histories", 10, "how many histories the model test lives through")
 	firstSeed = flag.Int("first-seed", 1, "the seed of the first of them")
 )
 

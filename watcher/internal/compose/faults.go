@@ -15,7 +15,8 @@ import (
 // An alert is read on a phone. The thread and the report have the rest.
 const (
 	mostFaults = 3
-	mostNotes  = 4
+	// mostLines is for faults and notes together.
+	mostLines = 5
 )
 
 // impact says what agents or visitors can no longer do.
@@ -96,7 +97,7 @@ func faultLines(failures []record.Baseline) []string {
 	notes = lists.Filter(distinct(notes), func(note string) bool {
 		return !slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, note) })
 	})
-	return lists.Distinct(append(shown, capped(notes, mostNotes, "more note")...), withoutLongValues)
+	return lists.Distinct(append(shown, capped(notes, mostLines-len(shown), "more note")...), withoutLongValues)
 }
 
 // faultLine leads with an exception, since the failures that it causes only quote it.
@@ -105,9 +106,17 @@ func faultLine(b record.Baseline) string {
 	case threw(b):
 		return b.Clues[0].String()
 	case b.Tool != "":
-		return b.Tool + ": " + b.Detail
+		return b.Tool + ": " + withoutDigest(b.Verdict)
 	}
-	return b.Detail
+	return withoutDigest(b.Verdict)
+}
+
+// withoutDigest cuts a detail that abridges its differences down to the first. The others follow as notes.
+func withoutDigest(v battery.Verdict) string {
+	if summary := battery.Summarize(v.Differences); strings.Contains(summary, "…") {
+		return strings.Replace(v.Detail, summary, v.Differences[0].Text, 1)
+	}
+	return v.Detail
 }
 
 func threw(b record.Baseline) bool {

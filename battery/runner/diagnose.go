@@ -43,7 +43,10 @@ func (p *pageChecks) keepFindings(ctx context.Context) {
 	defer done()
 	if p.sheet.failed {
 		for _, line := range console.Trim(p.seen().console, consoleLines) {
-			p.sheet.evidence.Console = append(p.sheet.evidence.Console, l.placed(line))
+			// A mode loads the page several times, and each load prints the same.
+			if line = l.placed(line); !slices.Contains(p.sheet.evidence.Console, line) {
+				p.sheet.evidence.Console = append(p.sheet.evidence.Console, line)
+			}
 		}
 	}
 	uses := l.usage().reported(p.line)

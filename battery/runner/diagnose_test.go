@@ -271,6 +271,18 @@ func TestAFailedLoginSaysWhatItMet(t *testing.T) {
 	})
 }
 
+func TestAskingForASessionIsNoCauseOfAFailedLogin(t *testing.T) {
+	t.Parallel()
+	job := fixture{
+		page: `<body><script type="module">await fetch("/me");
+			document.body.innerHTML = "<button>Sign in</button>"; onclick = () => fetch("/session", {method: "POST"})</script>`,
+		tools: "a", driver: `login: [{click: button}, {see: text=Welcome}]`,
+	}.job(t, native)
+	job.Site.Timeout = brief
+	host(t, &job).HandleFunc("/me", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	want(t, run(t, shared, job), "* error: the login failed: *; POST /session answered HTTP 404")
+}
+
 func TestAKnownErrorOutlastsRebuildsAndUpgrades(t *testing.T) {
 	known := func(page, detail string) scenario {
 		return scenario{modes: []battery.Mode{none}, want: []string{"errors known/script"}, fixture: fixture{

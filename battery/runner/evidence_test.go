@@ -18,7 +18,8 @@ func TestEvidenceHasEachWrongValueWholeAndTheOneError(t *testing.T) {
 		page: `<script>
 			tool("a", () => ({items: ["` + long + `", "site-key"], total: 2, right: 1}));
 			console.error("the one error");
-			for (let i = 0; i < 300; i++) console.warn("noise", i)</script>`,
+			for (let i = 0; i < 300; i++) console.warn("noise", i);
+			for (let i = 0; i < 3; i++) console.warn("again")</script>`,
 		tools: "a", cases: `[{id: c1, tool: a, expect: {result: {items: ["` + long + `"], total: {$gt: 2}, right: 1, zone: 1}}}]`,
 	}.job(t, native)
 	job.Site.Secrets = map[string]secret.String{"key": "site-key"}
@@ -35,5 +36,7 @@ func TestEvidenceHasEachWrongValueWholeAndTheOneError(t *testing.T) {
 	}
 	if lines := evidence[0].Console; !slices.Contains(lines, "error: the one error") || !strings.Contains(lines[0], "left out") {
 		t.Errorf("the console is %q", lines)
+	} else if slices.Index(lines, "warning: again") != len(lines)-1 {
+		t.Errorf("a repeated line is not there once: %q", lines)
 	}
 }

@@ -174,6 +174,9 @@ func (s *session) meetLoginPage(ctx context.Context) (usual bool, err error) {
 	if err := s.tab.Linger(ctx); err != nil {
 		return false, err
 	}
+	if hasForm {
+		s.tab.ForgetUnauthorized() // that is how the app learns to show its form
+	}
 	return hasForm && !s.tab.Shows(ctx, s.signOfLogin(), 0), nil
 }
 
@@ -191,8 +194,11 @@ func (s *session) logIn(ctx context.Context) error {
 func (s *session) takeLoginSteps(ctx context.Context, steps []battery.Step) error {
 	arrived := time.Now()
 	// What an app does as it starts, such as asking in vain for a session, is no part of the login.
-	s.comesToShow(ctx, s.signOfForm())
+	hasForm := s.comesToShow(ctx, s.signOfForm())
 	s.tab.LetStart(ctx)
+	if hasForm {
+		s.tab.ForgetUnauthorized()
+	}
 	before, usesBefore, began := s.tab.Problems(), len(s.tab.Uses()), time.Now()
 	err := s.act(ctx, steps)
 	if err != nil {

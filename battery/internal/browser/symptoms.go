@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -49,6 +50,13 @@ func (t *Tab) note(s Symptom) {
 func (t *Tab) Symptoms() (symptoms []Symptom) {
 	t.locked(func() { symptoms = slices.Clone(t.log.symptoms) })
 	return symptoms
+}
+
+// ForgetUnauthorized drops the requests so far that were answered with HTTP 401.
+func (t *Tab) ForgetUnauthorized() {
+	t.locked(func() {
+		t.log.symptoms = slices.DeleteFunc(t.log.symptoms, func(s Symptom) bool { return s.Status == http.StatusUnauthorized })
+	})
 }
 
 // Scripts returns the addresses that the page has loaded as scripts.

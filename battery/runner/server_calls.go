@@ -50,6 +50,44 @@ func (s strictServer) Call(ctx context.Context, call surface.Call) (surface.Repl
 	return reply, err
 }
 
+func (s strictServer) Tools(ctx context.Context) ([]battery.Tool, error) {
+	pages, err := s.relist(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return mcpclient.DecodeTools(pages)
+}
+
+// relist lists the tools, which calls may have changed. The faults of the first list are the contract's to tell.
+func (c connection) relist(ctx context.Context) ([]mcpclient.Answer, error) {
+	pages, err := c.List(ctx, mcprules.ListTools)
+	if err != nil {
+		return nil, err
+	}
+	if faults := c.listFaults(pages); len(faults) > 0 {
+		if fresh := without(faults, c.listFaults(c.FirstList())); len(fresh) > 0 {
+			return nil, wireError(summarize(fresh))
+		}
+	}
+	return pages, nil
+}
+
+func (c connection) listFaults(pages []mcpclient.Answer) []string {
+	version := mcprules.Version(c.Info().Protocol)
+	tools, _ := mcpclient.DecodeTools(pages) // the pages' own faults say why not
+	faults := version.CheckSchemaIDs(tools)
+	for _, page := range pages {
+		if page.Error == nil {
+			faults = append(faults, version.Check(mcprules.ListTools, page.Result)...)
+		}
+	}
+	var texts []string
+	for _, fault := range faults {
+		texts = append(texts, fault.String())
+	}
+	return texts
+}
+
 // caughtCrash matches what the TypeScript SDK's McpServer puts into an isError result in place of -32603:
 // that code, a result that broke the outputSchema, or the words of an error that the engine raised.
 var caughtCrash = regexp.MustCompile(`^MCP error -32603: |^(MCP error -32602: )?Output validation error: ` +
@@ -90,12 +128,13 @@ func (r *run) checkServerCases(ctx context.Context, sheet *sheet, server connect
 // aftermath is how long work that a handler did not wait for is given to bring its server down.
 const aftermath = 100 * time.Millisecond
 
-// outlivesCall finds the server that answers a call and then dies, which otherwise only a later case would show.
+// outlivesCall finds the server that answers a call and then dies, which otherwise only a later case would show,
+// and the one whose calls have left it with a list that clients refuse.
 func (c connection) outlivesCall(ctx context.Context) error {
 	if err := awake.Sleep(ctx, aftermath); err != nil {
 		return err
 	}
-	if _, err := c.List(ctx, mcprules.ListTools); err != nil && !isAboutTheCaller(err) {
+	if _, err := c.relist(ctx); err != nil && !isAboutTheCaller(err) {
 		return fmt.Errorf("after the call: %w", err)
 	}
 	return nil
@@ -119,55 +158,61 @@ func (j *cases) callAsOlderClient(ctx context.Context, first connection) map[str
 	if err != nil {
 		return nil // which is for the contract's check to judge
 	}
-	strict := strictly(server, maps.Clone(chosen))
-	wrong, untouched := map[string]error{}, true
-	var doubted []surface.Call
-	for _, c := range j.sheet.cases {
-		untouched = untouched && j.Battery.Safe(c, battery.ServerSurface)
-		call, err := j.prepare(ctx, c)
-		if err != nil || !chosen[c.ID] {
-			continue
-		}
-		reply, err := strict.Call(ctx, call)
-		wantError, _ := c.WantError()
-		lost := errors.Is(err, surface.ErrHung) || errors.Is(err, surface.ErrDead)
-		broken := errors.As(err, new(wireError))
-		failure := fmt.Sprintf("%s on %s fails, though it works on %s", mcprules.CallTool, server.Info().Protocol, first.Info().Protocol)
-		switch got := j.decode(ctx, reply); {
-		case broken:
-			wrong[c.ID] = err
-		case wantError.Occurs && !lost:
-		case faultOf(battery.MCP, err) != "":
-			wrong[c.ID] = wireError(failure + ": " + err.Error())
-		case statusOf(err) != 0:
-			wrong[c.ID] = untestable(mcprules.CallTool+" on "+server.Info().Protocol, err)
-		case err == nil && got.IsError:
-			wrong[c.ID] = wireError(failure + ": " + j.show(got))
-		}
-		if wrong[c.ID] != nil && !broken && !untouched {
-			doubted = append(doubted, call)
-		}
-		if lost {
-			break
-		}
+	wrong, doubted := j.replay(ctx, strictly(server, maps.Clone(chosen)), chosen, first.Info().Protocol)
+	if len(doubted) == 0 {
+		return wrong
 	}
-	server.Close()
-	for _, call := range doubted {
-		if j.needsEarlierCases(ctx, call) {
-			delete(wrong, call.Case)
+	// A call that fails among the same calls on the newest version lacked only what the other cases make.
+	var control map[string]error
+	if server, err = j.connectAt(ctx, "", false); err == nil {
+		control, _ = j.replay(ctx, strictly(server, nil), chosen, first.Info().Protocol)
+	}
+	for _, id := range doubted {
+		if err != nil || control[id] != nil {
+			delete(wrong, id)
 		}
 	}
 	return wrong
 }
 
-// needsEarlierCases reports whether a call fails on the newest version too, before any case has had its effect.
-// Its failure for an older client then says nothing, since that session lacked what those cases make.
-func (j *cases) needsEarlierCases(ctx context.Context, call surface.Call) bool {
-	server, err := j.connectAt(ctx, "", false)
-	if err != nil {
-		return true
-	}
+// replay makes the chosen cases' calls, and closes the session. The doubted failures are those that
+// may be owed to an earlier case that was left out: even a safe one can open a document or pick a project.
+func (j *cases) replay(ctx context.Context, server *strictServer, chosen map[string]bool, newest string) (wrong map[string]error, doubted []string) {
 	defer server.Close()
-	reply, err := server.Call(ctx, call)
-	return err != nil || j.decode(ctx, reply).IsError
+	wrong, whole := map[string]error{}, true
+	version := server.Info().Protocol
+	failure := fmt.Sprintf("%s on %s fails, though it works on %s", mcprules.CallTool, version, newest)
+	for _, c := range j.sheet.cases {
+		call, err := j.prepare(ctx, c)
+		if err != nil || !chosen[c.ID] {
+			whole = false
+			continue
+		}
+		reply, err := server.Call(ctx, call)
+		broken := errors.As(err, new(wireError))
+		switch got := j.decode(ctx, reply); {
+		case broken:
+			wrong[c.ID] = err
+		case faultOf(battery.MCP, err) != "":
+			wrong[c.ID] = wireError(failure + ": " + err.Error())
+		case statusOf(err) != 0:
+			wrong[c.ID] = untestable(mcprules.CallTool+" on "+version, err)
+		case err == nil && got.IsError && !j.allowsError(c, got):
+			wrong[c.ID] = wireError(failure + ": " + j.show(got))
+		}
+		if wrong[c.ID] != nil && !broken && !whole {
+			doubted = append(doubted, c.ID)
+		}
+		if errors.Is(err, surface.ErrHung) || errors.Is(err, surface.ErrDead) {
+			break
+		}
+	}
+	return wrong, doubted
+}
+
+// allowsError reports whether a case expects an error of this kind: a refusal in any words, or a crash in those that it names.
+func (j *cases) allowsError(c battery.Case, got answer) bool {
+	want, _ := c.WantError()
+	words, _ := match.SubstituteText(want.Contains, j.values) // the case itself reports what cannot be filled in
+	return want.Occurs && (!got.crashed || words != "" && got.Contains(words))
 }

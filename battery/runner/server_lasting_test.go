@@ -126,6 +126,10 @@ func TestOlderClientsWhateverCaseComesFirst(t *testing.T) {
 		"one with effects":           {afterEffect, false, lockedOut},
 		"one whose effect is needed": {afterEffect, true, "b pass"},
 		"one that expects an error":  {afterError, false, lockedOut},
+		"a safe one that is needed, and not repeated": {
+			`[{id: s, tool: map, safe: true, input: {bad: 1}, expect: {error: true}, save: {x: "1"}},
+			  {id: a, tool: forecast, safe: true, input: {x: "{{x}}"}}, {id: b, tool: map, safe: true}]`, true, "b pass",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -149,6 +153,51 @@ func TestOlderClientsWhateverCaseComesFirst(t *testing.T) {
 			})
 			want(t, run(t, shared, weatherJob(t, url, protocolsKey(modernVersion, olderVersion), tc.cases)), tc.want)
 		})
+	}
+}
+
+func TestACrashForOlderClientsAlone(t *testing.T) {
+	t.Parallel()
+	for _, tc := range []struct{ older, expect, want string }{
+		{"ctx is not defined", "true", "map fail/wire: tools/call on 2025-11-25 fails, *ctx is not defined"},
+		{"ctx is not defined", "radar", "map fail/wire: *ctx is not defined"},
+		{"radar is not defined", "radar", "map pass"},
+		{"other words", "radar", "map pass"},
+	} {
+		server := weather{everyVersion, []alteration{
+			{"", "tools/call map", "result/isError", "true"},
+			{modernVersion, "tools/call map", "result/content", `[{"type": "text", "text": "no radar"}]`},
+			{olderVersion, "tools/call map", "result/content", `[{"type": "text", "text": "` + tc.older + `"}]`},
+		}}
+		cases := "[{id: map, tool: map, safe: true, expect: {error: " + tc.expect + "}}]"
+		want(t, run(t, shared, weatherJob(t, serve(t, server.ServeHTTP), protocolsKey(modernVersion, olderVersion), cases)), tc.want)
+	}
+}
+
+func TestAListThatACallSpoils(t *testing.T) {
+	t.Parallel()
+	const refused = "a fail/wire: *tools[map].inputSchema.type is missing"
+	for _, tc := range []struct {
+		cases        string
+		fromTheStart bool
+		want         []string
+	}{
+		{"[{id: a, tool: forecast}]", false, []string{refused}},
+		{"[{id: a, tool: forecast, expect: {tools: [forecast, map]}}, {id: b, tool: forecast}]", false, []string{refused, "b fail/wire: after the call: *"}},
+		{"[{id: a, tool: forecast}]", true, []string{"contract fail/wire: *", "a pass"}},
+	} {
+		var called atomic.Bool
+		url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			server := weather{versions: []string{olderVersion}}
+			if method, _ := peek(r); method == "tools/call" {
+				called.Store(true)
+			}
+			if called.Load() || tc.fromTheStart {
+				server = weather{server.versions, []alteration{{"", "tools/list 2", firstTool + "inputSchema", "{}"}}}
+			}
+			server.ServeHTTP(w, r)
+		})
+		want(t, run(t, shared, weatherJob(t, url, "", tc.cases)), tc.want...)
 	}
 }
 

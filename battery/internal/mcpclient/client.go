@@ -81,6 +81,8 @@ type Client struct {
 	// listed holds the tools as last listed, and stale says that they have changed since.
 	listed map[string]listedTool
 	stale  bool
+	// firstList holds the pages of the first tools/list that was answered.
+	firstList []Answer
 	// reopened counts the sessions opened in place of a lost one, and expired those that the server had forgotten.
 	reopened, expired int
 	// dead, once set, is the answer to everything.

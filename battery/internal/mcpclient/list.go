@@ -154,7 +154,13 @@ func (c *Client) remember(pages []Answer) {
 		c.listed[tool.Name] = tool
 	}
 	c.stale = false
+	if c.firstList == nil {
+		c.firstList = pages
+	}
 }
+
+// FirstList returns the pages of tools/list as they were before any call.
+func (c *Client) FirstList() []Answer { return c.firstList }
 
 // Listed returns a tool as the server last listed it.
 func (c *Client) Listed(name string) (battery.Tool, bool) {

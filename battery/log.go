@@ -94,29 +94,53 @@ func (b *Battery) freezesSince(seal string) (since []LogEntry, complete bool) {
 // UntouchedSince reports whether the log shows that the freezes since a seal cannot have changed how a case comes out.
 func (b *Battery) UntouchedSince(id, seal string) bool {
 	at := slices.IndexFunc(b.Cases, func(c Case) bool { return c.ID == id })
-	if at < 0 || seal == b.Seal {
+	if at < 0 {
 		return false
 	}
-	freezes, complete := b.freezesSince(seal)
-	var changes []string
-	for _, entry := range freezes {
-		changes = append(changes, entry.Changes...)
-	}
-	if !complete {
-		return false
-	}
-	harmless := []string{casesFile + " changed", contractFile + " changed"}
+	var harmless []string
 	for i, c := range b.Cases {
 		leavesTrace := len(c.Save) > 0 || len(c.Before) > 0 || slices.ContainsFunc(c.Surfaces, func(s Surface) bool { return !b.Safe(c, s) })
 		if i > at || i < at && !leavesTrace {
 			harmless = append(harmless, "case "+c.ID+" changed", "case "+c.ID+" added")
 		}
 	}
-	reached := func(change string) bool {
-		if tool, is := strings.CutPrefix(change, "tool "); is {
-			return strings.HasPrefix(tool, b.Cases[at].Tool+" ")
-		}
-		return !slices.Contains(harmless, change)
+	// A case is not judged by its tool's definition.
+	return b.onlySince(seal, func(change string) bool {
+		return slices.Contains(harmless, change) || b.sparesTool(change, b.Cases[at].Tool, true)
+	})
+}
+
+// UnplannedSince returns those of a contract check's differences that, by the log, no freeze since a seal can have brought.
+func (b *Battery) UnplannedSince(v Verdict, seal string) []Difference {
+	return slices.DeleteFunc(slices.Clone(v.Differences), func(d Difference) bool {
+		return !b.Contract.Has(v.Mode.Surface(), d.Tool) || !b.onlySince(seal, func(change string) bool {
+			return strings.HasPrefix(change, "case ") || b.sparesTool(change, d.Tool, d.Fault == FaultMissingTool)
+		})
+	})
+}
+
+// sparesTool reports a change to another tool or, with anyDefinition, one that leaves this tool where it was.
+func (b *Battery) sparesTool(change, tool string, anyDefinition bool) bool {
+	if change == "tool "+tool+" changed" {
+		// The log has the same words for a move between routes.
+		return anyDefinition && len(b.Contract.Routes) == 0
 	}
-	return !slices.ContainsFunc(changes, reached)
+	return strings.HasPrefix(change, "tool ") && !strings.HasPrefix(change, "tool "+tool+" ")
+}
+
+// onlySince reports that there were freezes since a seal, and that all their changes are harmless.
+// The cases and the contract are judged by their parts, which the log lists too.
+func (b *Battery) onlySince(seal string, harmless func(change string) bool) bool {
+	if seal == b.Seal {
+		return false
+	}
+	freezes, complete := b.freezesSince(seal)
+	for _, entry := range freezes {
+		for _, change := range entry.Changes {
+			if change != casesFile+" changed" && change != contractFile+" changed" && !harmless(change) {
+				return false
+			}
+		}
+	}
+	return complete
 }

@@ -233,22 +233,42 @@ func TestABatteryAheadOfTheDeployHidesNoBreak(t *testing.T) {
 }
 
 func TestAReFreezeExcusesNoBreakThatItDidNotCause(t *testing.T) {
-	w := newGitWorld(t, "")
-	must(t, os.WriteFile(filepath.Join(w.clone, "battery", "cases.yaml"), []byte("- {id: find, tool: find}"), 0o600))
-	plan := func(description string) string {
-		dir := filepath.Join(w.clone, "battery")
-		contract := fmt.Appendf(nil, `{"webmcp": {"find": {"annotations": {"readOnlyHint": true}}, "book_seat": {"description": %q}}}`, description)
-		must(t, os.WriteFile(filepath.Join(dir, "contract.json"), contract, 0o600))
-		_, err := battery.Freeze(dir, battery.FreezeOptions{Reason: description})
-		must(t, err)
-		return w.push(description)
+	beside := func(tool, field string, fault battery.Fault) battery.Verdict {
+		v := contractDiffers(battery.Native, "description", battery.FaultContract)
+		v.Fault, v.Differences = fault, append(v.Differences, battery.Difference{Tool: tool, Field: field, Fault: fault, Text: tool + " is amiss"})
+		return v
 	}
-	w.ship(plan("Books."), "Books.")
-	w.now().is(battery.Passed)
+	for name, failure := range map[string]battery.Verdict{
+		"another tool's case":       wrongEffect(battery.Native, "find"),
+		"the reworded tool's case":  wrongEffect(battery.Native, "book"),
+		"another tool is gone":      beside("find", "", battery.FaultMissingTool),
+		"another tool lost a hint":  beside("find", "annotations.readOnlyHint", battery.FaultSafetyHint),
+		"the reworded tool is gone": beside("book_seat", "", battery.FaultMissingTool),
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newGitWorld(t, "")
+			dir := filepath.Join(w.clone, "battery")
+			must(t, os.WriteFile(filepath.Join(dir, "cases.yaml"), []byte("[{id: find, tool: find}, {id: book, tool: book_seat, safe: true}]"), 0o600))
+			plan := func(description string) string {
+				contract := fmt.Appendf(nil, `{"webmcp": {"find": {"annotations": {"readOnlyHint": true}}, "book_seat": {"description": %q}}}`, description)
+				must(t, os.WriteFile(filepath.Join(dir, "contract.json"), contract, 0o600))
+				_, err := battery.Freeze(dir, battery.FreezeOptions{Reason: description})
+				must(t, err)
+				return w.push(description)
+			}
+			w.ship(plan("Books."), "Books.")
+			w.now().is(battery.Passed)
 
-	plan("Books a seat.")
-	w.lab.spoil(wrongEffect(battery.Native, "find"), nil)
-	w.now().says("shop is broken: agents cannot use find").omits("ahead of its deploy").advises(record.Fix)
+			plan("Books a seat.")
+			if failure.ID == battery.CheckContract {
+				w.lab.mend()
+			}
+			w.lab.spoil(failure, nil)
+			w.now().says("shop is broken").omits("ahead of its deploy").advises(record.Fix)
+			w.mendSite()
+			w.now().says("shop recovered, and its battery is still ahead")
+		})
+	}
 }
 
 func TestAVersionThatNamesNoReleaseKeepsTheLastBattery(t *testing.T) {

@@ -54,6 +54,12 @@ func (c *siteCycle) explainInstalled(flips []flip, run record.Run) {
 		if c.in.BatteryOfDeploy && e.Deployed || c.in.Untouched != nil && c.in.Untouched(f.ID, e.Before.Seal) {
 			suspects = lists.Without(suspects, []record.Cause{record.ByBattery})
 		}
+		if unplanned := c.unplanned(*f, e.Before.Seal); len(unplanned) > 0 {
+			if slices.Equal(suspects, []record.Cause{record.ByBattery}) {
+				f.planned = lists.Without(f.verdict.Differences, unplanned)
+			}
+			suspects = lists.Without(suspects, []record.Cause{record.ByBattery})
+		}
 		switch joinedOrLeft := f.Kind == record.New || f.Kind == record.Gone; {
 		case joinedOrLeft && f.ID == battery.CheckOriginTrial:
 			e.Cause = record.BySite

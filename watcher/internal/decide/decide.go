@@ -33,6 +33,8 @@ type Input struct {
 	Freezes []battery.LogEntry
 	// Untouched, if set, reports a case that no freeze since a seal can have affected.
 	Untouched func(id, seal string) bool
+	// Unplanned, if set, returns the differences that no freeze since a seal can have brought.
+	Unplanned func(v battery.Verdict, seal string) []battery.Difference
 	// BatteryOfDeploy says that the battery is that of the deployed commit, and so a part of each deploy.
 	BatteryOfDeploy bool
 

@@ -21,6 +21,8 @@ type flip struct {
 	// noDeploy is as in record.Baseline.
 	noDeploy    bool
 	explanation Explanation
+	// planned are the differences that a re-freeze brought, where a break brought others in the same run.
+	planned []battery.Difference
 }
 
 // span has the versions between which a failure began.

@@ -27,9 +27,28 @@ func (c *siteCycle) batteryIsAhead(failures []record.Baseline) bool {
 	return !c.in.BatteryOfDeploy && record.AllAhead(failures)
 }
 
+// unplanned returns a flip's new differences that the freezes since a seal do not explain.
+func (c *siteCycle) unplanned(f flip, seal string) []battery.Difference {
+	// A check that failed before it could compare shows nothing of what is new.
+	if c.in.Unplanned == nil || f.before.Status != battery.Pass && len(f.before.Differences) == 0 {
+		return nil
+	}
+	return lists.Filter(c.in.Unplanned(f.verdict, seal), func(d battery.Difference) bool {
+		return !slices.Contains(differenceKinds(f.before), differenceKind(d))
+	})
+}
+
 // notePlanned remembers the failures that a re-freeze of the contract brought, until they pass or have become a break.
 func (c *siteCycle) notePlanned(flips []flip) {
 	env := c.installed()
+	for i, b := range env.Baselines {
+		f, _ := lists.Find(flips, func(f flip) bool { return sameCheck(f.verdict, b.Verdict) })
+		part := b.Verdict
+		part.Differences = f.planned
+		if len(f.planned) > 0 && !keepsBreak(baselineBefore(c.in.Site, part), part) {
+			env.Baselines[i].Planned = &record.PlannedFailure{Verdict: part}
+		}
+	}
 	ahead := !c.in.BatteryOfDeploy && slices.ContainsFunc(env.Failures(), func(b record.Baseline) bool {
 		return b.ID == battery.CheckContract && (b.Planned != nil || b.Cause == record.ByBattery && b.Fault != battery.FaultWire)
 	})

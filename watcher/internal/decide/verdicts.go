@@ -81,7 +81,9 @@ func alike(before, v battery.Verdict) bool {
 }
 
 func differenceKinds(v battery.Verdict) []battery.Difference {
-	return lists.Distinct(v.Differences, func(d battery.Difference) battery.Difference {
-		return battery.Difference{Tool: d.Tool, Field: d.Field, Fault: d.Fault}
-	})
+	return lists.Distinct(v.Differences, differenceKind)
+}
+
+func differenceKind(d battery.Difference) battery.Difference {
+	return battery.Difference{Tool: d.Tool, Field: d.Field, Fault: d.Fault}
 }

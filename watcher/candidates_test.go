@@ -96,6 +96,16 @@ func TestABuildThatIsNotThereYetIsTriedEachCycle(t *testing.T) {
 	})
 }
 
+func TestCanarysBuildDoesNotStandInForDev(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.withChannels()
+		w.start()
+		w.lab.onlyLaterBranch = 153
+		w.dev.release("153.0.1.1")
+		w.cycle().says("Chrome Dev 153.0.1.1 is not tested yet")
+	})
+}
+
 func TestAFailedDownloadIsInconclusive(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.withChannels()

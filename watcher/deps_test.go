@@ -57,6 +57,28 @@ func TestOfSeveralReleasesTheOneThatBreaksIsNamed(t *testing.T) {
 	})
 }
 
+func TestAFailureThatAnotherPackageTakesOverIsToldAgain(t *testing.T) {
+	for fix, want := range map[string]string{"2.0.1": "hooks", "1.0.0": "hooks", "2.0.0": "core, hooks"} {
+		t.Run("core at "+fix, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				feeds := w.bundles("core", "hooks")
+				w.lab.spoil(wrongEffect(battery.Native, "c1"), func(job runner.Job) bool { return has("core@2.0.0")(job) || has("hooks@2")(job) })
+				feeds[0].release("2.0.0")
+				w.cycle().says("core@2.0.0 breaks shop")
+				feeds[1].release("1.1.0")
+				w.cycle().flipped()
+
+				feeds[0].release(fix)
+				feeds[1].release("2.0.0")
+				o := w.cycle().flipped("deps-latest native c1 changed dependency").says("hooks@2.0.0", "hooks 1.0.0 → 2.0.0")
+				o.equal("package", want, o.Cycle.Flips[0].Package)
+				feeds[1].release("2.1.0")
+				w.cycle().flipped()
+			})
+		})
+	}
+}
+
 func TestPackagesThatOnlyWorkInStepAreNamedTogether(t *testing.T) {
 	inWorld(t, func(w *world) {
 		for _, feed := range w.bundles("core", "hooks", "types") {

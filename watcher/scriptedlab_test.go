@@ -11,6 +11,7 @@ import (
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
 	"webmcp-watcher/sources"
+	"webmcp-watcher/sources/chrome"
 	"webmcp-watcher/watcher/lab"
 	"webmcp-watcher/watcher/record"
 )
@@ -21,7 +22,9 @@ type scriptedLab struct {
 	// broken is why the installed browser does not start, and unfetchable why a milestone cannot be had.
 	broken      error
 	unfetchable map[int]error
-	flaws       []flaw
+	// onlyLaterBranch is a milestone whose one build is ahead of its channel.
+	onlyLaterBranch int
+	flaws           []flaw
 	// down makes every site answer 503.
 	down bool
 	// busy is a site whose lock is never free.
@@ -100,8 +103,12 @@ func (l *scriptedLab) Build(_ context.Context, site lab.Site, recipe lab.Recipe,
 	case want.Firefox:
 		version, err := os.ReadFile(want.Path)
 		bench.Browser = runner.Browser{Path: string(version), Firefox: true, Err: err}
-	case want.Milestone != 0:
-		bench.Browser = runner.Browser{Path: fmt.Sprintf("%d.0.9.9", want.Milestone), Err: l.unfetchable[want.Milestone]}
+	case want.Milestone != 0, want.Path == "" && want.Version != "":
+		milestone := cmp.Or(want.Milestone, sources.Milestone(want.Version))
+		bench.Browser = runner.Browser{Path: fmt.Sprintf("%d.0.9.9", milestone), Err: l.unfetchable[milestone]}
+		if milestone == l.onlyLaterBranch && want.Milestone == 0 {
+			bench.Browser.Err = chrome.ErrNotPublished
+		}
 	case want.Path != "" && want.Path != l.installed:
 		bench.Browser.Err = errors.New("replaced")
 	default:

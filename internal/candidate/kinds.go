@@ -125,7 +125,8 @@ func planChrome(facts Facts) []Planned {
 		case version == "":
 			p.Untested = notReadYet
 		default:
-			p.Recipe.Browser = lab.Browser{Version: version, Milestone: sources.Milestone(version)}
+			// With a Milestone, Dev would fall back on Canary's build.
+			p.Recipe.Browser = lab.Browser{Version: version}
 		}
 		plan = append(plan, p)
 	}

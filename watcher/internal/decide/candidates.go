@@ -59,6 +59,7 @@ func (c *siteCycle) testCandidate(p candidate.Planned) {
 		flips[i].Echo = c.isEcho(flips[i], p)
 	}
 	c.nameParts(p, ask, flips)
+	flips = append(flips, c.takenOver(p, ask, first.Run.On, confirmed.verdicts, flips)...)
 	c.takeIn(j, first, confirmed, flips)
 	c.remarkIfInconclusive(*env)
 	c.concludeRehearsal(*env)

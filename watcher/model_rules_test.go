@@ -14,7 +14,9 @@ import (
 // expectation is what the rules remember of one site.
 type expectation struct {
 	// toldBroken is what the channel believes, by environment, mode and check.
-	toldBroken    map[string]bool
+	toldBroken map[string]bool
+	// toldPackages has those that were named for each of them.
+	toldPackages  map[string]string
 	toldDown      bool
 	awaitsMessage bool
 
@@ -37,7 +39,7 @@ var modelCases = []string{"look", "order", "receipt"}
 func newExpectation() expectation {
 	return expectation{
 		toldBroken: map[string]bool{}, changedAt: map[string]time.Time{}, byDeploy: map[string]bool{}, suspects: map[string][]record.Cause{},
-		occasions: 1, bornAt: time.Now(),
+		toldPackages: map[string]string{}, occasions: 1, bornAt: time.Now(),
 	}
 }
 
@@ -121,13 +123,18 @@ func (m *model) checkFlips(flips []record.Flip) {
 		switch {
 		case breaks != broken:
 			m.violated("false news: %s %s %s", f.Site, key, f.Kind)
-		case breaks == s.toldBroken[key]:
+		case breaks == s.toldBroken[key] && (!breaks || s.wereNamed(key, f.Package)):
 			m.violated("told twice: %s %s %s", f.Site, key, f.Kind)
 		case breaks && !m.causeIsFair(s, f):
 			m.violated("wrong cause: %s %s by %s, after %v", f.Site, key, f.Cause, s.suspects[f.ID])
 		}
-		s.toldBroken[key], s.awaitsMessage = breaks, true
+		s.toldBroken[key], s.toldPackages[key], s.awaitsMessage = breaks, f.Package, true
 	}
+}
+
+// wereNamed reports whether the last news of a check had these packages. The model has two, always in one order.
+func (e *expectation) wereNamed(key, packages string) bool {
+	return strings.Contains(e.toldPackages[key], packages)
 }
 
 func (m *model) causeIsFair(s *modelSite, f record.Flip) bool {
@@ -197,6 +204,9 @@ func (m *model) checkSite(s *modelSite, state record.Site) {
 	}
 	if told := s.toldBroken["deps-latest native contract"]; told != (m.breakingPackages() != "") {
 		m.violated("late: %s on the newest packages is believed broken: %t", s.name, told)
+	}
+	if !s.wereNamed("deps-latest native contract", m.breakingPackages()) {
+		m.violated("late: %s was not told of each of %s", s.name, m.breakingPackages())
 	}
 	// While the site fails in Firefox anyway, that hides what a release does there.
 	if told := s.toldBroken["deps-latest-firefox polyfill contract"]; told != (m.breakingPackages() != "") && !m.firefoxBreaks(s) {

@@ -84,6 +84,18 @@ func TestAWaitForEffectsHidesNoOutageOfTheSafeCases(t *testing.T) {
 	})
 }
 
+func TestAnOrderThatCouldNotBeJudgedIsToldWithItsError(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.site().Local, w.site().Probe = false, time.Hour
+		w.start()
+		w.deploy.patch("d2")
+		w.lab.spoil(couldNotRun(battery.Native, "c3"), func(job runner.Job) bool { return !withoutEffects(job) })
+		w.cycle()
+		w.after(time.Hour).silent()
+		w.after(2*time.Hour).says("shop cannot be tested", "did not judge c3 (503)")
+	})
+}
+
 func TestAFullDiskPlacesNoOrdersAndIsTold(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.site().Local = false

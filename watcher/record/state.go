@@ -222,6 +222,8 @@ type Environment struct {
 	// EffectsOwed lists the modes whose cases with effects have not, and Occasion names that debt in the ledger.
 	EffectsOwed []battery.Mode `json:"effects_owed,omitempty"`
 	Occasion    string         `json:"occasion,omitempty"`
+	// Unjudged is the first check that the last run with effects could not judge. Later runs leave it out.
+	Unjudged battery.Verdict `json:"unjudged,omitzero"`
 	// OwedSince says since when each of those modes has been owed. Outage has the earliest.
 	OwedSince map[battery.Mode]time.Time `json:"owed_since,omitempty"`
 	Outage    Outage                     `json:"outage,omitzero"`

@@ -39,7 +39,7 @@ var faultText = map[battery.Fault]string{
 	battery.FaultScript:      "The page has JavaScript errors.",
 	battery.FaultFallback:    "The site does not work for a person without the API.",
 	battery.FaultHang:        "A tool or the page hangs or crashes.",
-	battery.FaultServer:      "The MCP server does not start, or dies.",
+	battery.FaultServer:      "The MCP server does not start, dies, or is not at its address.",
 	battery.FaultWire:        "The MCP server breaks the protocol, or locks clients out.",
 	battery.FaultAgentLimit:  "The tools are past a limit of an agent that the contract names.",
 	battery.FaultBuild:       "The build or its type check fails.",

@@ -190,9 +190,10 @@ func noticeLines(notices []record.Notice) (lines []notify.Line) {
 // StoreFails is the message for when nothing can be stored, with the incidents that would have been.
 func StoreFails(err error, incidents []record.Incident) notify.Message {
 	m := notify.Message{Headline: "watcher cannot store what it finds", Tone: notify.Bad}
-	section := notify.Section{Keep: true, Lines: []notify.Line{
-		{Text: err.Error()}, {Text: "Until that is fixed, other alerts wait, and no run places real orders."},
-	}}
+	section := notify.Section{Keep: true}
+	for line := range strings.SplitSeq(err.Error()+"\nUntil that is fixed, other alerts wait, and no run places real orders.", "\n") {
+		section.Lines = append(section.Lines, notify.Line{Text: line})
+	}
 	met := lists.Filter(incidents, record.Incident.VisitorsMeet)
 	for _, incident := range met {
 		section.Lines = append(section.Lines, notify.Line{Text: fmt.Sprintf("%s on %s: %s", incident.Site, incident.Env, incident.Summary)})

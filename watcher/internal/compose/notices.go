@@ -146,7 +146,11 @@ func inconclusive(e decide.Inconclusive) string {
 	modes := list(env.EffectsOwed)
 	switch e.Withheld {
 	case decide.AlreadyMade:
-		return "the cases with effects need another run in " + modes + ": the last did not judge every check, and may have placed its orders"
+		missed := "every check"
+		if v := env.Unjudged; v.ID != "" {
+			missed = fmt.Sprintf("%s (%s)", v.ID, v.Detail)
+		}
+		return "the cases with effects need another run in " + modes + ": the last may have placed its orders, and did not judge " + missed
 	case decide.BudgetSpent:
 		return "the cases with effects are untested in " + modes + ": the day's effect_runs are used up"
 	default:

@@ -72,6 +72,7 @@ func (c *siteCycle) oweEffects(env *record.Environment) {
 func (c *siteCycle) spend(env *record.Environment, verdicts []battery.Verdict) {
 	c.ledger = append(c.ledger, record.EffectRun{At: c.in.Now, Occasion: env.Occasion})
 	env.EffectsOwed = lists.Without(env.EffectsOwed, settledModes(verdicts))
+	env.Unjudged, _ = lists.Find(verdicts, isError)
 	// A mode that was cut short may have placed its orders. One that never reached the site gets another occasion.
 	if len(lists.Among(env.EffectsOwed, reachedModes(verdicts))) == 0 {
 		env.Occasion = Key(env.Occasion)

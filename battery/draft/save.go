@@ -208,6 +208,16 @@ func (w *caseWriter) expectAnswer(ctx context.Context) ([]field, error) {
 			return !w.battery.Safe(c, w.surface) && !slices.Contains(w.Request.After, c.ID) && !leavesNoEffect(c)
 		}),
 	}
+	for _, c := range w.battery.Cases {
+		if slices.Contains(w.Request.After, c.ID) && !w.battery.Safe(c, w.surface) {
+			stable.makers = append(stable.makers, c.Input, called.Values)
+		}
+	}
+	results := append([]any{called.Result}, called.Repeats...)
+	// What is still there on a later visit piles up from run to run.
+	if len(called.Later) > 0 && match.Compare(stable.expect(results), called.Later[0]) == nil {
+		stable.afterEffects = true
+	}
 	if stable.compared && stable.afterEffects {
 		w.notes = append(w.notes, "earlier cases change the site's data, so counts and whole lists are not expected")
 	}
@@ -218,7 +228,7 @@ func (w *caseWriter) expectAnswer(ctx context.Context) ([]field, error) {
 	case called.IsError:
 		expect = append(expect, field{"error", w.withNames(errorWords(stable, called))})
 	case called.Result != nil:
-		want := stable.expect(append([]any{called.Result}, called.Repeats...))
+		want := stable.expect(results)
 		expect = append(expect, field{"result", w.withNames(want)})
 		if loose := looseAmounts("", want, called.Result); !stable.compared && len(loose) > 0 {
 			w.notes = append(w.notes, "the call was made only once, so any number passes for {"+strings.Join(loose, ", ")+"}. "+

@@ -180,6 +180,17 @@ func TestNothingIsPressedOnAGuess(t *testing.T) {
 	}
 }
 
+func TestWhatPilesUpOnTheServerIsNotExpectedAsAValue(t *testing.T) {
+	s := newCallShop(t)
+	s.deploy(`async () => (await fetch("/orders")).json()`, `async () => ({ count: (await (await fetch("/orders")).json()).placed, shop: "Shop" })`)
+	s.save("yes", runner.Request{Tool: "pay", Person: battery.Confirm})
+	s.save("paid", runner.Request{Tool: "orders", After: []string{"yes"}}, "result: {count: {$type: number}, shop: Shop}")
+	if n := s.orders.Load(); n != 2 {
+		t.Errorf("%d orders were placed for two confirmed calls", n)
+	}
+	s.wantFailures("")
+}
+
 func TestASavedCaseKeepsWhatIsStable(t *testing.T) {
 	s := newCallShop(t)
 	s.save("about", runner.Request{Tool: "about"}, "result: {hello: {$type: string}, name: Shop, today: {$type: string}, visit: {$type: number}}")

@@ -45,6 +45,18 @@ type stability struct {
 	compared bool
 	// afterEffects says that a run reaches the case with other data than the call met.
 	afterEffects bool
+	// makers holds the inputs and saved values of the cases with effects that ran first. They ran once,
+	// so an id that they made came both times, and is still another in each run.
+	makers []map[string]any
+}
+
+// isMade reports whether an id may have been made by an earlier case, as opposed to given to it or saved by name.
+func (s stability) isMade(key string, id any) bool {
+	input, _ := s.input.(map[string]any)
+	text, isText := id.(string)
+	return len(s.makers) > 0 && !slices.ContainsFunc(append([]map[string]any{input}, s.makers...), func(given map[string]any) bool {
+		return given[key] == id || isText && hasText(given, text)
+	})
 }
 
 // expect returns what all the results of one call meet: values where they are stable, and shapes elsewhere.
@@ -126,7 +138,7 @@ func (s stability) keepsScalar(key string, values []any) bool {
 		return false
 	case !isNumber:
 		return true
-	case fleetingKey.MatchString(key) || number > largestQuantity:
+	case fleetingKey.MatchString(key) || number > largestQuantity || idKey.MatchString(key) && s.isMade(key, number):
 		return false
 	}
 	input, _ := s.input.(map[string]any)
@@ -177,7 +189,7 @@ func (s stability) text(key string, values []any) any {
 		return first
 	case fleetingKey.MatchString(key) || wordyDate.MatchString(first) || len(first) > longestText:
 		return nil
-	case !s.compared && !outcomeKey.MatchString(key):
+	case !s.compared && !outcomeKey.MatchString(key), idKey.MatchString(key) && s.isMade(key, first):
 		return nil
 	}
 	words := strings.Fields(first)
@@ -228,6 +240,9 @@ func (s stability) keepsWord(word string, index, count int, texts []any) bool {
 	if fleetingText.MatchString(word) || s.unfit.MatchString(word) {
 		return false
 	}
+	if looksGenerated(word) && s.isMade("", strings.TrimFunc(word, unicode.IsPunct)) {
+		return false
+	}
 	mayBeData := strings.ContainsFunc(word, unicode.IsDigit) || !s.compared && codeLike.MatchString(word)
 	return !mayBeData || s.compared && (!s.afterEffects || count == 1) || s.isInput(strings.TrimFunc(word, unicode.IsPunct))
 }
@@ -235,9 +250,16 @@ func (s stability) keepsWord(word string, index, count int, texts []any) bool {
 // codeLike matches a reference that happens to have no digit, such as QXZRT.
 var codeLike = regexp.MustCompile(`\p{Lu}{4}|#`)
 
-// isInput reports whether a text is one of the input's, or a word of one.
-func (s stability) isInput(text string) (found bool) {
-	match.MapTexts(s.input, func(given string) any {
+// looksGenerated reports whether a word is like a reference: a code, or letters mixed with digits.
+func looksGenerated(word string) bool {
+	return codeLike.MatchString(word) || strings.ContainsFunc(word, unicode.IsDigit) && !numericWord.MatchString(word)
+}
+
+func (s stability) isInput(text string) bool { return hasText(s.input, text) }
+
+// hasText reports whether a text is one of a value's, or a word of one.
+func hasText(value any, text string) (found bool) {
+	match.MapTexts(value, func(given string) any {
 		found = found || given == text || slices.Contains(strings.Fields(given), text)
 		return given
 	})

@@ -49,6 +49,23 @@ func TestOnlyWhatWillLastIsExpectedAsAValue(t *testing.T) {
 	}
 }
 
+func TestAnIDThatAnEarlierCaseMadeIsNotExpectedAsAValue(t *testing.T) {
+	makers := []map[string]any{{"plant": "p-1", "shopId": 4.0, "qty": 7.0}}
+	for text, want := range map[string]string{
+		`{"id": "o-abc", "plantId": "p-1", "total": 24}`: `{id: {$type: string}, plantId: p-1, total: 24}`,
+		`{"id": 7, "ref": "QXZRT", "shopId": 4}`:         `{id: {$type: number}, ref: {$type: string}, shopId: 4}`,
+		`"Order k7q has p-1 for 24"`:                     `{$pattern: "^Order \\S+ has p-1 for 24$"}`,
+	} {
+		var result any
+		if err := json.Unmarshal([]byte(text), &result); err != nil {
+			t.Fatal(err)
+		}
+		if got := flow(stability{unfit: regexp.MustCompile(`\z.`), compared: true, makers: makers}.expect([]any{result, result})); got != want {
+			t.Errorf("%s gives %s", text, got)
+		}
+	}
+}
+
 func TestAmountsThatAreHeldOnlyToATypeAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"id": 7, "orderId": 8, "tookMs": 3, "seats": 2, "paid": 18.5, "lines": [{"price": 1}, {"price": 9}]}`: `"price": 9, "paid": 18.5`,

@@ -63,6 +63,8 @@ type Called struct {
 	Harmless bool `json:"-"`
 	// Repeats holds the result of the second call, if there was one.
 	Repeats []any `json:"-"`
+	// Later holds the result on a later visit without the cases in After, if those have effects and there was one.
+	Later []any `json:"-"`
 	// Readings are the numbers that were read before and after the call, the most telling first.
 	Readings []Reading `json:"-"`
 	// Before leads to the tool from where the battery's cases leave the page.
@@ -84,6 +86,33 @@ func badRequest(format string, args ...any) error { return &RequestError{fmt.Spr
 // Call makes one call as an agent would: signed in, on the route that has the tool, and in the first
 // of the job's modes that has it. An error means that the site was not found at fault.
 func (r *Runner) Call(ctx context.Context, job Job, request Request) (Called, error) {
+	called, err := r.call(ctx, job, request)
+	followsEffects := slices.ContainsFunc(job.Battery.Cases, func(one battery.Case) bool {
+		return slices.Contains(request.After, one.ID) && !job.Battery.Safe(one, called.Mode.Surface())
+	})
+	if err == nil && len(called.Repeats) > 0 && followsEffects {
+		called.Later = r.callLater(ctx, job, request, called)
+	}
+	return called, err
+}
+
+// callLater repeats a harmless call on a new visit and without the earlier cases, to see whether the next run
+// would still meet what they did. It returns nil if the tool is then missing or refuses.
+func (r *Runner) callLater(ctx context.Context, job Job, request Request, first Called) []any {
+	filled, err := match.Substitute(request.Input, first.Values)
+	if err != nil {
+		return nil
+	}
+	input, _ := filled.(map[string]any)
+	job.Modes = []battery.Mode{first.Mode}
+	later, err := r.call(ctx, job, Request{Tool: request.Tool, Input: input, Safe: true, ForCase: true})
+	if err != nil || !later.Answered() || later.IsError {
+		return nil
+	}
+	return []any{later.Result}
+}
+
+func (r *Runner) call(ctx context.Context, job Job, request Request) (Called, error) {
 	job.Cases = request.After
 	run := r.begin(ctx, job)
 	defer run.end()

@@ -26,6 +26,8 @@ type callShop struct {
 	dir    string
 	orders atomic.Int32
 	page   atomic.Value
+	// notes are those of the last case that was saved.
+	notes string
 }
 
 func newCallShop(t *testing.T) *callShop {
@@ -91,7 +93,8 @@ func (s *callShop) trySave(id string, request runner.Request) error {
 	if !called.Answered() {
 		s.t.Fatalf("%s: %+v", id, called)
 	}
-	_, err := NewCase{ID: id, Job: s.currentJob(), Request: request}.Save(s.t.Context(), called)
+	saved, err := NewCase{ID: id, Job: s.currentJob(), Request: request}.Save(s.t.Context(), called)
+	s.notes = strings.Join(saved.Notes, "\n")
 	return err
 }
 
@@ -149,6 +152,9 @@ func TestASavedConfirmAndDeclineAreJudgedByTheirEffect(t *testing.T) {
 func TestEachWayOfAskingIsDrafted(t *testing.T) {
 	s := newCallShop(t)
 	s.save("dialog", runner.Request{Tool: "tip", Person: battery.Confirm}, "confirm: [{dialog: accept}]", `localStorage.getItem(\"tips\")`, "tips: {$delta: 1}")
+	if !strings.Contains(s.notes, "tips is read from the page") {
+		t.Errorf("a count that cannot see the server gives the notes %q", s.notes)
+	}
 	s.save("twice", runner.Request{Tool: "wipe", Person: battery.Confirm},
 		`person_steps: [{click: "role=button[name=\"Wipe\"]"}, {click: "role=button[name=\"OK\"]"}]`, "{wiped: true}")
 	s.save("form", runner.Request{Tool: "subscribe", Input: map[string]any{"email": "a@example.org"}, Person: battery.Confirm}, "Join the list", "{status: subscribed}")

@@ -80,6 +80,9 @@ func (p *pageChecks) missingByToken(ctx context.Context) (string, error) {
 		}
 		missing := without(contract.ToolNames(battery.PageSurface, route), visitor.listing.Names())
 		if len(missing) == 0 {
+			if lack, err := p.missingAtAddress(ctx, visitor, route); lack != "" || err != nil {
+				return lack, err
+			}
 			continue
 		}
 		// A tool that is missing with the flag too says nothing about the token.
@@ -92,6 +95,37 @@ func (p *pageChecks) missingByToken(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("%s lacks %s even with the flag, so the token could not be tried", place, list(missing))
 	}
 	return p.missingOnReturn(ctx, visitor)
+}
+
+// missingAtAddress opens the route that the visitor has reached by its own address, as a reload or a bookmark does.
+// An app that changes its address without a load goes on with the start page's token, which that address may lack.
+func (p *pageChecks) missingAtAddress(ctx context.Context, visitor *session, route string) (string, error) {
+	if route == "" {
+		return "", nil
+	}
+	missing, err := visitor.lacksWhenLoaded(ctx, route)
+	if err != nil || len(missing) == 0 {
+		return "", err
+	}
+	if err := p.reach(ctx, route); err != nil {
+		return "", fmt.Errorf("route %s: %w", route, err)
+	}
+	// Not every route has an address that leads back to it.
+	withFlag, err := p.lacksWhenLoaded(ctx, route)
+	if missing = without(missing, withFlag); err != nil || len(missing) == 0 {
+		return "", err
+	}
+	return "route " + route + ", opened by its address, lacks " + list(missing), nil
+}
+
+// lacksWhenLoaded loads the tab's address, and returns the route's tools that are then missing.
+// An address that does not load says nothing about the token.
+func (s *session) lacksWhenLoaded(ctx context.Context, route string) ([]string, error) {
+	if s.tab.Load(ctx, s.tab.Place().URL) != nil {
+		return nil, s.tab.Err()
+	}
+	err := s.settleOn(ctx, route, s.Battery.Driver.ToolsWithin)
+	return without(s.Battery.Contract.ToolNames(battery.PageSurface, route), s.listing.Names()), err
 }
 
 // missingOnReturn covers a token that is in time only for one who stops to log in.

@@ -32,6 +32,8 @@ func TestAValidTokenMustGiveTheTools(t *testing.T) {
 	const registers, inFrame = `<script>tool("a")</script>`, `<script>onload = () => setTimeout(tool, 100, "a")</script>`
 	const lacks = "fail/token: the token is valid, but in a browser with no flag, "
 	const withRoute = `{"webmcp": {"a": {}}, "routes": {"cart": {"steps": [{"goto": "/next"}]}}}`
+	const byRouter = `{"webmcp": {"a": {}}, "routes": {"cart": {"steps": [{"click": "button"}]}}}`
+	const app = "TOKEN" + registers + `<button onclick="history.pushState(null, '', '/next')">Cart</button>`
 	ownPolyfill := "<script>" + string(script(t, testenv.Polyfill(t))) + "</script>"
 	for name, test := range map[string]struct{ start, next, contract, want string }{
 		"after the script":          {start: registers + "TOKEN", want: lacks + "the start page lacks a"},
@@ -40,6 +42,8 @@ func TestAValidTokenMustGiveTheTools(t *testing.T) {
 		"in the frame too":          {start: `TOKEN<iframe src="/next"></iframe>`, next: "TOKEN" + inFrame, want: "pass"},
 		"not in the frame":          {start: `TOKEN<iframe src="/next"></iframe>`, next: inFrame, want: lacks + "the start page lacks a"},
 		"not on a route":            {start: "TOKEN" + registers, next: registers, contract: withRoute, want: lacks + "route cart lacks a"},
+		"not at a route's address":  {start: app, next: registers, contract: byRouter, want: lacks + "route cart, opened by its address, lacks a"},
+		"an address with no tools":  {start: app, contract: byRouter, want: "pass"},
 		"a tool that is just gone":  {start: "TOKEN", want: "error: the start page lacks a even with the flag"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -58,7 +58,7 @@ func (c *siteCycle) notePlanned(flips []flip) {
 		switch {
 		case !b.Failing(), !ahead && (flipped || !b.Ahead()):
 			b.Planned = nil
-		case !flipped, f.Cause != record.ByBattery, f.Kind == record.Recovered:
+		case f.Cause != record.ByBattery, f.Kind == record.Recovered:
 		case keepsBreak(baselineBefore(c.in.Site, b.Verdict), b.Verdict):
 			b.Planned = nil
 		default:

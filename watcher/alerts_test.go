@@ -25,6 +25,9 @@ func TestAlerts(t *testing.T) {
 				for _, id := range ids {
 					v := wrongEffect(mode, id)
 					v.Detail, v.Clues, v.Notes = "got "+clue.Text, []battery.Clue{clue}, []string{clue.String()}
+					if fault, own := map[string]battery.Fault{"errors": battery.FaultScript, "fallback": battery.FaultFallback}[id]; own {
+						v.Fault = fault
+					}
 					w.lab.spoil(v, nil)
 				}
 			}

@@ -68,6 +68,10 @@ func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidanc
 		texts := lists.Distinct(a.Faults, func(f battery.Fault) string {
 			return cmp.Or(faultText[f], "A tool gives a wrong result or has a wrong effect.")
 		})
+		// The other faults are only the ways in which an exception shows.
+		if len(texts) > 1 && len(lists.Filter(a.Failures, threw)) == len(a.Failures) {
+			texts = []string{faultText[battery.FaultScript]}
+		}
 		g.Text = strings.Join(append(texts, fixIt), " ")
 	case decide.UpgradeProven, decide.SpecChangedIt:
 		return s.Proposal.addTo(g, s.refreezeByHand(g, a))

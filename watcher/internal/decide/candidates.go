@@ -11,14 +11,18 @@ import (
 	"webmcp-watcher/watcher/record"
 )
 
-// testCandidate runs what a candidate owes. It is blamed only by an experiment:
-// it fails, installed then passes, and it fails again.
+// testCandidate runs what a candidate owes.
 func (c *siteCycle) testCandidate(p candidate.Planned) {
-	env, key := c.Site.Environment(p.Name), Key(c.in.Setup, c.deploy, p.Key)
-	reason := c.candidateOwes(*env, key)
-	if p.Untested != "" || reason == notOwed {
-		return
+	if reason := c.candidateOwes(*c.Site.Environment(p.Name), c.candidateKey(p)); p.Untested == "" && reason != notOwed {
+		c.examineCandidate(p, reason)
 	}
+}
+
+func (c *siteCycle) candidateKey(p candidate.Planned) string { return Key(c.in.Setup, c.deploy, p.Key) }
+
+// examineCandidate blames a candidate only by an experiment: it fails, installed and its base then pass, and it fails again.
+func (c *siteCycle) examineCandidate(p candidate.Planned, reason record.Reason) {
+	env, key := c.Site.Environment(p.Name), c.candidateKey(p)
 	if reason != record.Retry {
 		env.Key, env.DueAt, env.Owed = key, c.in.Now, p.Kind.Modes
 	}
@@ -44,6 +48,7 @@ func (c *siteCycle) testCandidate(p candidate.Planned) {
 	j := judge{env: env, installed: c.installed(), base: c.Site.Environment(p.Kind.Base), modes: p.Kind.Modes}
 	if doubted := j.newFailures(c.skipExcused(first.Run)); len(doubted) > 0 {
 		c.examineInstalled(record.Comparison, modesOf(doubted))
+		c.refreshBase(p)
 		env.Key = key
 	}
 	verdicts := c.doubtUncontrolled(c.skipExcused(first.Run), first.Run)
@@ -64,6 +69,27 @@ func (c *siteCycle) testCandidate(p candidate.Planned) {
 	c.remarkIfInconclusive(*env)
 	c.concludeRehearsal(*env)
 	keepShipDate(env, first)
+	if len(flips) > 0 {
+		c.outdateDerived(p)
+	}
+}
+
+// refreshBase runs a candidate's base, unless this cycle has. The site may have broken there with no deploy, as by losing a header.
+func (c *siteCycle) refreshBase(p candidate.Planned) {
+	for _, base := range c.Plan {
+		if base.Name == p.Kind.Base && c.Site.Environment(base.Name).Cycle != c.in.Cycle {
+			c.examineCandidate(base, record.Comparison)
+		}
+	}
+}
+
+// outdateDerived makes the candidates that are judged against base owe a run, since its failures may have hidden theirs.
+func (c *siteCycle) outdateDerived(base candidate.Planned) {
+	for _, p := range c.Plan {
+		if p.Kind.Base == base.Name {
+			c.Site.Environment(p.Name).Key = ""
+		}
+	}
 }
 
 // isEcho reports whether another of the same family has this very failure, so that the flip neither

@@ -57,3 +57,46 @@ func TestWhatPassedInAnUnsettledControlIsNotExcusedLater(t *testing.T) {
 	r := started(t, rationed).deploy().spoil("native a", errs).cycle().mend()
 	r.spoil("native b", wrong).cycle().flipped("native b broke site")
 }
+
+func TestAnUnsettledControlVouchesOnlyForWhatPassedInBothRuns(t *testing.T) {
+	unsettled := func(options ...func(*rig)) *rig {
+		return started(t, append(options, rationed, probed, with("native a", errs, safe))...).mend()
+	}
+	// That needs no whole run to decide.
+	unsettled().spoil("native b", wrong).cycle().ran("probe safe, confirm safe").flipped("native b broke unknown")
+	// Only effects bring this failure out, so a safe run cannot end it.
+	unsettled(with("native b", wrong, whole)).cycle().flipped("").open("failing")
+	// A check that failed in both may yet need effects.
+	unsettled(with("native b", wrong)).spoil("native b", hangs, safe).cycle().flipped("").open("failing")
+}
+
+func TestAControlExcusesACheckThatNoWholeRunHasJudged(t *testing.T) {
+	r := started(t, rationed, with("native b", wrong, safe), with("native b", errs, whole))
+	r.cycle().flipped("").shows(installed, "pass, skip, skip")
+}
+
+func TestAWholeRunThatDoesNotReachAModeLeavesItsControlAlone(t *testing.T) {
+	outage := func(control func(*rig)) *rig {
+		return started(t, rationed, control).spoil("native", errs).deploy().cycle().mend()
+	}
+	outage(with("native b", wrong, safe)).spoil("native b", wrong, safe).cycle().flipped("")
+	// Where there was none, a late one may still come.
+	outage(with("native", errs, safe)).spoil("native b", wrong, safe).cycle().flipped("")
+}
+
+func TestASiteThatGainsAResetKeepsNoExcuses(t *testing.T) {
+	r := started(t, rationed, with("native b", wrong, safe))
+	r.Effects.Rationed = false
+	r.spoil("native b", errs).deploy().cycle().is("excuses", 0, len(r.Site.Environments[0].SafeDifferences))
+}
+
+func TestAResultWithAWarningStillAwaitsAWholeRun(t *testing.T) {
+	warned := wrong
+	warned.Warnings = locksOut.Warnings
+	started(t, rationed, with("native b", hangs)).spoil("native b", warned).cycle().flipped("").open("failing")
+}
+
+func TestNothingExcusesACandidatesWholeRun(t *testing.T) {
+	r := started(t, channels("beta"), with("native order", skips), with("native b", hangs), with("native b", wrong, in(beta)))
+	r.shows(beta, "pass, skip, fail")
+}

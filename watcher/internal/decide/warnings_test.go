@@ -64,3 +64,20 @@ func TestACandidateWarnsOnlyOfWhatIsItsOwn(t *testing.T) {
 	r := started(t, channels("beta")).spoil("native a", locksOut).deploy().release("beta", "152.0.0.1").cycle().told("Warned").warnsOf(beta, "")
 	r.mend().spoil("native a", locksOut, in(beta)).deploy().release("beta", "153.0.0.1").cycle().told("Warned").warnsOf(beta, "locked out")
 }
+
+func TestAWarningStandsUntilEveryCheckThatGaveItIsClear(t *testing.T) {
+	for _, other := range []string{"native b", "mcp a"} {
+		r := started(t, with("native a", locksOut), with(other, locksOut))
+		r.mend().spoil("native a", errs).deploy().cycle().warnsOf(record.Installed, "locked out")
+	}
+}
+
+func TestOneCheckKeepsSeveralWarnings(t *testing.T) {
+	both := warns(battery.Pass, battery.WarnLegacySSE, "legacy")
+	both.Warnings = append(both.Warnings, locksOut.Warnings...)
+	started(t, with("mcp a", both)).warnsOf(record.Installed, "legacy, locked out")
+}
+
+func TestAKnownFailureRunsFarEnoughToEndAWarning(t *testing.T) {
+	started(t, with("mcp a", locksOut)).spoil("mcp a", known).deploy().cycle().warnsOf(record.Installed, "")
+}

@@ -144,15 +144,16 @@ func (c *Client) inSession(ctx context.Context, timeout time.Duration, use func(
 }
 
 // stoppedBehind reports whether an error is owed to the end of the process behind the URL.
-// Its connections close a moment before its exit is known.
+// Its connections and its port close a moment before its exit is known.
 func (o Options) stoppedBehind(ctx context.Context, err error) bool {
 	if err == nil || o.Stopped == nil {
 		return false
 	}
 	ctx, cancel := awake.WithTimeout(ctx, pulsePatience)
 	defer cancel()
+	closed := errors.Is(err, ErrDropped) || errors.Is(err, errUnreachable)
 	for o.Stopped() == nil {
-		if !errors.Is(err, ErrDropped) || awake.Sleep(ctx, 10*time.Millisecond) != nil {
+		if !closed || awake.Sleep(ctx, 10*time.Millisecond) != nil {
 			return false
 		}
 	}

@@ -23,6 +23,7 @@ var ErrDropped = blame(surface.ErrNeverRan, "the MCP server dropped the connecti
 var (
 	errTooLarge       = fmt.Errorf("the MCP server's answer is over the limit of %d MB", MaxMessage>>20)
 	errSessionExpired = errors.New("the MCP server ended the session")
+	errUnreachable    = errors.New("the MCP server cannot be reached")
 	errStopped        = blame(surface.ErrDead, "the MCP server stopped")
 	errUnresponsive   = blame(surface.ErrDead, "the MCP server stopped answering")
 )

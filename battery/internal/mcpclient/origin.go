@@ -122,7 +122,7 @@ func (o *origin) doWith(ctx context.Context, token secret.String, method string,
 	case connected.Load():
 		return nil, ErrDropped
 	}
-	return nil, fmt.Errorf("the MCP server cannot be reached: %s", whyUnreachable(errors.Unwrap(err)))
+	return nil, fmt.Errorf("%w: %s", errUnreachable, whyUnreachable(errors.Unwrap(err)))
 }
 
 func succeeded(resp *http.Response) bool { return resp.StatusCode/100 == 2 }

@@ -94,9 +94,12 @@ var caughtCrash = regexp.MustCompile(`^MCP error -32603: |^(MCP error -32602: )?
 	`|^Cannot (read|set) properties of (undefined|null) \(|^Cannot destructure property '|^Cannot convert undefined or null to object$` +
 	`|^Cannot (use 'in' operator to search for|assign to read only property|create property) '|^Assignment to constant variable\.$` +
 	`|^[\w$]+ is not defined$|^Cannot access '[\w$]+' before initialization$|^Maximum call stack size exceeded$` +
-	`|^(\(intermediate value\)|[\w$.?()\[\]])+ is not (a function|a constructor|(async )?iterable)( or its return value is not iterable)?$` +
+	`|^(\(intermediate value\)|\(0 ?, |[\w$.?()\[\]])+ is not (a function|a constructor|(async )?iterable)( or its return value is not iterable)?$` +
 	`| is not iterable \(cannot read property Symbol\(Symbol\.iterator\)\)$|^Reduce of empty array with no initial value$` +
-	`|^Converting circular structure to JSON|^Do not know how to serialize a BigInt$`)
+	`|^Converting circular structure to JSON|^Do not know how to serialize a BigInt$|^Cannot mix BigInt and other types` +
+	`|^Cannot find (module|package) '|^The requested module '.+' does not provide an export named '|^Dynamic require of ".+" is not supported$` +
+	`|^Unexpected end of JSON input$|(?s:^(Unexpected token '.+)?".*"(\.\.\.)? is not valid JSON$)| JSON at position \d+( \(line \d+ column \d+\))?$` +
+	`|^Invalid (time value|array length|string length)$|^Class constructor [\w$]+ cannot be invoked without 'new'$`)
 
 // crashed reports whether a server's handler broke, which is not the same as refusing an input.
 func crashed(reply surface.Reply) bool {

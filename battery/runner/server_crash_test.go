@@ -12,16 +12,25 @@ func TestTheEnginesErrorsAreCrashes(t *testing.T) {
 	t.Parallel()
 	const crash, refusal = "map fail/effect: error: want a refusal, but the tool crashed with", "map pass"
 	for text, wanted := range map[string]string{
-		"NotFoundError is not defined":                    crash,
-		"Cannot access 'town' before initialization":      crash,
-		"Assignment to constant variable.":                crash,
-		"towns is not iterable":                           crash,
-		"errors.NotFound is not a constructor":            crash,
-		"(intermediate value).find is not a function":     crash,
-		"Cannot convert undefined or null to object":      crash,
-		"Maximum call stack size exceeded":                crash,
-		"the town is not defined":                         refusal,
-		"Cannot access 'Porto' without a paid membership": refusal,
+		"NotFoundError is not defined":                              crash,
+		"Cannot access 'town' before initialization":                crash,
+		"Assignment to constant variable.":                          crash,
+		"towns is not iterable":                                     crash,
+		"errors.NotFound is not a constructor":                      crash,
+		"(intermediate value).find is not a function":               crash,
+		"Cannot convert undefined or null to object":                crash,
+		"Maximum call stack size exceeded":                          crash,
+		"(0 , import_db.find) is not a function":                    crash,
+		"Cannot find module './errors.js'":                          crash,
+		"Unexpected end of JSON input":                              crash,
+		`Unexpected token '<', \"<!DOCTYPE \"... is not valid JSON`: crash,
+		`\"undefined\" is not valid JSON`:                           crash,
+		"Unterminated string in JSON at position 9":                 crash,
+		"Invalid time value":                                        crash,
+		"the filter is not valid JSON":                              refusal,
+		"Cannot find town 'Atlantis'":                               refusal,
+		"the town is not defined":                                   refusal,
+		"Cannot access 'Porto' without a paid membership":           refusal,
 	} {
 		server := weather{[]string{olderVersion}, toolError(text)}
 		job := weatherJob(t, serve(t, server.ServeHTTP), "", `[{id: map, tool: map, expect: {error: true}}]`)

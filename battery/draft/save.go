@@ -234,6 +234,10 @@ func (w *caseWriter) expectAnswer(ctx context.Context) ([]field, error) {
 			w.notes = append(w.notes, "the call was made only once, so any number passes for {"+strings.Join(loose, ", ")+"}. "+
 				"If a value is the same in every run, as a price is, put it in place of its $type or $pattern")
 		}
+		if loose := looseParts("result", "", want, called.Result); stable.isFixed() && len(loose) > 0 {
+			w.notes = append(w.notes, "a wrong value may pass in "+strings.Join(loose, ", ")+", which is too long to expect whole or seems to vary. "+
+				"Put in what must never change, with $contains for a part of a text or list")
+		}
 	default:
 		expect = append(expect, field{"error", false})
 	}

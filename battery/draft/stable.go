@@ -2,6 +2,7 @@ package draft
 
 import (
 	"cmp"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,9 +13,14 @@ import (
 )
 
 const (
-	// longestList is the most items that are expected one by one, and longestText the most bytes of a text.
+	// A list with more items than longestList, or a text with more bytes than longestText, is expected whole only if
+	// no part of it varies. One with times or generated ids is a feed, and will have another length next week.
 	longestList = 10
 	longestText = 200
+	// largestWhole is the most bytes of such a value, so that the case can still be read over.
+	largestWhole = 8000
+	// month must end at the word's end, or "Margherita 12" would be a date.
+	month = `(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)\b`
 	// A number past this is a time in seconds, or an id.
 	largestQuantity = 1e9
 )
@@ -26,7 +32,7 @@ var (
 	fleetingText = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d|\d{1,2}[/.]\d{1,2}[/.]\d{2,4}|\d:\d\d|[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{16}|\d{9}|[\w-]{32}|` +
 		`(127\.0\.0\.1|localhost|\[::1\]):\d`)
 	// A date in words changes in parts that hold no digit.
-	wordyDate = regexp.MustCompile(`(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d|\d(st|nd|rd|th)? (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|\bago\b`)
+	wordyDate = regexp.MustCompile(`(?i)\b` + month + `\.? \d|\d(st|nd|rd|th)? ` + month + `|\bago\b`)
 	// idKey names what a site makes anew for each call.
 	idKey = regexp.MustCompile(`(?i:(^|_)id$)|[a-z](Id|ID)$`)
 	// tallyKey names what other calls change.
@@ -110,7 +116,7 @@ func (s stability) list(key string, lists []any, depth int) any {
 		}
 		return s.value(key, values, depth-1)
 	}
-	fixed := s.compared && !s.afterEffects
+	fixed := s.isFixed()
 	input, _ := s.input.(map[string]any)
 	switch {
 	case length == 0 && fixed && len(input) > 0:
@@ -119,15 +125,21 @@ func (s stability) list(key string, lists []any, depth int) any {
 		return nil
 	case !s.compared:
 		return map[string]any{"$contains": item(length - 1)} // where a call adds what it made
-	case !fixed || length > longestList:
+	case !fixed:
 		return map[string]any{"$contains": item(0)}
 	}
 	items := make([]any, length)
 	for i := range items {
 		items[i] = item(i)
 	}
+	if length > longestList && (len(match.JSON(items)) > largestWhole || !reflect.DeepEqual(items, lists[0])) {
+		return map[string]any{"$contains": items[0]}
+	}
 	return items
 }
+
+// isFixed reports whether a run meets the data that the call met twice.
+func (s stability) isFixed() bool { return s.compared && !s.afterEffects }
 
 func (s stability) keepsScalar(key string, values []any) bool {
 	number, isNumber := values[0].(float64)
@@ -171,6 +183,37 @@ func looseAmounts(key string, want, result any) (found []string) {
 	return found
 }
 
+// looseParts returns the paths of a result where want lets any value pass, other than ids and times.
+func looseParts(path, key string, want, result any) (found []string) {
+	if fleetingKey.MatchString(key) || idKey.MatchString(key) {
+		return nil
+	}
+	shape, isShape := want.(map[string]any)
+	loose := false
+	switch result := result.(type) {
+	case string, float64:
+		loose = shape["$type"] != nil
+	case []any:
+		loose = isShape && len(result) > 0
+		items, _ := want.([]any)
+		for i, item := range items {
+			found = append(found, looseParts(path+"[]", key, item, result[i])...)
+		}
+	case map[string]any:
+		for _, name := range sortedKeys(result) {
+			if field, ok := shape[name]; ok {
+				found = append(found, looseParts(path+"."+name, name, field, result[name])...)
+			} else {
+				loose = true
+			}
+		}
+	}
+	if loose {
+		return []string{path}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(found)))
+}
+
 // hasAmount reports whether a short text has a number that is no date, time or id.
 func hasAmount(text string) bool {
 	return len(text) <= longestText && !wordyDate.MatchString(text) && slices.ContainsFunc(strings.Fields(text), func(word string) bool {
@@ -182,12 +225,15 @@ func hasAmount(text string) bool {
 func (s stability) text(key string, values []any) any {
 	first := values[0].(string)
 	same := !slices.ContainsFunc(values, func(value any) bool { return value != first })
+	long := len(first) > longestText
 	switch {
 	case strings.Contains(first, secret.Mask):
 		return nil
 	case same && s.isInput(first):
 		return first
-	case fleetingKey.MatchString(key) || wordyDate.MatchString(first) || len(first) > longestText:
+	case fleetingKey.MatchString(key) || wordyDate.MatchString(first):
+		return nil
+	case long && (!s.isFixed() || len(first) > largestWhole):
 		return nil
 	case !s.compared && !outcomeKey.MatchString(key), idKey.MatchString(key) && s.isMade(key, first):
 		return nil
@@ -207,7 +253,7 @@ func (s stability) text(key string, values []any) any {
 	case same && kept == len(words):
 		return first
 	// What is mostly data has no wording to hold to.
-	case kept == 0 || 2*kept < len(words):
+	case long || kept == 0 || 2*kept < len(words):
 		return nil
 	}
 	pattern := "^" + strings.Join(patterns, " ") + "$"

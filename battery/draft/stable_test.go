@@ -2,7 +2,9 @@ package draft
 
 import (
 	"encoding/json"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,6 +26,7 @@ func TestOnlyWhatWillLastIsExpectedAsAValue(t *testing.T) {
 		{false, `["Open until 18:00 today", "Open until 18:00 today"]`, `{$pattern: "^Open until \\S*\\d\\S* today$"}`},
 		{false, `[["Sat, Dec 26", "http://127.0.0.1:4100/a"], ["Sat, Dec 26", "http://127.0.0.1:4100/a"]]`, `[{$type: string}, {$type: string}]`},
 		{false, `[[], []]`, `[]`},
+		{false, `[["Marigold 4", "3 decks", "3 March"], ["Marigold 4", "3 decks", "3 March"]]`, `["Marigold 4", "3 decks", {$type: string}]`},
 		{false, `["Order 1\nis here now", "Order 2\nis here now"]`, `{$type: string}`},
 		{true, `[[{"id": "w-1", "seatsLeft": 3, "price": 9}], [{"id": "w-1", "seatsLeft": 3, "price": 9}]]`, `{$contains: {id: w-1, price: 9, seatsLeft: {$type: number}}}`},
 		{true, `[[], []]`, `{$type: array}`},
@@ -81,6 +84,30 @@ func TestAmountsThatAreHeldOnlyToATypeAreNamed(t *testing.T) {
 		expected := stability{input: map[string]any{"seats": 2.0}, unfit: regexp.MustCompile(`\z.`)}.expect([]any{result})
 		if got := strings.Join(looseAmounts("", expected, result), ", "); got != want {
 			t.Errorf("%s gives %q", text, got)
+		}
+	}
+}
+
+func TestALongResultIsExpectedWholeOrNamedAsLoose(t *testing.T) {
+	list := func(item any) any { return slices.Repeat([]any{item}, longestList+1) }
+	prices := strings.Repeat("Fern: $4.50\n", 20)
+	for _, c := range []struct {
+		value any
+		loose string
+	}{
+		{prices, ""},
+		{list(map[string]any{"price": 4.5}), ""},
+		{prices + "as of 10:30", "result.a"},
+		{strings.Repeat(prices, 40), "result.a"},
+		{list(prices + prices + prices + prices), "result.a"},
+		{list(map[string]any{"time": "10:30"}), "result.a"},
+		{map[string]any{"p-100": 4.5}, "result.a"},
+		{[]any{"Due 3 May", "Due 4 May"}, "result.a[]"},
+	} {
+		result := map[string]any{"a": c.value}
+		want := stability{unfit: regexp.MustCompile(`\z.`), compared: true}.expect([]any{result, result})
+		if loose := strings.Join(looseParts("result", "", want, result), ", "); loose != c.loose || reflect.DeepEqual(want, result) != (loose == "") {
+			t.Errorf("%.60v is expected as %.60v, loose in %q", c.value, flow(want), loose)
 		}
 	}
 }

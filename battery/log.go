@@ -119,6 +119,19 @@ func (b *Battery) UnplannedSince(v Verdict, seal string) []Difference {
 	})
 }
 
+// AddedSince reports whether the log shows that the contract at a seal did not have a tool.
+func (b *Battery) AddedSince(tool, seal string) bool {
+	freezes, complete := b.freezesSince(seal)
+	for _, entry := range freezes {
+		for _, change := range entry.Changes {
+			if how, ok := strings.CutPrefix(change, "tool "+tool+" "); ok {
+				return complete && seal != b.Seal && how == "added"
+			}
+		}
+	}
+	return false
+}
+
 // sparesTool reports a change to another tool or, with anyDefinition, one that leaves this tool where it was.
 func (b *Battery) sparesTool(change, tool string, anyDefinition bool) bool {
 	if change == "tool "+tool+" changed" {

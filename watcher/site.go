@@ -162,7 +162,7 @@ func (w *Watcher) inputFor(ctx context.Context, cycle *cycleInput, site Site, st
 	}
 
 	in.Seal, in.Modes, in.Setup = b.Seal, b.Modes(), decide.Key(b.Seal, site.Config, installed)
-	in.Untouched, in.Unplanned = b.UntouchedSince, b.UnplannedSince
+	in.Untouched, in.Unplanned, in.Added = b.UntouchedSince, b.UnplannedSince, b.AddedSince
 	if stored.Seal != b.Seal {
 		in.Freezes = b.FreezesSince(stored.Seal)
 	}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/watcher/record"
 )
 
 func TestAnAbandonedSiteCannotBeTestedUntilItRunsAgain(t *testing.T) {
@@ -16,5 +17,13 @@ func TestAnAbandonedSiteCannotBeTestedUntilItRunsAgain(t *testing.T) {
 		abandon().told("Opened").open("untested").is("outcome", battery.Inconclusive, r.Site.Outcome(false))
 		abandon().told("").open("untested")
 		r.cycle().open("").is("outcome", battery.Passed, r.Site.Outcome(false))
+	}
+}
+
+func TestABatteryThatComesAndIsRefusedIsNoRecovery(t *testing.T) {
+	for refusal, told := range map[*record.Refusal]string{nil: "FirstRun, Resolved", {Text: "edited"}: "Opened"} {
+		r := newRig(t)
+		r.Site, r.Refusal = Abandon(r.Input, "not fetched").Site, refusal
+		r.cycle().told(told)
 	}
 }

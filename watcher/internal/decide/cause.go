@@ -60,6 +60,9 @@ func (c *siteCycle) explainInstalled(flips []flip, run record.Run) {
 			}
 			suspects = lists.Without(suspects, []record.Cause{record.ByBattery})
 		}
+		if c.lacksOnlyAddedTools(*f, e.Before.Seal) {
+			suspects = lists.Without(suspects, []record.Cause{record.BySite})
+		}
 		switch joinedOrLeft := f.Kind == record.New || f.Kind == record.Gone; {
 		case joinedOrLeft && f.ID == battery.CheckOriginTrial:
 			e.Cause = record.BySite
@@ -87,6 +90,20 @@ func (c *siteCycle) explainInstalled(flips []flip, run record.Run) {
 		}
 		c.blame(f, e)
 	}
+}
+
+// lacksOnlyAddedTools clears a deploy that came with a re-freeze: it cannot have taken away what the site never had.
+func (c *siteCycle) lacksOnlyAddedTools(f flip, seal string) bool {
+	if c.in.BatteryOfDeploy || c.in.Added == nil || f.verdict.Fault != battery.FaultMissingTool || len(f.verdict.Differences) == 0 {
+		return false
+	}
+	// A site that differed from its contract may have had the tool already.
+	if f.before.Status != battery.Pass && !baselineBefore(c.in.Site, f.verdict).Ahead() {
+		return false
+	}
+	return !slices.ContainsFunc(f.verdict.Differences, func(d battery.Difference) bool {
+		return d.Fault != battery.FaultMissingTool || !c.in.Added(d.Tool, seal)
+	})
 }
 
 // conditionsBefore are those of the last run that could have shown the flip.

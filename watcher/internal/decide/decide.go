@@ -35,6 +35,8 @@ type Input struct {
 	Untouched func(id, seal string) bool
 	// Unplanned, if set, returns the differences that no freeze since a seal can have brought.
 	Unplanned func(v battery.Verdict, seal string) []battery.Difference
+	// Added, if set, reports a tool that the contract at a seal did not have.
+	Added func(tool, seal string) bool
 	// BatteryOfDeploy says that the battery is that of the deployed commit, and so a part of each deploy.
 	BatteryOfDeploy bool
 

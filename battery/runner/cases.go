@@ -36,6 +36,8 @@ type cases struct {
 	judging string
 	// asOlderClient holds, by case, what was wrong with its call over the older handshake.
 	asOlderClient map[string]error
+	// sessionEnded says that the last call found its session gone.
+	sessionEnded bool
 	// afterLast is one more thing to hold of the case whose id is last, if that is set.
 	last      string
 	afterLast func(context.Context) error
@@ -153,7 +155,11 @@ func (j *cases) try(ctx context.Context, c battery.Case, saved map[string]any) (
 	got := j.decode(ctx, reply)
 
 	var f findings
-	if reply.SessionExpired {
+	endedBefore := j.sessionEnded
+	switch j.sessionEnded = reply.SessionExpired; {
+	case j.sessionEnded && endedBefore:
+		f.troubled(wireError("the server ends its session after every call, so the official clients fail their second one"))
+	case j.sessionEnded:
 		f.warnings = append(f.warnings, battery.Warning{
 			Kind: battery.WarnSessionEnded, Text: "the server had ended the session, so watcher opened a new one; the official clients fail the call",
 		})

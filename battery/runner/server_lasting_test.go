@@ -75,6 +75,13 @@ func TestASessionThatIsForgotten(t *testing.T) {
 	}
 }
 
+func TestASessionThatEndsAfterEveryCallFails(t *testing.T) {
+	t.Parallel()
+	server := sessionKeeper(t, func(method string) bool { return method == "tools/call" })
+	job := weatherJob(t, server, "", weatherCases+"- {id: again, tool: map, input: {town: Porto}, safe: true}")
+	want(t, run(t, shared, job), "again fail/wire: the server ends its session after every call")
+}
+
 // runAnew runs as a new process would, which has only the file to know earlier runs by.
 func runAnew(t *testing.T, job runner.Job, history string, wanted ...string) {
 	t.Helper()

@@ -230,8 +230,12 @@ func (w *caseWriter) expectAnswer(ctx context.Context) ([]field, error) {
 	case called.Result != nil:
 		want := stable.expect(results)
 		expect = append(expect, field{"result", w.withNames(want)})
-		if loose := looseAmounts("", want, called.Result); !stable.compared && len(loose) > 0 {
-			w.notes = append(w.notes, "the call was made only once, so any number passes for {"+strings.Join(loose, ", ")+"}. "+
+		if loose := looseAmounts("", want, called.Result); !stable.isFixed() && len(loose) > 0 {
+			why := "the call was made only once"
+			if stable.compared {
+				why = "those cases may move a number"
+			}
+			w.notes = append(w.notes, why+", so any number passes for {"+strings.Join(loose, ", ")+"}. "+
 				"If a value is the same in every run, as a price is, put it in place of its $type or $pattern")
 		}
 		if loose := looseParts("result", "", want, called.Result); stable.isFixed() && len(loose) > 0 {

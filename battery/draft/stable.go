@@ -170,7 +170,11 @@ func looseAmounts(key string, want, result any) (found []string) {
 		loose = (!hasPattern || strings.Contains(pattern, anyNumeric)) && hasAmount(result)
 	case []any:
 		if item, ok := shape["$contains"]; ok && len(result) > 0 {
-			return looseAmounts(key, item, result[len(result)-1])
+			at := len(result) - 1
+			for at > 0 && match.Compare(item, result[at]) != nil {
+				at--
+			}
+			return looseAmounts(key, item, result[at])
 		}
 	case map[string]any:
 		for _, name := range sortedKeys(shape) {
@@ -242,7 +246,7 @@ func (s stability) text(key string, values []any) any {
 	patterns, kept := make([]string, len(words)), 0
 	for i, word := range words {
 		patterns[i] = `\S+`
-		if s.keepsWord(word, i, len(words), values) {
+		if s.keepsWord(word, i, len(words), values) || same && s.isPrice(word, key+" "+first) {
 			patterns[i] = regexp.QuoteMeta(word)
 			kept++
 		} else if alwaysNumeric(i, values) {
@@ -291,6 +295,16 @@ func (s stability) keepsWord(word string, index, count int, texts []any) bool {
 	}
 	mayBeData := strings.ContainsFunc(word, unicode.IsDigit) || !s.compared && codeLike.MatchString(word)
 	return !mayBeData || s.compared && (!s.afterEffects || count == 1) || s.isInput(strings.TrimFunc(word, unicode.IsPunct))
+}
+
+// moneyWord is an amount with the sign of its currency.
+var moneyWord = regexp.MustCompile(`^\p{P}*(\p{Sc}\d[\d.,]*|\d[\d.,]*\p{Sc})\p{P}*$`)
+
+// isPrice reports whether a word is a sum of money that earlier cases leave alone: one that answers an input,
+// as opposed to a basket's, in a text that speaks of no tally.
+func (s stability) isPrice(word, text string) bool {
+	input, _ := s.input.(map[string]any)
+	return s.compared && len(input) > 0 && moneyWord.MatchString(word) && !tallyKey.MatchString(text) && !s.unfit.MatchString(word)
 }
 
 // codeLike matches a reference that happens to have no digit, such as QXZRT.

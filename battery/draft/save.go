@@ -218,9 +218,6 @@ func (w *caseWriter) expectAnswer(ctx context.Context) ([]field, error) {
 	if len(called.Later) > 0 && match.Compare(stable.expect(results), called.Later[0]) == nil {
 		stable.afterEffects = true
 	}
-	if stable.compared && stable.afterEffects {
-		w.notes = append(w.notes, "earlier cases change the site's data, so counts and whole lists are not expected")
-	}
 	var expect []field
 	switch {
 	case called.Threw && w.saysNo():
@@ -230,17 +227,8 @@ func (w *caseWriter) expectAnswer(ctx context.Context) ([]field, error) {
 	case called.Result != nil:
 		want := stable.expect(results)
 		expect = append(expect, field{"result", w.withNames(want)})
-		if loose := looseAmounts("", want, called.Result); !stable.isFixed() && len(loose) > 0 {
-			why := "the call was made only once"
-			if stable.compared {
-				why = "those cases may move a number"
-			}
-			w.notes = append(w.notes, why+", so any number passes for {"+strings.Join(loose, ", ")+"}. "+
-				"If a value is the same in every run, as a price is, put it in place of its $type or $pattern")
-		}
-		if loose := looseParts("result", "", want, called.Result); stable.isFixed() && len(loose) > 0 {
-			w.notes = append(w.notes, "a wrong value may pass in "+strings.Join(loose, ", ")+", which is too long to expect whole or seems to vary. "+
-				"Put in what must never change, with $contains for a part of a text or list")
+		if note := stable.looseNote(want, called.Result); note != "" {
+			w.notes = append(w.notes, note)
 		}
 	default:
 		expect = append(expect, field{"error", false})

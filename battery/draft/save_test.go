@@ -191,7 +191,7 @@ func TestWhatPilesUpOnTheServerIsNotExpectedAsAValue(t *testing.T) {
 	s.deploy(`async () => (await fetch("/orders")).json()`, `async () => ({ count: (await (await fetch("/orders")).json()).placed, shop: "Shop" })`)
 	s.save("yes", runner.Request{Tool: "pay", Person: battery.Confirm})
 	s.save("paid", runner.Request{Tool: "orders", After: []string{"yes"}}, "result: {count: {$type: number}, shop: Shop}")
-	if !strings.Contains(s.notes, `any number passes for {"count": `) {
+	if !strings.Contains(s.notes, "result.count") {
 		t.Errorf("the notes do not name the count: %s", s.notes)
 	}
 	if n := s.orders.Load(); n != 2 {

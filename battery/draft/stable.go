@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"cmp"
 	"reflect"
 	"regexp"
 	"slices"
@@ -155,74 +154,6 @@ func (s stability) keepsScalar(key string, values []any) bool {
 	}
 	input, _ := s.input.(map[string]any)
 	return s.compared || input[key] == values[0] && !tallyKey.MatchString(key)
-}
-
-// looseAmounts returns, as "key: value", the numbers of a result, and its texts with a number, that want holds only to a shape.
-// Ids and times are left out, since nobody would expect those by value.
-func looseAmounts(key string, want, result any) (found []string) {
-	shape, _ := want.(map[string]any)
-	loose := false
-	switch result := result.(type) {
-	case float64:
-		loose = result <= largestQuantity
-	case string:
-		pattern, hasPattern := shape["$pattern"].(string)
-		loose = (!hasPattern || strings.Contains(pattern, anyNumeric)) && hasAmount(result)
-	case []any:
-		if item, ok := shape["$contains"]; ok && len(result) > 0 {
-			at := len(result) - 1
-			for at > 0 && match.Compare(item, result[at]) != nil {
-				at--
-			}
-			return looseAmounts(key, item, result[at])
-		}
-	case map[string]any:
-		for _, name := range sortedKeys(shape) {
-			found = append(found, looseAmounts(name, shape[name], result[name])...)
-		}
-	}
-	if loose && shape != nil && !fleetingKey.MatchString(key) && !idKey.MatchString(key) {
-		return []string{match.Show(cmp.Or(key, "result")) + ": " + match.JSON(result)}
-	}
-	return found
-}
-
-// looseParts returns the paths of a result where want lets any value pass, other than ids and times.
-func looseParts(path, key string, want, result any) (found []string) {
-	if fleetingKey.MatchString(key) || idKey.MatchString(key) {
-		return nil
-	}
-	shape, isShape := want.(map[string]any)
-	loose := false
-	switch result := result.(type) {
-	case string, float64:
-		loose = shape["$type"] != nil
-	case []any:
-		loose = isShape && len(result) > 0
-		items, _ := want.([]any)
-		for i, item := range items {
-			found = append(found, looseParts(path+"[]", key, item, result[i])...)
-		}
-	case map[string]any:
-		for _, name := range sortedKeys(result) {
-			if field, ok := shape[name]; ok {
-				found = append(found, looseParts(path+"."+name, name, field, result[name])...)
-			} else {
-				loose = true
-			}
-		}
-	}
-	if loose {
-		return []string{path}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(found)))
-}
-
-// hasAmount reports whether a short text has a number that is no date, time or id.
-func hasAmount(text string) bool {
-	return len(text) <= longestText && !wordyDate.MatchString(text) && slices.ContainsFunc(strings.Fields(text), func(word string) bool {
-		return numericWord.MatchString(word) && !fleetingText.MatchString(word)
-	})
 }
 
 // text returns the text itself, a pattern with its stable words, or nil.

@@ -72,20 +72,20 @@ func TestAnIDThatAnEarlierCaseMadeIsNotExpectedAsAValue(t *testing.T) {
 	}
 }
 
-func TestAmountsThatAreHeldOnlyToATypeAreNamed(t *testing.T) {
+func TestAllThatIsNotHeldToItsValueIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"id": 7, "orderId": 8, "tookMs": 3, "seats": 2, "paid": 18.5, "lines": [{"price": 1}, {"price": 9}]}`: `"price": 9, "paid": 18.5`,
+		`{"id": 7, "tookMs": 3, "seats": 2, "paid": 18.5, "lines": [{"price": 1}]}`: "result.id, result.lines, result.paid, result.tookMs",
 		`{"ok": true, "seats": 2}`: "",
-		`42`:                       `"result": 42`,
-		`"Ordered one for $12"`:    `"result": "Ordered one for $12"`,
-		`{"id": "7", "paid": "12.50 €", "day": "2026-01-02", "status": "Booked"}`: `"paid": "12.50 €"`,
+		`42`:                       "result",
+		`"Ordered one for $12"`:    "result",
+		`{"name": "Rita", "paid": "12.50 €", "status": "Booked"}`: "result.name, result.paid",
 	} {
 		var result any
 		if err := json.Unmarshal([]byte(text), &result); err != nil {
 			t.Fatal(err)
 		}
 		expected := stability{input: map[string]any{"seats": 2.0}, unfit: regexp.MustCompile(`\z.`)}.expect([]any{result})
-		if got := strings.Join(looseAmounts("", expected, result), ", "); got != want {
+		if got := strings.Join(looseParts("result", expected, result), ", "); got != want {
 			t.Errorf("%s gives %q", text, got)
 		}
 	}
@@ -109,7 +109,7 @@ func TestALongResultIsExpectedWholeOrNamedAsLoose(t *testing.T) {
 	} {
 		result := map[string]any{"a": c.value}
 		want := stability{unfit: regexp.MustCompile(`\z.`), compared: true}.expect([]any{result, result})
-		if loose := strings.Join(looseParts("result", "", want, result), ", "); loose != c.loose || reflect.DeepEqual(want, result) != (loose == "") {
+		if loose := strings.Join(looseParts("result", want, result), ", "); loose != c.loose || reflect.DeepEqual(want, result) != (loose == "") {
 			t.Errorf("%.60v is expected as %.60v, loose in %q", c.value, flow(want), loose)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"webmcp-watcher/battery"
 )
@@ -44,7 +45,7 @@ func TestAlerts(t *testing.T) {
 			w.deploy.patch("872437e")
 			v := battery.Verdict{Mode: battery.Native, ID: battery.CheckContract, Status: battery.Fail, Fault: battery.FaultContract}
 			for _, field := range []string{"workshop", "name", "email", "seats", "date", "note", "coupon"} {
-				v.Differences = append(v.Differences, battery.Difference{Tool: "book_seat", Fault: v.Fault, Text: "book_seat: " + field + " is gone"})
+				v.Differences = append(v.Differences, battery.Difference{Tool: "book_seat", Fault: v.Fault, Breaking: true, Text: "book_seat: " + field + " is gone"})
 			}
 			v.Detail = battery.Summarize(v.Differences)
 			w.lab.spoil(v, nil)
@@ -56,6 +57,13 @@ func TestAlerts(t *testing.T) {
 				Mode: battery.None, ID: battery.CheckFallback, Status: battery.Fail, Fault: battery.FaultFallback,
 				Detail: "step 3 could not click #yes", Clues: []battery.Clue{clue},
 			}, nil)
+		},
+		"server-down": func(w *world) {
+			w.site().Probe = time.Minute
+			for _, id := range []string{"contract", "c1", "c2", "c3", "c4", "c5", "c6"} {
+				w.lab.spoil(couldNotRun(battery.MCP, id), nil)
+			}
+			w.cycle()
 		},
 		"down": func(w *world) {
 			w.lab.down, w.deploy.err = true, errors.New("HTTP 503")

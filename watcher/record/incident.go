@@ -137,6 +137,9 @@ func (s Site) Awaits() string {
 	return ""
 }
 
+// OnlyServer reports that the incident leaves the site's pages alone.
+func (i Incident) OnlyServer() bool { return slices.Equal(i.Modes, []battery.Mode{battery.MCP}) }
+
 // OwesRun reports whether an environment's verdicts wait for a run, so that they are no pass.
 func (s Site) OwesRun(env Environment) bool {
 	return len(env.Owed)+len(env.EffectsOwed) > 0 || s.Awaits() != ""

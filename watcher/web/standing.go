@@ -19,6 +19,8 @@ func (v siteView) sumUp(site record.Site, now clock) mark {
 	}
 	today, ahead := failingEnvironments(site)
 	switch {
+	case worst.Kind == record.SiteDown && worst.OnlyServer():
+		return mark{toneFail, "has an MCP server that is down, or turns watcher away"}
 	case worst.Kind == record.SiteDown:
 		return mark{toneFail, "is down, or turns watcher away"}
 	case outcome == battery.Refused && site.Refusal.Invalid:

@@ -55,10 +55,16 @@ func impact(failures []record.Baseline) string {
 		return "a hint that protects people changed"
 	case has(battery.FaultLifecycle):
 		return "tools do not come and go as they did"
+	case slices.ContainsFunc(failures, breaksCallers):
+		return "agents' calls that worked before may fail"
 	case has(battery.FaultContract):
 		return "the tools are described differently"
 	}
 	return words.Count(len(failures), "check") + " failing"
+}
+
+func breaksCallers(b record.Baseline) bool {
+	return slices.ContainsFunc(b.Differences, func(d battery.Difference) bool { return d.Breaking && !d.Uncarried })
 }
 
 func unusableTools(failures []record.Baseline) []string {

@@ -295,6 +295,8 @@ func (v View) openFinding(site record.Site, incident record.Incident, n record.N
 	switch env := site.Environment(incident.Env); {
 	case incident.Kind == record.BatteryRefused:
 		f.headline = fmt.Sprintf("%s is %snot being tested: its battery was refused", site.Name, still)
+	case incident.Kind == record.SiteDown && incident.OnlyServer():
+		f.headline = fmt.Sprintf("The MCP server of %s is %sdown, or turns watcher away", site.Name, still)
 	case incident.Kind == record.SiteDown:
 		f.headline = fmt.Sprintf("%s is %sdown, or turns watcher away", site.Name, still)
 	case incident.Kind == record.CannotTest:

@@ -27,7 +27,7 @@ var groundText = map[decide.Ground]string{
 	decide.StepFindsNothing: "A step finds nothing, so either the page or the driver changed. If you meant the change, correct the step and freeze; if not, fix the page.",
 	decide.FailuresSkipped:  "Checks that were failing are now skipped, so nobody knows whether they still fail. Let them run again.",
 	decide.CouldNotRun:      "Some checks could not be run, which says nothing about the site. They will be tried again.",
-	decide.SiteIsDown:       "Bring the site back, or let watcher in. watcher tries it again in every cycle.",
+	decide.SiteIsDown:       "Bring it back, or let watcher in. watcher tries it again in every cycle.",
 	decide.BatteryAhead:     "The battery expects what is not deployed yet. That alone changes nothing for visitors, but a break behind these failures may go unseen. Deploy it, or undo the re-freeze; if the last deploy was to bring it, fix the site. With `ref: deployed`, each deploy is tested by its own battery.",
 	decide.BadFile:          "The battery has a bad file, so the site is not being tested. Fix the file, or restore it.",
 	decide.BrokenSeal:       "The battery does not match its seal, so the site is not being tested. Restore the file, or re-freeze with a reason between the quotes.",

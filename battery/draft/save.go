@@ -220,7 +220,7 @@ func (w *caseWriter) expectAnswer(ctx context.Context) ([]field, error) {
 	}
 	var expect []field
 	switch {
-	case called.Threw && w.saysNo():
+	case called.Threw && w.saysNo() && w.isForm():
 		// Each engine has its own words for a form that was not sent.
 	case called.IsError:
 		expect = append(expect, field{"error", w.withNames(errorWords(stable, called))})
@@ -240,6 +240,11 @@ func (w *caseWriter) expectAnswer(ctx context.Context) ([]field, error) {
 		expect = append(expect, field{"tools", match.Normalize(called.Tools)})
 	}
 	return expect, nil
+}
+
+func (w *caseWriter) isForm() bool {
+	return w.surface == battery.PageSurface &&
+		w.battery.Contract.Tools(w.surface, w.called.Route)[w.Request.Tool].AutoSubmit != nil
 }
 
 func leavesNoEffect(c battery.Case) bool {

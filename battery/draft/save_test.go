@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -147,6 +148,26 @@ func TestASavedConfirmAndDeclineAreJudgedByTheirEffect(t *testing.T) {
 	if !errors.As(err, new(*UnfitError)) || !strings.Contains(err.Error(), `should have had no effect, but "placed" went from`) {
 		t.Errorf("a decline that orders gives %v", err)
 	}
+}
+
+func TestADeclineThatThrowsMustGoOnSayingSo(t *testing.T) {
+	s := newCallShop(t)
+	const refusal = `Promise.reject(new Error("The person declined"))`
+	s.deploy(`"Nothing was paid"`, refusal)
+	s.save("no", runner.Request{Tool: "pay", Person: battery.Decline}, "The person declined")
+	s.deploy(refusal, `"Paid"`)
+	if verdicts := s.runner.Run(t.Context(), s.currentJob()).Verdicts; !slices.ContainsFunc(verdicts, func(v battery.Verdict) bool {
+		return v.ID == "no" && v.Status == battery.Fail
+	}) {
+		t.Errorf("a decline that answers \"Paid\" gives %+v", verdicts)
+	}
+}
+
+func TestACaseExpectsOnlyWhatOutlastsTheLoadsBeforeIt(t *testing.T) {
+	s := newCallShop(t)
+	s.must(writeFiles(s.dir, map[string]string{casesName: "- {id: add, tool: add, input: {item: pen}}\n- {id: about, tool: about, before: [{goto: /}]}\n"}))
+	s.save("count", runner.Request{Tool: "count", Safe: true, After: []string{"add"}})
+	s.wantFailures("")
 }
 
 func TestEachWayOfAskingIsDrafted(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/internal/match"
 	"webmcp-watcher/battery/internal/surface"
 )
 
@@ -70,16 +71,40 @@ func (c *caller) approach(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	last := slices.IndexFunc(all, func(one battery.Case) bool { return one.ID == earlier[len(earlier)-1].ID })
+	between := all[last+1:]
+	if c.ForCase && len(between) > 0 {
+		// A run loads these pages on its way to the new case, which must expect only what outlasts them.
+		if loads := pageLoads(between, c.called.Before); len(loads) > 0 {
+			if err := s.act(ctx, loads); err != nil {
+				return err
+			}
+			c.note("a run opens another address between the case %s and this one, so the call did too. "+
+				"What the page keeps only in memory may be gone by then: to check that, move %[1]s to the end and save this again", all[last].ID)
+			earlier = append(slices.Clone(earlier), battery.Case{Before: loads[len(loads)-1:]})
+		}
+	}
 	// Staying put keeps what the cases left in the page's memory.
 	var steps []battery.Step
 	if _, err = s.find(ctx, c.Tool); errors.Is(err, surface.ErrMissing) {
 		steps = c.stepsAfter(earlier)
 		err = s.act(ctx, steps)
 	}
-	if earlier[len(earlier)-1].ID == all[len(all)-1].ID {
+	if len(between) == 0 {
 		c.called.Before = steps
 	}
 	return err
+}
+
+// pageLoads returns the goto steps of some cases and then of own, except those that need a saved value.
+func pageLoads(cases []battery.Case, own []battery.Step) []battery.Step {
+	var steps []battery.Step
+	for _, one := range cases {
+		steps = append(steps, one.Before...)
+	}
+	return slices.DeleteFunc(append(steps, own...), func(step battery.Step) bool {
+		return step.Goto == "" || len(match.Names(step.Goto)) > 0
+	})
 }
 
 // stepsAfter returns the steps that lead to the call's route from where some cases leave the page.

@@ -72,10 +72,9 @@ func (p Project) Installed(name string) string {
 // WorkspaceOffVersion returns the folder of a workspace that depends on a package and has another version
 // of it installed, or empty.
 func (p Project) WorkspaceOffVersion(name, version string) (folder string) {
-	// A folder that cannot be read holds nothing that a build could use.
 	_ = fs.WalkDir(p.files, ".", func(dir string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() || dir == "." {
-			return nil
+			return nil //nolint:nilerr // a folder that cannot be read holds nothing that a build could use
 		}
 		if entry.Name() == "node_modules" {
 			return fs.SkipDir

@@ -182,8 +182,8 @@ func (c *siteCycle) resolve(old record.Incident) {
 	tested := env != nil && env.Untested == ""
 	switch {
 	case old.Kind == record.BatteryRefused && differ(c.in.Site.Seal, c.in.Seal):
-	case old.Kind == record.CannotTest && c.Site.Refusal != nil:
-		// The battery has come, but nothing ran.
+	case c.Site.Refusal != nil:
+		// Nothing ran, so nothing was seen to end.
 	case old.Kind == record.ChecksFail && tested:
 	case tested:
 		c.tell(Resolved{old, env.Verdicts})

@@ -312,8 +312,8 @@ func (w *caseWriter) expectEffects() ([]field, error) {
 	if !reading.InDriver {
 		reading.Name = w.observationName(reading.Name)
 		if reading.JS != "" && w.Request.Person != "" {
-			w.notes = append(w.notes, reading.Name+" is read from the page, so a decline that changes only the server's data would pass. "+
-				"If the data is on a server, make that observation in driver.yaml ask the server")
+			w.notes = append(w.notes, reading.Name+" is read from the page, so a decline that changes the data and does not show it would pass. "+
+				"Make that observation in driver.yaml ask the server or the storage that holds the data")
 		}
 		if err := w.files.addToDriver("observe", field{reading.Name, probeValue(reading)}); err != nil {
 			return nil, err

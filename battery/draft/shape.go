@@ -2,8 +2,10 @@ package draft
 
 import (
 	"context"
+	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"webmcp-watcher/battery/internal/match"
@@ -20,8 +22,13 @@ var (
 	errorText = regexp.MustCompile(`(?i)^\W*(error|failed|invalid)\b`)
 )
 
+// textErrorRule is errorText as jq.
+var textErrorRule = `(type == "string" and test(` + strconv.Quote(errorText.String()) + `))`
+
 // errorRules are the ways in which ordinary results say that a call went wrong, as a driver's error takes them.
+// The one for texts is first, since the others fail on a text and would end a joined rule.
 var errorRules = []string{
+	textErrorRule,
 	`.ok == false`, `.success == false`, `.status == "error"`, `.error and .error != ""`, `.problem and .problem != ""`,
 	`(.errors | type == "array" and length > 0)`,
 }
@@ -52,10 +59,13 @@ func (c *draftCase) learn(ctx context.Context, answer any) {
 	c.result = shapeOf(answer)
 }
 
-// errorRule joins the rules that the site was seen to follow.
+// errorRule joins the rules that the site was seen to follow. A case that takes any text needs the one for texts,
+// or it would pass once its tool answers "Error: ...".
 func errorRule(cases []draftCase) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(errorRules), func(rule string) bool {
-		return !slices.ContainsFunc(cases, func(c draftCase) bool { return c.errorRule == rule })
+		return !slices.ContainsFunc(cases, func(c draftCase) bool {
+			return c.errorRule == rule || rule == textErrorRule && reflect.DeepEqual(c.result, shapeOf(""))
+		})
 	}), " or ")
 }
 

@@ -84,7 +84,7 @@ func TestOddSchemasGiveASmallInput(t *testing.T) {
 
 func TestShapes(t *testing.T) {
 	for _, tt := range []struct{ first, next, broken, want string }{
-		{`"made at 10:01"`, `"made at 10:02"`, `null`, `{$type: string}`},
+		{`"made at 10:01"`, `"made at 10:02"`, `null`, `{$not: {$pattern: "(?i)^\\W*(error|failed|invalid)\\b"}, $type: string}`},
 		{`{"ok": true, "id": "a1", "at": null}`, `{"ok": true, "id": "b2", "at": 5}`, `{"ok": false, "id": "", "at": null}`,
 			`{at: {$any: true}, id: {$type: string}, ok: true}`},
 		{`{"status": "shipped"}`, `{"status": "lost"}`, `{}`, `{status: {$type: string}}`},

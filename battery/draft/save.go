@@ -225,7 +225,7 @@ func (w *caseWriter) expectAnswer(ctx context.Context) ([]field, error) {
 	case called.IsError:
 		expect = append(expect, field{"error", w.withNames(errorWords(stable, called))})
 	case called.Result != nil:
-		want := stable.expect(results)
+		want := unlessErrorText(stable.expect(results), called.Result)
 		expect = append(expect, field{"result", w.withNames(want)})
 		if note := stable.looseNote(want, called.Result); note != "" {
 			w.notes = append(w.notes, note)

@@ -163,22 +163,6 @@ func TestADeclineThatThrowsMustGoOnSayingSo(t *testing.T) {
 	}
 }
 
-func TestADraftedTextMayNotBecomeAnError(t *testing.T) {
-	s := newCallShop(t)
-	var text draftCase
-	text.learn(t.Context(), "Paid")
-	rule := errorRule([]draftCase{text, {errorRule: ".ok == false"}})
-	s.must(writeFiles(s.dir, map[string]string{driverName: driverText(driverParts{errorRule: rule}),
-		casesName: `- {id: pay, tool: pay, person: confirm, person_steps: [{click: 'role=dialog >> role=button[name="Yes"]'}], expect: {result: {$type: string}}}`}))
-	s.wantFailures("")
-	s.deploy("Paid, as order", "Error: no order")
-	if verdicts := s.runner.Run(t.Context(), s.currentJob()).Verdicts; !slices.ContainsFunc(verdicts, func(v battery.Verdict) bool {
-		return v.ID == "pay" && v.Status == battery.Fail
-	}) {
-		t.Errorf("an error's text passes: %v", verdicts)
-	}
-}
-
 func TestACaseExpectsOnlyWhatOutlastsTheLoadsBeforeIt(t *testing.T) {
 	s := newCallShop(t)
 	s.must(writeFiles(s.dir, map[string]string{casesName: "- {id: add, tool: add, input: {item: pen}}\n- {id: about, tool: about, before: [{goto: /}]}\n"}))

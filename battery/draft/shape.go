@@ -2,10 +2,8 @@ package draft
 
 import (
 	"context"
-	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"webmcp-watcher/battery/internal/match"
@@ -22,13 +20,8 @@ var (
 	errorText = regexp.MustCompile(`(?i)^\W*(error|failed|invalid)\b`)
 )
 
-// textErrorRule is errorText as jq.
-var textErrorRule = `(type == "string" and test(` + strconv.Quote(errorText.String()) + `))`
-
 // errorRules are the ways in which ordinary results say that a call went wrong, as a driver's error takes them.
-// The one for texts is first, since the others fail on a text and would end a joined rule.
 var errorRules = []string{
-	textErrorRule,
 	`.ok == false`, `.success == false`, `.status == "error"`, `.error and .error != ""`, `.problem and .problem != ""`,
 	`(.errors | type == "array" and length > 0)`,
 }
@@ -59,13 +52,10 @@ func (c *draftCase) learn(ctx context.Context, answer any) {
 	c.result = shapeOf(answer)
 }
 
-// errorRule joins the rules that the site was seen to follow. A case that takes any text needs the one for texts,
-// or it would pass once its tool answers "Error: ...".
+// errorRule joins the rules that the site was seen to follow.
 func errorRule(cases []draftCase) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(errorRules), func(rule string) bool {
-		return !slices.ContainsFunc(cases, func(c draftCase) bool {
-			return c.errorRule == rule || rule == textErrorRule && reflect.DeepEqual(c.result, shapeOf(""))
-		})
+		return !slices.ContainsFunc(cases, func(c draftCase) bool { return c.errorRule == rule })
 	}), " or ")
 }
 
@@ -79,7 +69,16 @@ func shapeOf(result any) any {
 			fields[key] = object[key]
 		}
 	}
-	return shape
+	return unlessErrorText(shape, result)
+}
+
+// unlessErrorText keeps a shape that takes any text from taking an error's, since a text has no other way to show one.
+func unlessErrorText(want, result any) any {
+	shape, _ := want.(map[string]any)
+	if text, isText := result.(string); isText && shape["$type"] != nil && !errorText.MatchString(text) {
+		shape["$not"] = map[string]any{"$pattern": errorText.String()}
+	}
+	return want
 }
 
 // sharedShape returns what all the values have in common.

@@ -91,6 +91,15 @@ func TestAllThatIsNotHeldToItsValueIsNamed(t *testing.T) {
 	}
 }
 
+func TestADraftedTextMayNotBecomeAnError(t *testing.T) {
+	want := shapeOf("3 boats are free")
+	for text, passes := range map[string]bool{"No boat is free": true, "Error: HTTP 404": false, "Failed to fetch": false} {
+		if mismatch := match.Compare(want, text); (mismatch == nil) != passes {
+			t.Errorf("%q gives %v", text, mismatch)
+		}
+	}
+}
+
 func TestALongResultIsExpectedWholeOrNamedAsLoose(t *testing.T) {
 	list := func(item any) any { return slices.Repeat([]any{item}, longestList+1) }
 	prices := strings.Repeat("Fern: $4.50\n", 20)

@@ -227,14 +227,8 @@ func (r *run) decode(ctx context.Context, reply surface.Reply) answer {
 		return answer{Result: match.Result{IsError: true, Text: reply.Message}, threw: true, crashed: crashed(reply)}
 	}
 	a := answer{Result: match.Decode(reply.Result), crashed: crashed(reply)}
-	if rule := r.Battery.Driver.Error; rule != nil && !a.IsError {
-		switch a.Value.(type) {
-		case map[string]any:
-			a.IsError, a.unsure = rule.True(ctx, a.Value)
-		case string:
-			// A rule about fields fails on a text, which is then no error.
-			a.IsError, _ = rule.True(ctx, a.Value)
-		}
+	if _, isObject := a.Value.(map[string]any); isObject && !a.IsError && r.Battery.Driver.Error != nil {
+		a.IsError, a.unsure = r.Battery.Driver.Error.True(ctx, a.Value)
 	}
 	return a
 }

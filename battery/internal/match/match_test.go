@@ -39,6 +39,8 @@ func TestCompare(t *testing.T) {
 		{`{"a": {"$any": true}}`, `{}`, "r.a: want any value, got nothing"},
 		{`{"$pattern": "^w-\\d+$"}`, `"w-301"`, ""},
 		{`{"$pattern": "1"}`, `1`, "r: want text matching /1/, got 1"},
+		{`{"$not": {"$pattern": "^Error"}}`, `"Paid"`, ""},
+		{`{"$not": {"$pattern": "^Error"}}`, `"Error: no"`, `r: want no text matching /^Error/, got "Error: no"`},
 		{`{"$contains": "poo"}`, `"spoon"`, ""},
 		{`{"$contains": {"id": 2}}`, `[{"id": 1}, {"id": 2, "x": 0}]`, ""},
 		{`{"$contains": "poo"}`, `["spoon"]`, `r: want something containing "poo", got ["spoon"]`},

@@ -17,11 +17,12 @@ const (
 	opContains = "$contains"
 	opType     = "$type"
 	opAny      = "$any"
+	opNot      = "$not"
 	opDelta    = "$delta"
 )
 
 var (
-	operatorNames = []string{opPattern, opContains, opType, opAny, "$gt", "$gte", "$lt", "$lte", opDelta}
+	operatorNames = []string{opPattern, opContains, opType, opAny, opNot, "$gt", "$gte", "$lt", "$lte", opDelta}
 	typeNames     = []string{"string", "number", "integer", "boolean", "array", "object", "null"}
 	bounds        = map[string]struct {
 		words string
@@ -88,6 +89,8 @@ func holds(name string, operand, got any) bool {
 	switch name {
 	case opAny:
 		return true
+	case opNot:
+		return compare("", operand, nil, got) != nil
 	case opType:
 		number, isNumber := got.(float64)
 		return operand == TypeOf(got) || operand == "integer" && isNumber && number == math.Trunc(number)
@@ -133,6 +136,8 @@ func Describe(want any) string {
 		switch operand := operators[name]; name {
 		case opAny:
 			parts = append(parts, "any value")
+		case opNot:
+			parts = append(parts, "no "+Describe(operand))
 		case opType:
 			parts = append(parts, "any "+asText(operand))
 		case opPattern:
@@ -193,7 +198,7 @@ func validateKey(key string, operand any, onlyOperators bool) error {
 		return errors.New("want a regular expression, in quotes")
 	case (key == opContains || key == opPattern) && operand == "":
 		return errors.New("is empty, so it would match any text")
-	case key == opContains && UsesDelta(operand):
+	case (key == opContains || key == opNot) && UsesDelta(operand):
 		return errors.New("cannot hold $delta")
 	case (bounds[key].holds != nil || key == opDelta && !nested) && !isNumber && !isPlaceholder(text):
 		return errors.New("want a number")

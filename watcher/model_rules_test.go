@@ -1,6 +1,7 @@
 package watcher_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type expectation struct {
 	// disturbedAt is the last kill, outage, full disk or step of the clock, which may each cost a run with effects.
 	disturbedAt time.Time
 	downCycles  int
+	// lostAt is when a run was lost that has yet to be made again.
+	lostAt time.Time
 	// occasions counts all that may call for a run with effects, other than a day passing.
 	occasions     int
 	ordersChecked int
@@ -61,7 +64,7 @@ func (e *expectation) disturb() {
 
 // interrupted is for a cycle that could not store all it did. The stock that its order changed then looks like a deploy.
 func (s *modelSite) interrupted() {
-	s.disturbedAt, s.downCycles = time.Now(), 0
+	s.disturbedAt, s.downCycles, s.lostAt = time.Now(), 0, cmp.Or(s.lostAt, time.Now())
 	if s.showsStock {
 		s.changed(record.BySite)
 	}
@@ -74,6 +77,10 @@ func (m *model) checkOrders(s *modelSite) {
 		m.violated("budget: %s got %d orders in a day", s.name, n)
 	}
 	s.ordersChecked = len(s.orders)
+	// However many attempts were lost, one is made again, and only once a day has passed.
+	if !s.lostAt.IsZero() && time.Since(s.lostAt) >= day-time.Minute {
+		s.occasions, s.lostAt = s.occasions+1, time.Time{}
+	}
 	if days := int(time.Since(s.bornAt) / (day - time.Minute)); len(s.orders) > s.occasions+days {
 		m.violated("budget: %s got %d orders on %d occasions", s.name, len(s.orders), s.occasions+days)
 	}

@@ -46,6 +46,9 @@ func (a *app) watchUnder(ctx context.Context, c *config.Config, r batteryRequest
 		r.safe = true
 		out.Printf("Only the safe cases run, since each change would place real orders on a remote site with no reset.")
 	}
+	if slices.ContainsFunc(sites, hasHostedPage) {
+		out.Printf("A url shows changes only in its version, or else its start page's scripts. After any other, save a battery file.")
+	}
 	tracker := changes.NewTracker(watchedPlaces(c, sites))
 	// All output belongs to the run, since it may go to a file in a folder that is watched.
 	run := func() {
@@ -128,13 +131,15 @@ func watchedPlaces(c *config.Config, sites []watcher.Site) []changes.Place {
 		if server != nil && len(server.Command) > 0 {
 			addWorkDir(server.Dir)
 		}
-		hostedPage, hostedServer := page.URL != "" && page.Serve == nil, server != nil && len(server.Command) == 0
-		if site.Deploys != nil && (hostedPage || hostedServer) {
+		hostedServer := server != nil && len(server.Command) == 0
+		if site.Deploys != nil && (hasHostedPage(site) || hostedServer) {
 			places = append(places, changes.Deploys(site.Deploys, site.Local))
 		}
 	}
 	return places
 }
+
+func hasHostedPage(site watcher.Site) bool { return site.Target.URL != "" && site.Target.Serve == nil }
 
 func describeChanges(changed []string) string {
 	if others := len(changed) - 1; others > 0 {

@@ -14,7 +14,7 @@ import (
 // BenchmarkProbe compares the CPU time of a cycle that owes a probe with that of the whole battery, browsers included.
 func BenchmarkProbe(b *testing.B) {
 	r := newRig(b, build(b))
-	r.configure(setup{browser: testenv.Chromium(b), probe: "1ms"})
+	r.configure(setup{browser: testenv.Chromium(b), siteKeys: "probe: 1ms"})
 	r.watcher(0, "", "check-now")
 	probe := func() { r.watcher(0, `"ran": true`, "check-now", "--format", "json") }
 	used := inTurns(b, cpuTime(b, probe), cpuTime(b, func() { r.watcher(0, "24/24", "battery") }))

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,11 +18,11 @@ import (
 )
 
 // build returns the binary, built as `make package` builds it.
-func build(b *testing.B) string { return buildFrom(b, ".") }
+func build(b *testing.B) string { return buildFrom(b, ".", "all=-l") }
 
-func buildFrom(b *testing.B, dir string) string {
+func buildFrom(b *testing.B, dir, gcflags string) string {
 	binary := filepath.Join(b.TempDir(), "watcher")
-	cmd := exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-ldflags", "-s -w", "-o", binary, "webmcp-watcher/cmd/watcher")
+	cmd := exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-gcflags", gcflags, "-ldflags", "-s -w", "-o", binary, "webmcp-watcher/cmd/watcher")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
@@ -52,7 +51,7 @@ type setup struct {
 	browser string
 	sites   int
 	// These are YAML, or empty.
-	channels, listen, probe string
+	channels, listen, siteKeys string
 }
 
 func (r *rig) configure(s setup) {
@@ -77,8 +76,8 @@ sites:
 		s.channels, r.up.History.URL, r.up.Builds.URL, r.up.Schedule.URL, r.up.Status.URL)
 	for i := range max(s.sites, 1) {
 		config += fmt.Sprintf(`  - {name: site-%d, dir: site, battery: battery, polyfill: "@w3c/webmcp-polyfill@0.2.1", parallel: true,
-     mcp: {command: ["${WATCHER_BIN}", example-server]}, probe: %s}
-`, i, cmp.Or(s.probe, "true"))
+     mcp: {command: ["${WATCHER_BIN}", example-server]}, %s}
+`, i, s.siteKeys)
 	}
 	r.write("config.yaml", config)
 }

@@ -55,7 +55,7 @@ func releasedRig(b *testing.B) (r *rig, found bool) {
 	if output, err := unpack.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
-	r = newRig(b, buildFrom(b, source))
+	r = newRig(b, buildFrom(b, source, ""))
 	for _, name := range []string{"site", "battery"} {
 		must(b, os.RemoveAll(r.path(name)))
 		must(b, os.CopyFS(r.path(name), os.DirFS(filepath.Join(source, "example", name))))

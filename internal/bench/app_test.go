@@ -33,7 +33,7 @@ func BenchmarkApp(b *testing.B) {
 
 	configure := func(browser string) {
 		r.write("config.yaml", fmt.Sprintf(`{state_dir: state, cache_dir: cache, browser: {path: %q},
-  sites: [{name: app, url: %q, battery: battery, polyfill: site, effects: allow, parallel: true, secrets: {password: %s}}]}
+  sites: [{name: app, url: %q, battery: battery, polyfill: site, effects: allow, secrets: {password: %s}}]}
 `, browser, site.URL, reactapp.Password))
 	}
 	var loginsOfRuns []int64

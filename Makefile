@@ -13,10 +13,10 @@ demo: build
 test: lint typecheck
 	CGO_ENABLED=1 go test -race -count=1 -timeout 14m ./...
 
-# The packages whose tests start no browser.
-SLOW = /(battery/runner|battery/internal/firefox|cmd/watcher|example|internal/(bench|e2e|network)|sources/chrome|watcher/(lab|web))$$
+# The packages whose tests start a browser.
+BROWSER_TESTS = /(battery/(draft|runner|internal/(chromium|firefox))|cmd/watcher|example|internal/(bench|e2e|network)|sources/chrome|watcher/(lab|web))$$
 quick: deps
-	go test $$(go list ./... | grep -Ev '$(SLOW)')
+	go test $$(go list ./... | grep -Ev '$(BROWSER_TESTS)')
 
 # Go fuzzes one target at a time.
 FUZZTIME ?= 2m

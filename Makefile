@@ -63,6 +63,8 @@ bench: deps
 deps:
 	internal/testenv/install.sh test
 
+# The linter's cache names files by their full path, so another checkout's entries would lose their nolint comments.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/lint/results
 lint: deps
 	go vet ./...
 	.cache/lint/bin/golangci-lint run

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=docs/schemas/config.schema.json
 #
-# Watches the real upstreams for the example site. docs/config.md has every key.
+# Watches the real upstreams for the example site. That schema describes every key; docs/config.md has the main ones.
 
 schedule: "*/15 * * * *"
 state_dir: ./state

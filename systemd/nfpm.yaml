@@ -25,6 +25,7 @@ contents:
   - {src: dist/build/completion.zsh, dst: /usr/share/zsh/vendor-completions/_watcher}
   - {src: dist/build/completion.fish, dst: /usr/share/fish/vendor_completions.d/watcher.fish}
   - {src: docs/*.md, dst: /usr/share/doc/webmcp-watcher/}
+  - {src: docs/schemas/*.json, dst: /usr/share/doc/webmcp-watcher/schemas/}
 
 scripts:
   postinstall: systemd/deb/postinst

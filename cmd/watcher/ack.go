@@ -16,7 +16,9 @@ func ackCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ack",
 		Short: "Snooze the daily reminder of a failure",
-		Long:  "Snooze the daily reminder of a failure that you know about. A new failure and a recovery are still told.",
+		Long: `Snooze the daily reminder of a failure that you know about. A new failure and a recovery are still told.
+
+The JSON has sites and until.`,
 		Example: `  watcher ack
   watcher ack --site workshops --for 3d`,
 		Args: cobra.NoArgs,

@@ -36,7 +36,13 @@ func batteryCommand(a *app) *cobra.Command {
 		Short: "Run the frozen battery now",
 		Long: `Run the frozen battery and print a verdict for each check. It polls, stores and sends nothing.
 
-The modes are none, polyfill, native and mcp. Without any, each mode that the battery has is run.`,
+The modes are none, polyfill, native and mcp. Without any, each mode that the battery has is run.
+A mode or case that nothing would run is bad usage.
+
+A failing mode shows the last 20 lines of its console, and its screenshot replaces the previous one
+for that site and mode. --watch ends only by Ctrl-C, and never with exit code 0.
+
+The JSON has outcome, the counts, checks, refused, gaps and warnings; commands.md in the manual has more.`,
 		Example: `  watcher battery
   watcher battery native --case c3
   watcher battery --watch

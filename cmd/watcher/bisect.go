@@ -49,7 +49,11 @@ func bisectCommand(a *app) *cobra.Command {
 		Long: `Runs the battery on releases between two, halving the range each time. It stores and sends nothing.
 
 NAME is chrome, the site's polyfill, a package in its upgrade.npm, or the SDK of its mcp.upgrade.
-Where a run would place real orders, only the safe cases run.`,
+Where a run would place real orders, only the safe cases run.
+
+It exits 0 with a result, and 3 if an end is not as given or the failure does not repeat. The JSON has
+site, name, last_good, first_bad, untested, with, failures, url, safe, the number of runs, and each
+of them in tried.`,
 		Example: `  watcher bisect @mcp-b/react-webmcp --good 2.3.1 --bad 5.1.0
   watcher bisect chrome --good 150 --bad 156`,
 		Args: cobra.ExactArgs(1),

@@ -36,7 +36,17 @@ func callCommand(a *app) *cobra.Command {
 		Long: `Call a tool as an agent would: signed in, and on the route that has it. Without a tool, list them.
 
 If the tool waits for the person, what appeared on the page is shown, and --person answers.
---save appends the call to the battery as a case, which freeze then seals.`,
+--save appends the call to the battery as a case, which freeze then seals.
+
+The battery need not be sealed. Without effects: allow, only read-only tools are called, unless you
+give --safe. --person uses the driver's steps if they fit. After --after ID, the input may use what
+that case saves, and {{run}}. With --save or --after, the site's reset and the driver's cleanup apply.
+
+An error is saved only with --expect-error, and a crash never is. It exits 1 for an unexpected error,
+and 3 if the tool was left waiting for the person.
+
+The JSON has mode, route, result, is_error, error, failure, unanswered, questions, person_steps, notes
+and saved. That of a listing has tools.`,
 		Example: `  watcher call
   watcher call search '{"topic": "wood"}' --save find-wood
   watcher call book '{"id": "w-301"}' --person confirm --save book

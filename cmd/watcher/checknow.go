@@ -21,7 +21,16 @@ func checkNowCommand(a *app) *cobra.Command {
 		Use:   "check-now",
 		Short: "Run one cycle: poll, test, and send the message",
 		Long: `Run one cycle, as the daemon does: poll the sources, run the battery where a run is owed, and
-deliver what there is to say. The exit code is that of the verdicts held, new or not.`,
+deliver what there is to say. The exit code is that of the verdicts held, new or not.
+
+With --format json, any message is printed to standard error. The JSON has the keys of status's, and these:
+  ran         whether a battery ran
+  run         the cycle's number in history
+  headline    the cycle in one line
+  changes     source, name, from, to
+  unreadable  source, name, error
+  flips       site, env, mode, id, kind, from, to, cause
+  notices     other news: kind, site, text`,
 		Example: `  watcher check-now
   watcher check-now --force --dry-run`,
 		Args: cobra.NoArgs,

@@ -36,7 +36,11 @@ func demoCommand(a *app) *cobra.Command {
 run another, and print the alert. It exits 0 if the regression was caught, sends nothing, and
 leaves your config and state alone.
 
-With --config, it takes the sources, the browser and the first site's polyfill from that file.`,
+With --config, it takes the sources, the browser and the first site's polyfill from that file.
+It reads the real upstreams but passes without them, and exits 3 if the modes that show the
+regression could not run.
+
+The JSON has caught, and the two cycles.`,
 		Example: "  watcher demo",
 		Args:    cobra.NoArgs,
 	}

@@ -65,7 +65,14 @@ func doctorCommand(a *app) *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the set-up, and say how to mend what is wrong",
 		Long: `Checks the config, the proxy, each battery's seal, the browser and its sandbox, each polyfill,
-site, MCP server and source, the state, and Slack. It calls no tool, and posts only with --send-test.`,
+site, MCP server and source, the state, and Slack. It calls no tool, and posts only with --send-test.
+
+Each finding is ok, warn or fail. Only fail changes the exit code: 64 for a bad config or battery,
+2 for a broken seal, 1 for a site with no tools, and 3 for the rest. It wants 30 days left on the
+GitHub token.
+
+The JSON has ok and findings, each with check, name, status, detail and mend. A check is config,
+network, seal, browser, sandbox, polyfill, site, mcp, source, cache, state, database, outbox or notify.`,
 		Example: "  watcher doctor\n  watcher doctor --send-test",
 		Args:    cobra.NoArgs,
 	}

@@ -35,7 +35,9 @@ func freezeCommand(a *app) *cobra.Command {
 		Short: "Validate the battery, seal it and log why",
 		Long: `Validate the battery, seal it and log the reason. Until then, a battery that was edited is refused.
 
-Freeze when what you expect has changed. Freezing to make a failure go away hides the failure.`,
+Freeze when what you expect has changed. Freezing to make a failure go away hides the failure.
+
+The JSON has unchanged, changes, differences, files, seal, dry_run, commit and warnings.`,
 		Example: `  watcher freeze --reason "Add a case for a full workshop"
   watcher freeze --capture --dry-run
   watcher freeze --capture --drop old_tool --reason "Retire old_tool"`,

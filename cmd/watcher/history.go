@@ -15,7 +15,9 @@ func historyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "history",
 		Short: "List past cycles, newest first",
-		Long:  "List past cycles, newest first. A cycle in which nothing changed and nothing ran is not kept.",
+		Long: `List past cycles, newest first. A cycle in which nothing changed and nothing ran is not kept.
+
+The JSON has cycles, without their runs.`,
 		Example: `  watcher history
   watcher history --limit 100 --before 250`,
 		Args: cobra.NoArgs,

@@ -39,7 +39,17 @@ the file that --config names. It follows the site's own links, and presses no bu
 tools that say they are read-only, and leaves a commented-out case for each of the others. At a
 login page it drafts login.yaml, and prints the command that uses it. It never overwrites a file.
 
-Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
+Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.
+Give a header or cookie that is no secret as 'consent=${CONSENT:-yes}'.
+
+With a battery written, it exits 0 if that passes, 1 if a check fails or the browser refuses a tool,
+and 3 if a mode was inconclusive. With nothing written, it exits 1 if no page has a tool or the site
+asks for a login, 3 if the browser, page, login, fallback, server or polyfill did not work, and 64 if
+a flag or file is bad or a file is in the way.
+
+The JSON has the keys of battery's, and config, battery, polyfill, tools, cases, to_do, refused and
+no_server_call_worked. For a page it adds origin_trial (none, checked or unchecked), pages, routes,
+not_visited, spa, ready and login.`,
 		Example: `  watcher init https://staging.example.org/
   watcher init ./dist --safe search_products --fallback recording.json
   watcher init ./public -- node server.mjs
@@ -64,7 +74,7 @@ Secrets stay in the environment: give each as '${VARIABLE}', in single quotes.`,
 	flags.StringArrayVar(&r.safe, "safe", nil, "call this `TOOL` although it has no readOnlyHint, since it changes nothing; may be repeated")
 	choiceFlag(cmd, &r.effects, "effects", "whether the fallback and the evals may change the site's data (default allow on this machine only)", "allow", "deny")
 	flags.BoolVar(&r.spa, "spa", false, "answer a route that DIR has no file for with its index.html (default if the app needs it)")
-	flags.StringVar(&r.serve, "serve", "", "a `COMMAND` that serves URL, started for each run; both may have {{port}}")
+	flags.StringVar(&r.serve, "serve", "", "a `COMMAND` that serves URL, split at spaces and started for each run; both may have {{port}}")
 	flags.StringArrayVar(&r.headers, "header", nil, "a header for the site's origin, as `'NAME: ${VARIABLE}'`")
 	flags.StringArrayVar(&r.cookies, "cookie", nil, "a cookie, as `'NAME=${VARIABLE}'`")
 	flags.StringVar(&r.login, "login", "", "a `FILE` of the steps that sign in: YAML, or a Chrome DevTools recording")

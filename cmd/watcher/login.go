@@ -33,7 +33,9 @@ func loginCommand(a *app) *cobra.Command {
 		Long: `Prints an address to open in a browser, and waits for you to sign in there. The token is kept in
 the state folder and refreshed from then on; a running daemon takes it up at its next run.
 
-If the browser is on another machine, it ends on a page that cannot load: paste that page's address here.`,
+If the browser is on another machine, it ends on a page that cannot load: paste that page's address here.
+
+The JSON has site, tools, refreshable and token_file.`,
 		Example: `  watcher login
   sudo watcher login --site shop`,
 		Args: cobra.NoArgs,

@@ -17,7 +17,9 @@ func showCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show [RUN]",
 		Short: "Show one past cycle whole",
-		Long:  "Show a cycle's changes, flips, guidance and every check. RUN is its number in history; without one, the latest.",
+		Long: `Show a cycle's changes, flips, guidance and every check. RUN is its number in history; without one, the latest.
+
+The JSON is the cycle, with its runs.`,
 		Example: `  watcher show 42
   watcher show --format html > report.html`,
 		Args:              cobra.MaximumNArgs(1),

@@ -24,7 +24,13 @@ func specDiffCommand(a *app) *cobra.Command {
 		Long: `Say what changed between two revisions of the spec, as a page's author would read it.
 
 Each side is a Bikeshed or Web IDL file, or else a commit, tag or branch of the spec's repo.
-It exits 0 whatever it finds.`,
+It exits 0 whatever it finds. It needs no config. An argument that starts with ., / or ~, or ends in
+an extension, is always a file.
+
+The JSON has kind and changes, and unless they are empty, sections (those whose normative text
+changed), text_diff (of IDL that could not be parsed) and notes. Breaking changes come first. Each has
+op (added, removed, changed or moved), name and breaking, and may have to, detail, of, owner, members
+and via.`,
 		Example: `  watcher spec-diff old.bs index.bs
   watcher spec-diff 986f461 main --format json`,
 		Args: cobra.ExactArgs(2),

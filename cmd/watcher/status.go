@@ -16,7 +16,19 @@ func statusCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show what is known now",
-		Long:  "Show the sources' last readings, the verdicts held, open incidents, and any message that is waiting. It runs nothing.",
+		Long: `Show the sources' last readings, the verdicts held, open incidents, and any message that is waiting. It runs nothing.
+
+The JSON has the keys of battery's, and these:
+  cycled_at     when a cycle last ended
+  tested_at     when a battery last ran
+  environments  for each site and env: the counts, outcome or else untested, on (what it ran on), ships_on
+  sources       source, name, version, read_at, error
+  guidance      site, env, action (fix, refreeze, review or none), text, command, pull_request
+  waiting       undelivered messages: id, created, headline, error
+  incidents     those open, most urgent first: site, env, kind, since, summary, cause, action, run
+  awaited       a sentence for each site whose run is still to come; outcome is then not pass
+  overdue       true if cycles have stopped; outcome is then not pass
+  snoozed       when each site's snooze ends`,
 		Example: `  watcher status
   watcher status --format json | jq .outcome`,
 		Args: cobra.NoArgs,

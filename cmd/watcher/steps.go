@@ -19,7 +19,9 @@ func stepsCommand(a *app) *cobra.Command {
 		Long: `Reads the JSON that the Recorder panel of Chrome's DevTools exports, and prints it as steps for a
 driver's login or fallback, or for a case. A password becomes a secret's name, and is not printed.
 
-A recording does not say which field is a password, so that is told from its name. Read what is printed.`,
+A recording does not say which field is a password, so that is told from its name. Read what is printed.
+
+The JSON has steps, secrets and notes.`,
 		Example: `  watcher steps recording.json
   watcher steps recording.json > fallback.yaml`,
 		Args: cobra.ExactArgs(1),

@@ -39,6 +39,7 @@ func versionCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "version",
 		Short:   "Print the version",
+		Long:    "Print the version. The JSON has version, commit, go and platform.",
 		Example: "  watcher version --format json",
 		Args:    cobra.NoArgs,
 	}

@@ -66,11 +66,13 @@ func manualExamples(t *testing.T) (examples []string) {
 
 type schemaNode struct {
 	Ref                     string `json:"$ref"`
+	Description             string
 	Properties, Definitions map[string]schemaNode
 	Items                   *schemaNode
 	AllOf, AnyOf            []schemaNode
 }
 
+// keys records each key below n, and whether it or the definition that it refers to has a description.
 func (n schemaNode) keys(root schemaNode, path string, into map[string]bool) {
 	others := slices.Concat(n.AllOf, n.AnyOf)
 	if n.Ref != "" {
@@ -83,7 +85,7 @@ func (n schemaNode) keys(root schemaNode, path string, into map[string]bool) {
 		other.keys(root, path, into)
 	}
 	for key, property := range n.Properties {
-		into[path+key] = true
+		into[path+key] = property.Description != "" || root.Definitions[filepath.Base(property.Ref)].Description != ""
 		property.keys(root, path+key+".", into)
 	}
 }
@@ -105,7 +107,7 @@ func loaderKeys(t reflect.Type, path string, into map[string]bool) {
 	}
 }
 
-func TestTheSchemaAndTheManualHaveEveryKey(t *testing.T) {
+func TestTheSchemaDescribesEveryKey(t *testing.T) {
 	var root schemaNode
 	if err := json.Unmarshal([]byte(read(t, schemaFile)), &root); err != nil {
 		t.Fatal(err)
@@ -115,11 +117,9 @@ func TestTheSchemaAndTheManualHaveEveryKey(t *testing.T) {
 	loaderKeys(reflect.TypeFor[file](), "", inLoader)
 	equal(t, slices.Sorted(maps.Keys(inSchema)), slices.Sorted(maps.Keys(inLoader)))
 
-	manual := read(t, top+"docs/config.md")
-	for path := range inLoader {
-		key := strings.TrimSuffix(path[strings.LastIndex(path, ".")+1:], "_file")
-		if !regexp.MustCompile("[`.]" + key + "(_file)?[`.]").MatchString(manual) {
-			t.Errorf("docs/config.md lacks %s", path)
+	for path, described := range inSchema {
+		if !described {
+			t.Errorf("the schema does not describe %s", path)
 		}
 	}
 }

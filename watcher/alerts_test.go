@@ -9,9 +9,17 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/battery/runner"
 )
 
 var update = flag.Bool("update", false, "rewrite the alerts in testdata")
+
+// answersWith is the verdict on a tool that answers with an error, given as JSON, where its case wants a result.
+func answersWith(mode battery.Mode, id, shown string, clues ...battery.Clue) battery.Verdict {
+	v := wrongEffect(mode, id)
+	v.Detail, v.Clues = "error: want none, got "+shown+`; result: want {"ok":true}, got `+shown, clues
+	return v
+}
 
 // The files are a gallery of what the channel gets. Read one as its reader would before accepting a change.
 func TestAlerts(t *testing.T) {
@@ -36,6 +44,55 @@ func TestAlerts(t *testing.T) {
 		"beta-breaks": func(w *world) {
 			w.beta.release("153.0.9.9")
 			w.lab.spoil(missingTool("c1"), fromChrome(153))
+		},
+		"beta-breaks-a-line": func(w *world) {
+			w.beta.release("153.0.9.9")
+			v := missingTool("c1")
+			v.Clues = []battery.Clue{{
+				Kind: battery.ClueMissingAPI, Text: "reads navigator.modelContext, which Chrome 153 does not have",
+				Place: battery.Place{File: "src/tools.js", Line: 3, Mapped: true},
+			}}
+			w.lab.spoil(v, fromChrome(153))
+		},
+		"back-end-fails": func(w *world) {
+			w.site().Probe = time.Minute
+			request := battery.Clue{Kind: battery.ClueFailedRequest, Text: "GET /api/workshops answered HTTP 500"}
+			for _, id := range []string{"c1", "c3"} {
+				w.lab.spoil(answersWith(battery.Native, id, `"database is locked"`, request), nil)
+				w.lab.spoil(answersWith(battery.MCP, id, `"database is locked"`), nil)
+			}
+		},
+		"back-end-throws": func(w *world) {
+			w.site().Probe = time.Minute
+			throw := battery.Clue{Kind: battery.ClueException, Text: "Error: database is locked", Place: battery.Place{File: "src/api.js", Line: 9, Mapped: true}}
+			w.lab.spoil(answersWith(battery.Native, "c1", `"Error: database is locked"`, throw), nil)
+			w.lab.spoil(answersWith(battery.MCP, "c1", `"database is locked"`), nil)
+		},
+		"back-but-failing": func(w *world) {
+			w.deploy.patch("872437e")
+			w.lab.spoil(wrongEffect(battery.Native, "c3"), nil)
+			w.cycle()
+			w.lab.down = true
+			w.cycle()
+			w.cycle().says("is down")
+			w.lab.down = false
+		},
+		"partly-recovered": func(w *world) {
+			w.deploy.patch("872437e")
+			w.lab.spoil(wrongEffect(battery.Native, "c3"), nil)
+			w.lab.spoil(missingTool("c1"), nil)
+			w.cycle()
+			w.deploy.patch("45c5f03")
+			w.lab.flaws = w.lab.flaws[:1]
+		},
+		"reset-fails": func(w *world) {
+			w.deploy.patch("872437e")
+			w.lab.amend = func(_ runner.Job, result *runner.Result) {
+				for i, v := range result.Verdicts {
+					result.Verdicts[i] = battery.Verdict{Mode: v.Mode, ID: v.ID, Status: battery.Error, Detail: "the reset failed: exit status 3: no database"}
+				}
+			}
+			w.cycle()
 		},
 		"refreeze": func(w *world) {
 			w.lab.installed = "156.0.1.1"

@@ -256,6 +256,7 @@ func TestAReleasesAlertLeadsWithTheThrowAndExplainsItsSkips(t *testing.T) {
 		}
 		schema := contractDiffers(battery.Native, "inputSchema", battery.FaultContract)
 		schema.Detail = `seat of the input schema is now {"_def":{"typeName":"ZodEnum","values":["skiff","canoe","punt"]},"~standard":{"vendor":"zod"}}`
+		schema.Differences[0].Text = schema.Detail
 		w.lab.spoil(schema, has("core@2"))
 		for _, id := range []string{"c1", "c2"} {
 			throw := wrongEffect(battery.Native, id)

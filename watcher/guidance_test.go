@@ -117,6 +117,6 @@ func TestAdviceNamesEachKindOfFault(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.lab.spoil(missingTool("c1"), nil)
 		w.lab.spoil(wrongEffect(battery.MCP, "c3"), nil)
-		w.cycle().advises(record.Fix).says("Tools are missing. A tool gives a wrong result or has a wrong effect. Fix it")
+		w.cycle().advises(record.Fix).says("Tools are missing. A tool fails, gives a wrong result or has a wrong effect. Fix it")
 	})
 }

@@ -156,7 +156,9 @@ type Guidance struct {
 	Site   string `json:"site,omitempty"`
 	Env    string `json:"env,omitempty"`
 	Action Action `json:"action"`
-	Text   string `json:"text"`
+	// Incident is the kind of trouble that it is for, which need not have lasted long enough to be an incident.
+	Incident IncidentKind `json:"incident,omitempty"`
+	Text     string       `json:"text"`
 	// Evidence lists the contract differences and diagnoses that the advice rests on.
 	Evidence []string `json:"evidence,omitempty"`
 	Command  string   `json:"command"`

@@ -30,6 +30,8 @@ type Incident struct {
 	Because string `json:"because,omitempty"`
 	// Action is the advice. Site.Guidance has its words.
 	Action Action `json:"action,omitempty"`
+	// Ahead says that the checks fail only because the battery is ahead of the deploy.
+	Ahead bool `json:"ahead,omitempty"`
 	// Run is the cycle in history that holds the evidence.
 	Run int64 `json:"run,omitempty"`
 
@@ -135,6 +137,16 @@ func (s Site) Awaits() string {
 		return "has not been tested yet"
 	}
 	return ""
+}
+
+// GuidanceOn returns the advice for a kind of trouble in an environment. That on a refused battery counts as installed's.
+func (s Site) GuidanceOn(env string, kind IncidentKind) Guidance {
+	for _, g := range s.Guidance {
+		if g.Incident == kind && cmp.Or(g.Env, Installed) == env {
+			return g
+		}
+	}
+	return Guidance{}
 }
 
 // OnlyServer reports that the incident leaves the site's pages alone.

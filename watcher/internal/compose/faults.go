@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,7 +17,7 @@ import (
 const (
 	mostFaults = 3
 	// mostLines is for faults and notes together.
-	mostLines = 5
+	mostLines = 4
 )
 
 // impact says what agents or visitors can no longer do.
@@ -82,18 +83,12 @@ func unusableTools(failures []record.Baseline) []string {
 
 // faultLines give each fault once, however many checks and modes it fails, and then what else is known of it.
 func faultLines(failures []record.Baseline) []string {
-	faults := lists.GroupBy(failures, func(b record.Baseline) string {
-		if len(b.Clues) > 0 {
-			return b.Clues[0].String()
-		}
-		return string(b.Fault) + " " + b.Tool
-	})
 	// A throw says more than the differences that come with it.
-	throws := func(same []record.Baseline) bool { return threw(same[0]) }
-	faults = slices.Concat(lists.Filter(faults, throws), slices.DeleteFunc(slices.Clone(faults), throws))
+	throws := lists.Filter(failures, threw)
+	failures = slices.Concat(throws, slices.DeleteFunc(slices.Clone(failures), threw))
 	var lines, notes []string
-	for _, same := range faults {
-		lines = append(lines, faultLine(same[0]))
+	for _, same := range lists.GroupBy(failures, func(b record.Baseline) string { return faultKey(b, throws) }) {
+		lines = append(lines, faultLine(same))
 		for _, b := range same {
 			notes = slices.Concat(notes, differenceTexts(b.Verdict), b.Notes, lists.Distinct(b.Clues, battery.Clue.String))
 		}
@@ -103,26 +98,64 @@ func faultLines(failures []record.Baseline) []string {
 	notes = lists.Filter(distinct(notes), func(note string) bool {
 		return !slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, note) })
 	})
-	return lists.Distinct(append(shown, capped(notes, mostLines-len(shown), "more note")...), withoutLongValues)
+	return lists.Distinct(append(shown, capped(notes, mostLines-len(shown), "further detail")...), withoutClutter)
 }
 
-// faultLine leads with an exception, since the failures that it causes only quote it.
-func faultLine(b record.Baseline) string {
-	switch {
+// faultKey is the same for the failures that have one fault.
+func faultKey(b record.Baseline, throws []record.Baseline) string {
+	if message, answered := toolError(b.Verdict); answered && !threw(b) {
+		// Where no page saw it thrown, as in mcp mode, an exception is only the tool's error.
+		quoted := func(other record.Baseline) bool {
+			return strings.Contains(other.Clues[0].Text, strings.TrimSuffix(message, "…"))
+		}
+		if throw, found := lists.Find(throws, quoted); found {
+			return throw.Clues[0].String()
+		}
+		return "error " + message
+	}
+	if len(b.Clues) > 0 {
+		return b.Clues[0].String()
+	}
+	return string(b.Fault) + " " + b.Tool
+}
+
+// faultLine leads with an exception or a tool's error, since all else that is wrong only follows from it.
+func faultLine(same []record.Baseline) string {
+	b := same[0]
+	switch message, answered := toolError(b.Verdict); {
 	case threw(b):
 		return b.Clues[0].String()
+	case answered:
+		return fmt.Sprintf("%s failed with “%s”", list(unusableTools(same)), message)
 	case b.Tool != "":
-		return b.Tool + ": " + withoutDigest(b.Verdict)
+		return b.Tool + ": " + b.Detail
+	case len(b.Differences) > 0 && b.Fault != battery.FaultMissingTool:
+		// The others follow as notes. Of missing tools, the detail also says how many did come.
+		return b.Differences[0].Text
 	}
-	return withoutDigest(b.Verdict)
+	return b.Detail
 }
 
-// withoutDigest cuts a detail that abridges its differences down to the first. The others follow as notes.
-func withoutDigest(v battery.Verdict) string {
-	if summary := battery.Summarize(v.Differences); strings.Contains(summary, "…") {
-		return strings.Replace(v.Detail, summary, v.Differences[0].Text, 1)
+// toolError returns the error that a tool answered with, where its case wanted none.
+// The words of a detail can be relied on, since known differences match on them.
+func toolError(v battery.Verdict) (message string, answered bool) {
+	_, shown, found := strings.Cut(v.Detail, "error: want none, got ")
+	if !found || v.GaveResult {
+		return "", false
 	}
-	return v.Detail
+	// What is shown is JSON unless it was cut short, and further findings may follow it.
+	shown, _, _ = strings.Cut(shown, "…")
+	var value json.RawMessage
+	if json.NewDecoder(strings.NewReader(shown)).Decode(&value) != nil {
+		value = []byte(shown + "…")
+		if strings.HasPrefix(shown, `"`) {
+			value = append(value, '"')
+		}
+	}
+	if json.Unmarshal(value, &message) != nil {
+		return string(value), true
+	}
+	return strings.Join(strings.Fields(message), " "), true
 }
 
 func threw(b record.Baseline) bool {
@@ -152,7 +185,13 @@ func checksIn(verdicts []battery.Verdict) string {
 	return strings.Join(parts, "; ")
 }
 
-// longValue is the likes of a schema that is quoted whole.
-var longValue = regexp.MustCompile(`( is now \{[^;]{40})[^;]{20,}`)
+var (
+	// longValue is the likes of a schema that is quoted whole.
+	longValue = regexp.MustCompile(`( is now \{[^;]{40})[^;]{20,}`)
+	// detailDigest ends a detail that leaves something out. Only known.yaml needs it.
+	detailDigest = regexp.MustCompile(`(….*) \[[0-9a-f]{12}\]$`)
+)
 
-func withoutLongValues(line string) string { return longValue.ReplaceAllString(line, "$1…") }
+func withoutClutter(line string) string {
+	return longValue.ReplaceAllString(detailDigest.ReplaceAllString(line, "$1"), "$1…")
+}

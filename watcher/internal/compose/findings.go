@@ -133,19 +133,15 @@ func (v View) flipFinding(site record.Site, env record.Environment, flips []reco
 	})
 	incident := site.Incident(env.Name, record.ChecksFail)
 	f := finding{site: site.Name, env: env.Name, urgency: goodNews}
-	subject := site.Name
-	if env.Name != record.Installed {
-		subject += " on " + envTitle(env)
-	}
+	subject := site.Name + onCandidate(env)
 	switch recovered := slices.ContainsFunc(flips, func(f record.Flip) bool { return f.Kind == record.Recovered }); {
 	case len(broke) > 0 && incident != nil:
 		f = v.failureFinding(site, env, *incident, broke)
-	case recovered && incident != nil && aheadOfDeploy(*incident, env.Failures()):
-		f.headline = subject + " recovered, and its battery is still ahead of its deploy: " + score(env.Verdicts)
-	case recovered && incident != nil:
-		f.headline, f.lines = subject+" partly recovered: "+score(env.Verdicts), []string{"Still, " + incident.Summary}
+	case recovered && incident != nil && !incident.Ahead:
+		f.headline = subject + " partly recovered" + howItStands(env, incident)
+		f.addWhatStillFails(site, env)
 	case recovered:
-		f.headline = subject + " recovered: " + score(env.Verdicts)
+		f.headline = subject + " recovered" + howItStands(env, incident)
 	default:
 		f.headline, f.urgency = "The checks of "+subject+" changed: "+score(env.Verdicts), forInformation
 	}
@@ -173,22 +169,38 @@ func otherFlipLines(flips []record.Flip) (lines []string) {
 
 // failureFinding says first what can no longer be done, then the faults, where they show, the cause and the advice.
 func (v View) failureFinding(site record.Site, env record.Environment, incident record.Incident, failures []record.Baseline) finding {
-	// What is only planned must not be named beside what visitors meet.
-	if !record.AllAhead(failures) {
-		failures = lists.Filter(failures, func(b record.Baseline) bool { return !b.Ahead() })
-	}
+	failures = worthNaming(failures)
 	f := incidentFinding(site, incident)
 	f.headline = v.failureHeadline(site.Name, env, incident, failures)
-	verdicts := make([]battery.Verdict, len(failures))
-	for i, b := range failures {
-		verdicts[i] = b.Verdict
-	}
-	f.lines = append(faultLines(failures), fmt.Sprintf("Fails %s. %s", checksIn(verdicts), score(env.Verdicts)))
-	f.lines = append(f.lines, ownSkipLines(site, env)...)
+	f.lines = append(failureLines(env, failures), ownSkipLines(site, env)...)
 	for _, because := range lists.Distinct(failures, func(b record.Baseline) string { return b.Because }) {
 		f.lines = append(f.lines, "Cause: "+because)
 	}
 	return f
+}
+
+// worthNaming leaves out what is only planned, where visitors meet something else.
+func worthNaming(failures []record.Baseline) []record.Baseline {
+	if record.AllAhead(failures) {
+		return failures
+	}
+	return lists.Filter(failures, func(b record.Baseline) bool { return !b.Ahead() })
+}
+
+// failureLines give the faults, and the checks in which they show.
+func failureLines(env record.Environment, failures []record.Baseline) []string {
+	verdicts := make([]battery.Verdict, len(failures))
+	for i, b := range failures {
+		verdicts[i] = b.Verdict
+	}
+	return append(faultLines(failures), fmt.Sprintf("Fails %s. %s", checksIn(verdicts), score(env.Verdicts)))
+}
+
+// addWhatStillFails spares the reader of good news a search for the earlier alert.
+func (f *finding) addWhatStillFails(site record.Site, env record.Environment) {
+	if failures := env.Failures(); len(failures) > 0 {
+		f.lines, f.guidance = failureLines(env, worthNaming(failures)), site.GuidanceOn(env.Name, record.ChecksFail)
+	}
 }
 
 // ownSkipLines explain the checks that a candidate skipped, though they run where it is compared.
@@ -226,7 +238,7 @@ func (v View) failureHeadline(site string, env record.Environment, incident reco
 		record.BySite: byOwner, record.ByChrome: env.On.Browser.Name() + " " + env.On.Browser.Version, record.ByPolyfill: env.On.Polyfill,
 	}[cause]
 	switch {
-	case aheadOfDeploy(incident, failures):
+	case incident.Ahead:
 		return fmt.Sprintf("The battery of %s is ahead of its deploy", site)
 	case !broken && slices.ContainsFunc(failures[0].Clues, func(c battery.Clue) bool { return c.Kind == battery.ClueNoElement }):
 		return fmt.Sprintf("Either the steps that test %s are out of date, or %s", site, what)
@@ -240,33 +252,18 @@ func (v View) failureHeadline(site string, env record.Environment, incident reco
 	return fmt.Sprintf("%s is broken: %s", site, what)
 }
 
-// aheadOfDeploy reports failures that come of a re-freeze alone, and that need no fix.
-func aheadOfDeploy(incident record.Incident, failures []record.Baseline) bool {
-	return incident.Action != record.Fix && record.AllAhead(failures)
-}
-
 // incidentFinding has an open incident's urgency and advice.
 func incidentFinding(site record.Site, incident record.Incident) finding {
-	f := finding{site: site.Name, env: incident.Env, incident: incident, urgency: toLookAt}
-	advised := incident.Env
+	f := finding{site: site.Name, env: incident.Env, incident: incident, urgency: toLookAt, guidance: site.GuidanceOn(incident.Env, incident.Kind)}
 	switch env := site.Environment(incident.Env); {
 	case incident.VisitorsMeet():
 		f.urgency = visitorsNow
 	case incident.Kind == record.BatteryRefused:
-		f.urgency, f.tone, advised = unwatched, notify.Bad, ""
+		f.urgency, f.tone = unwatched, notify.Bad
 	case incident.Kind == record.CannotTest:
 		f.urgency = unwatched
 	case incident.Action == record.Fix && !env.ShipsOn.IsZero():
 		f.urgency = onADate
-	}
-	fitting := lists.Filter(site.Guidance, func(g record.Guidance) bool { return g.Env == advised && g.Action == incident.Action })
-	switch {
-	case len(fitting) == 0:
-	case incident.Kind == record.SiteDown:
-		// Advice on failures from before the outage comes first.
-		f.guidance = fitting[len(fitting)-1]
-	default:
-		f.guidance = fitting[0]
 	}
 	return f
 }
@@ -281,8 +278,16 @@ func (v View) noticeFinding(n record.Notice) finding {
 		f.lines = site.Gaps
 	case incident != nil && urgencyOf[n.Kind] != goodNews:
 		return v.openFinding(site, *incident, n)
+	case urgencyOf[n.Kind] == goodNews && site.Environment(n.Env) != nil && !v.flipsTellOfFailures(n.Site, n.Env):
+		f.addWhatStillFails(site, *site.Environment(n.Env))
 	}
 	return f
+}
+
+func (v View) flipsTellOfFailures(site, env string) bool {
+	return slices.ContainsFunc(v.News.Flips, func(f record.Flip) bool {
+		return f.Site == site && f.Env == env && (f.Worse() || f.Kind == record.Recovered)
+	})
 }
 
 // openFinding tells of an incident that has opened with no flip, or that lasts.
@@ -299,12 +304,14 @@ func (v View) openFinding(site record.Site, incident record.Incident, n record.N
 		f.headline = fmt.Sprintf("The MCP server of %s is %sdown, or turns watcher away", site.Name, still)
 	case incident.Kind == record.SiteDown:
 		f.headline = fmt.Sprintf("%s is %sdown, or turns watcher away", site.Name, still)
+	case incident.Kind == record.CannotTest && env.ResetFailed():
+		f.headline = fmt.Sprintf("%s %scannot be tested%s: its reset fails", site.Name, still, onCandidate(*env))
 	case incident.Kind == record.CannotTest:
-		f.headline = fmt.Sprintf("%s %scannot be tested on %s, since %s", site.Name, still, env.Name, moment(incident.Since))
+		f.headline = fmt.Sprintf("%s %scannot be tested%s, since %s", site.Name, still, onCandidate(*env), moment(incident.Since))
 	case env.Name == record.Installed:
 		f = v.failureFinding(site, *env, incident, env.Failures())
 		f.headline = fmt.Sprintf("%s is still failing: %s", site.Name, incident.Summary)
-		if aheadOfDeploy(incident, env.Failures()) {
+		if incident.Ahead {
 			f.headline = fmt.Sprintf("The battery of %s is still ahead of its deploy", site.Name)
 		}
 	default:

@@ -2,6 +2,7 @@ package compose
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,7 +13,6 @@ import (
 )
 
 const (
-	fixIt      = "Fix it; re-freezing would hide it."
 	captureIt  = "run `watcher freeze --capture` with your reason"
 	pasteEntry = "paste the entry into the battery's known.yaml, give your reason, and freeze."
 )
@@ -27,7 +27,8 @@ var groundText = map[decide.Ground]string{
 	decide.StepFindsNothing: "A step finds nothing, so either the page or the driver changed. If you meant the change, correct the step and freeze; if not, fix the page.",
 	decide.FailuresSkipped:  "Checks that were failing are now skipped, so nobody knows whether they still fail. Let them run again.",
 	decide.CouldNotRun:      "Some checks could not be run, which says nothing about the site. They will be tried again.",
-	decide.SiteIsDown:       "Bring it back, or let watcher in. watcher tries it again in every cycle.",
+	decide.ResetFails:       "Fix the site's `reset`. Until then, nobody knows whether visitors are affected.",
+	decide.SiteIsDown:       "If it is down, nobody can use its tools. Bring it back, or let watcher in. It is tried again in every cycle.",
 	decide.BatteryAhead:     "The battery expects what is not deployed yet. That alone changes nothing for visitors, but a break behind these failures may go unseen. Deploy it, or undo the re-freeze; if the last deploy was to bring it, fix the site. With `ref: deployed`, each deploy is tested by its own battery.",
 	decide.BadFile:          "The battery has a bad file, so the site is not being tested. Fix the file, or restore it.",
 	decide.BrokenSeal:       "The battery does not match its seal, so the site is not being tested. Restore the file, or re-freeze with a reason between the quotes.",
@@ -56,7 +57,7 @@ func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidanc
 	env := a.Env
 	modes := lists.Distinct(a.Failures, func(b record.Baseline) battery.Mode { return b.Mode })
 	g := record.Guidance{
-		Site: s.Name, Env: env.Name, Action: a.Action, Text: groundText[a.Ground], Evidence: evidence(a.Failures),
+		Site: s.Name, Env: env.Name, Action: a.Action, Incident: a.Ground.Incident(), Text: groundText[a.Ground], Evidence: evidence(a.Failures),
 		Command: s.repeat(env.Name, env.On, s.Rationed && env.Name != record.Installed, modes...),
 		URL:     s.releaseURL(a.Failures), Bisect: s.bisect(a.Failures),
 	}
@@ -66,17 +67,19 @@ func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidanc
 	switch a.Ground {
 	case decide.RealFault:
 		texts := lists.Distinct(a.Faults, func(f battery.Fault) string {
-			return cmp.Or(faultText[f], "A tool gives a wrong result or has a wrong effect.")
+			return cmp.Or(faultText[f], "A tool fails, gives a wrong result or has a wrong effect.")
 		})
 		// The other faults are only the ways in which an exception shows.
 		if len(texts) > 1 && len(lists.Filter(a.Failures, threw)) == len(a.Failures) {
 			texts = []string{faultText[battery.FaultScript]}
 		}
-		g.Text = strings.Join(append(texts, fixIt), " ")
+		g.Text = strings.Join(append(texts, fixIt(env, a.Failures)), " ")
 	case decide.UpgradeProven, decide.SpecChangedIt:
 		return s.Proposal.addTo(g, s.refreezeByHand(g, a))
 	case decide.SiteIsDown:
 		g.Evidence, g.Command = []string{firstError(env.Verdicts)}, s.command("doctor")
+	case decide.ResetFails:
+		g.Evidence = []string{Say(a.Inconclusive)}
 	case decide.CouldNotRun:
 		g.Evidence, g.Command = []string{Say(a.Inconclusive)}, s.command("doctor")
 		if len(env.Owed) == 0 {
@@ -91,6 +94,32 @@ func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidanc
 		g.Text = strings.Replace(g.Text, captureIt, "re-freeze with --capture and your reason", 1) + " " + s.whereToEdit()
 	}
 	return g
+}
+
+// fixIt says where to start on a candidate's failure, since no change to the site points there.
+func fixIt(env record.Environment, failures []record.Baseline) string {
+	const notByFreezing = "; re-freezing would hide it."
+	if env.Name == record.Installed {
+		return "Fix it" + notByFreezing
+	}
+	return fmt.Sprintf("Fix it%s, so that it works with %s too%s", whereToStart(failures), envTitle(withBlamed(env, failures)), notByFreezing)
+}
+
+// whereToStart reads " at src/tools.js:3", and is empty if nothing narrows it down.
+func whereToStart(failures []record.Baseline) string {
+	for _, b := range failures {
+		inOwnCode := func(c battery.Clue) bool { return c.Place.File != "" && c.Place.Package == "" }
+		if clue, found := lists.Find(b.Clues, inOwnCode); found {
+			return " at " + clue.Place.String()
+		}
+	}
+	if slices.ContainsFunc(failures, func(b record.Baseline) bool { return b.Fault == battery.FaultMissingTool }) {
+		return " where the site registers its tools"
+	}
+	if tools := unusableTools(failures); len(tools) > 0 {
+		return " in " + list(tools)
+	}
+	return ""
 }
 
 // editsBattery are the grounds on which a person may have to change the battery, and no pull request does it.
@@ -122,7 +151,7 @@ func (s *Site) refreezeByHand(g record.Guidance, a decide.Advice) record.Guidanc
 // AwaitBattery adds to a site's guidance that for a battery which has yet to be fetched.
 func (s *Site) AwaitBattery(before []record.Guidance) []record.Guidance {
 	g := record.Guidance{
-		Site: s.Name, Env: record.Installed, Action: record.NoAction, Command: s.command("doctor"),
+		Site: s.Name, Env: record.Installed, Action: record.NoAction, Incident: record.CannotTest, Command: s.command("doctor"),
 		Text: "Each cycle tries the fetch again. Check the battery's git, ref and credentials in the config.",
 	}
 	return append(lists.Filter(before, func(old record.Guidance) bool { return old.Env != g.Env || old.Action != g.Action }), g)

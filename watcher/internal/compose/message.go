@@ -112,13 +112,14 @@ func findingSection(group []finding, leads bool) notify.Section {
 	if address := f.guidance.URL; address != "" {
 		section.Lines = append(section.Lines, notify.Line{Text: "What changed in the release", URL: address})
 	}
-	add(f.guidance.Text, false)
+	add(adviceLine(f.guidance), false)
 	if address := f.guidance.PullRequest; address != "" {
 		section.Lines = append(section.Lines, notify.Line{Text: "The pull request", URL: address})
 	}
 	add(f.guidance.Command, true)
 	add(strings.TrimSpace(f.guidance.Known), true)
-	if f.guidance.Bisect != "" {
+	// Nobody needs the release behind a harmless difference, and the report has the command.
+	if f.guidance.Bisect != "" && f.guidance.Action != record.Refreeze {
 		add("To find the first release that does this:", false)
 		add(f.guidance.Bisect, true)
 	}
@@ -130,6 +131,14 @@ func findingSection(group []finding, leads bool) notify.Section {
 		section.Title = f.headline
 	}
 	return section
+}
+
+// adviceLine says what the command under it is for, where that only runs the failing checks again.
+func adviceLine(g record.Guidance) string {
+	if g.Incident == record.ChecksFail && g.Action != record.Refreeze {
+		return g.Text + " To reproduce it:"
+	}
+	return g.Text
 }
 
 // changeSection leaves out a deploy that a finding gives as its cause.
@@ -157,8 +166,7 @@ func (v View) noteSection(findings []finding) (section notify.Section) {
 	notes := lists.Filter(v.remarks(), func(n record.Notice) bool { return !n.Aside && !unreachable(n.Site, n.Env) })
 	section.Lines = noticeLines(notes)
 	if n, ok := lists.Find(notes, func(n record.Notice) bool { return n.Incident == record.CannotTest }); ok {
-		onOutage := func(g record.Guidance) bool { return g.Env == n.Env && g.Action == record.NoAction }
-		if advice, found := lists.Find(v.site(n.Site).Guidance, onOutage); found {
+		if advice := v.site(n.Site).GuidanceOn(n.Env, record.CannotTest); advice.Command != "" {
 			section.Lines = append(section.Lines, notify.Line{Text: advice.Command, Code: true})
 		}
 	}

@@ -121,13 +121,25 @@ func Say(event decide.Event) string {
 }
 
 func resolved(e decide.Resolved) string {
+	news := "the battery runs again" + onCandidate(e.Env)
 	switch e.Incident.Kind {
 	case record.BatteryRefused:
-		return "the battery matches its seal again"
+		news = "the battery matches its seal again"
 	case record.SiteDown:
-		return "it answers again: " + score(e.Verdicts)
+		news = "it answers again"
 	}
-	return fmt.Sprintf("the battery runs again on %s: %s", e.Incident.Env, score(e.Verdicts))
+	return news + howItStands(e.Env, e.Failing)
+}
+
+// howItStands ends good news with what still fails, or else with the score.
+func howItStands(env record.Environment, failing *record.Incident) string {
+	switch {
+	case failing == nil:
+		return ": " + score(env.Verdicts)
+	case failing.Ahead:
+		return ", and its battery is still ahead of its deploy: " + score(env.Verdicts)
+	}
+	return ", but " + impact(worthNaming(env.Failures()))
 }
 
 func unconfirmed(repeat battery.Verdict) string {

@@ -79,6 +79,14 @@ func envTitle(env record.Environment) string {
 	return env.Name
 }
 
+// onCandidate reads " on Chrome Beta 161", and is empty for installed.
+func onCandidate(env record.Environment) string {
+	if env.Name == record.Installed {
+		return ""
+	}
+	return " on " + envTitle(env)
+}
+
 // envVersion names a candidate with the exact version that it tested.
 func envVersion(env record.Environment) string {
 	if kind, isCandidate := candidate.Of(env.Name); isCandidate && kind.Version(env.On) != "" {

@@ -55,7 +55,21 @@ const (
 	BadFile
 	BrokenSeal
 	BatteryAhead
+	ResetFails
 )
+
+// Incident is the kind of trouble that advice on this ground is for.
+func (g Ground) Incident() record.IncidentKind {
+	switch g {
+	case SiteIsDown:
+		return record.SiteDown
+	case CouldNotRun, ResetFails:
+		return record.CannotTest
+	case BadFile, BrokenSeal:
+		return record.BatteryRefused
+	}
+	return record.ChecksFail
+}
 
 func (g Ground) action() record.Action {
 	switch g {
@@ -63,7 +77,7 @@ func (g Ground) action() record.Action {
 		return record.Fix
 	case UpgradeProven, SpecChangedIt:
 		return record.Refreeze
-	case CouldNotRun:
+	case CouldNotRun, ResetFails:
 		return record.NoAction
 	}
 	return record.Review
@@ -95,6 +109,8 @@ func (c *siteCycle) advise() {
 		switch {
 		case env.Name == record.Installed && c.isDown():
 			add(Advice{Env: env, Ground: SiteIsDown})
+		case env.Name == record.Installed && env.ResetFailed():
+			add(Advice{Env: env, Ground: ResetFails, Inconclusive: c.inconclusive(env)})
 		case !env.Pending && len(c.ownOwedModes(env)) > 0:
 			add(Advice{Env: env, Ground: CouldNotRun, Inconclusive: c.inconclusive(env)})
 		}

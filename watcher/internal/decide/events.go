@@ -21,7 +21,9 @@ type (
 	// Resolved is the end of an incident. Flips tell of checks that recover instead.
 	Resolved struct {
 		Incident record.Incident
-		Verdicts []battery.Verdict
+		Env      record.Environment
+		// Failing is the incident of the checks that still fail there, if any do.
+		Failing *record.Incident
 	}
 	// Reminder is an incident that lasts.
 	Reminder struct{ Incident record.Incident }

@@ -18,7 +18,13 @@ const (
 	buildPatience = 72 * time.Hour
 )
 
-func (c *siteCycle) isDown() bool { return c.Site.Unreachable >= downAfter }
+func (c *siteCycle) isDown() bool { return c.Site.Unreachable >= downAfter && !c.stoppedByReset() }
+
+// stoppedByReset reports a reset that keeps the battery from a site which may well be up.
+// Where the site cannot be read either, its outage is the likelier reason why the reset fails.
+func (c *siteCycle) stoppedByReset() bool {
+	return c.Site.Unreachable >= downAfter && c.installed().ResetFailed() && !c.in.Unreadable
+}
 
 // updateIncidents works out what is wrong now, and tells how that differs from what was open.
 func (c *siteCycle) updateIncidents() {
@@ -91,7 +97,7 @@ func (c *siteCycle) failing(env string, failures []record.Baseline) record.Incid
 	return record.Incident{
 		Kind: record.ChecksFail, Since: oldest.Since, Cause: oldest.Cause, Because: oldest.Because, Action: advice.Action,
 		Modes:   lists.Distinct(failures, func(b record.Baseline) battery.Mode { return b.Mode }),
-		Summary: c.in.Say(Failing{failures}),
+		Summary: c.in.Say(Failing{failures}), Ahead: advice.Ground == BatteryAhead,
 	}
 }
 
@@ -111,8 +117,12 @@ func (c *siteCycle) ownOwedModes(env record.Environment) []battery.Mode {
 // overdueModes notes since when each mode has been owed, and returns those that have been for too long.
 func (c *siteCycle) overdueModes(env *record.Environment) (overdue []battery.Mode) {
 	patience := c.in.BlindAfter
-	if env.Pending {
+	switch {
+	case env.Pending:
 		patience = max(patience, buildPatience)
+	case env.Name == record.Installed && c.stoppedByReset():
+		// It may hide an outage, so it is told as soon as one would be.
+		patience = 0
 	}
 	told := c.in.Site.Incident(env.Name, record.CannotTest)
 	owedSince, earliest := map[battery.Mode]time.Time{}, time.Time{}
@@ -186,7 +196,7 @@ func (c *siteCycle) resolve(old record.Incident) {
 		// Nothing ran, so nothing was seen to end.
 	case old.Kind == record.ChecksFail && tested:
 	case tested:
-		c.tell(Resolved{old, env.Verdicts})
+		c.tell(Resolved{old, *env, c.Site.Incident(env.Name, record.ChecksFail)})
 	case !c.adopted(*before):
 		c.tell(Dropped{*before})
 	}

@@ -3,6 +3,8 @@ package decide
 import (
 	"testing"
 	"time"
+
+	"webmcp-watcher/battery"
 )
 
 // waitingForEffects has been told as untested, because the day's one run with effects came before a deploy.
@@ -30,4 +32,23 @@ func TestAWaitForEffectsDoesNotHideAnOutageOfTheSafeCases(t *testing.T) {
 func TestASiteThatGoesDownWhileEffectsWaitIsToldOnce(t *testing.T) {
 	r := waitingForEffects(t).spoil("", errs).cycle().cycle().open("down, untested").told("Inconclusive, Opened")
 	r.after(2 * time.Hour).cycle().told("Inconclusive")
+}
+
+var resetFails = battery.Verdict{Status: battery.Error, Detail: "the reset failed: exit status 3"}
+
+func TestAFailingResetIsToldAsSoonAsAnOutageButNotAsOne(t *testing.T) {
+	r := started(t, channels("beta")).spoil("", resetFails).deploy()
+	r.cycle().open("").advised(ResetFails)
+	r.cycle().open("untested").told("Inconclusive, Opened").advised(ResetFails)
+
+	r.Unreadable = true
+	r.cycle().open("down, untested").told("Inconclusive, Opened").advised(SiteIsDown)
+
+	r.Unreadable = false
+	r.mend().cycle().open("").told("Resolved, Resolved")
+}
+
+func TestAFailingResetDoesNotHurryACandidatesOutage(t *testing.T) {
+	r := started(t, channels("beta")).spoil("mcp", resetFails).spoil("native", resetFails, in("chrome-beta")).deploy()
+	r.cycle().cycle().open("untested").advised(ResetFails, CouldNotRun)
 }

@@ -18,6 +18,7 @@ func TestInBrowser(t *testing.T) {
 	browser := startChromium(t)
 	for name, test := range map[string]func(*testing.T, *rod.Browser){
 		"every state is legible and self-contained": testEveryState,
+		"the advice is on a phone's first screen":   testFirstScreen,
 		"hostile text stays text":                   testHostileText,
 		"hostile links are not followed":            testHostileLinks,
 		"the policy refuses injected content":       testPolicy,
@@ -74,6 +75,22 @@ func testEveryState(t *testing.T, browser *rod.Browser) {
 		}
 	}
 	tab.wantRequests(opened...)
+}
+
+func testFirstScreen(t *testing.T, browser *rod.Browser) {
+	tab := newTab(t, browser)
+	tab.resize(390)
+	for name, options := range map[string]Options{
+		"one exception": {Store: storeOf(t, stateOf(siteThatThrows()))},
+		"Beta":          {Store: storeOf(t, stateOf(betaFails()))},
+		"outage":        {Store: storeOf(t, stateOf(siteThatIsDown()))},
+		"many troubles": manyTroublesScene(t).Options,
+	} {
+		tab.open(serve(t, handlerOf(t, options)))
+		if below := evaluate[float64](tab, "document.querySelector('.action.fix').getBoundingClientRect().bottom - innerHeight"); below > 0 {
+			t.Errorf("%s: the advice is %.0f px below the screen", name, below)
+		}
+	}
 }
 
 func testPolicy(t *testing.T, browser *rod.Browser) {

@@ -4,8 +4,8 @@ import "webmcp-watcher/internal/console"
 
 // consoleView shows a console's errors, and folds the whole of it.
 type consoleView struct {
-	Errors, Lines []consoleLine
-	Count         int
+	Errors, Lines     []consoleLine
+	Count, MoreErrors int
 }
 
 // consoleLine is a line, and how many times it was printed.
@@ -26,7 +26,7 @@ func newConsoleView(lines []string) *consoleView {
 		}
 	}
 	const mostShown = 5
-	view.Errors, _ = firstOf(view.Errors, mostShown)
+	view.Errors, view.MoreErrors = firstOf(view.Errors, mostShown)
 	return view
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
 )
@@ -41,7 +42,7 @@ func (f filter) query() url.Values {
 		}
 	}
 	if !f.Since.IsZero() {
-		query.Set("since", f.Since.UTC().Format(time.RFC3339))
+		query.Set("since", f.Since.UTC().Format(time.RFC3339Nano))
 	}
 	if f.All {
 		query.Set("all", "")
@@ -93,11 +94,11 @@ func (f filter) apply(cycle record.Cycle) (narrowed record.Cycle, matches bool) 
 		}
 	}
 	if f.Env != "" {
-		cycle.Flips = keep(cycle.Flips, func(flip record.Flip) bool { return flip.Env == f.Env })
-		cycle.Notices = keep(cycle.Notices, func(n record.Notice) bool { return n.Env == "" || n.Env == f.Env })
+		cycle.Flips = lists.Filter(cycle.Flips, func(flip record.Flip) bool { return flip.Env == f.Env })
+		cycle.Notices = lists.Filter(cycle.Notices, func(n record.Notice) bool { return n.Env == "" || n.Env == f.Env })
 	}
 	if f.Check != "" {
-		cycle.Flips = keep(cycle.Flips, func(flip record.Flip) bool { return flip.ID == f.Check || flip.Tool == f.Check })
+		cycle.Flips = lists.Filter(cycle.Flips, func(flip record.Flip) bool { return flip.ID == f.Check || flip.Tool == f.Check })
 		cycle.Notices = nil
 		return cycle, len(cycle.Flips) > 0
 	}
@@ -107,8 +108,4 @@ func (f filter) apply(cycle record.Cycle) (narrowed record.Cycle, matches bool) 
 	news := slices.ContainsFunc(cycle.Notices, func(n record.Notice) bool { return n.Kind != record.Remark })
 	deployed := slices.ContainsFunc(cycle.Changes, func(c sources.Change) bool { return c.Source == sources.KindSite })
 	return cycle, news || deployed || len(cycle.Flips) > 0
-}
-
-func keep[T any](items []T, wanted func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !wanted(item) })
 }

@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/watcher/internal/compose"
 	"webmcp-watcher/watcher/record"
 )
 
-// finding is a reason why checks do not pass, with all the checks that share it.
+// finding is a verdict's detail, with all the checks that share it.
 type finding struct {
 	findingKey
 	Link   string
@@ -17,8 +18,7 @@ type finding struct {
 
 // findingKey has the time and the cause, so that no finding pairs one deploy's time with another's cause.
 type findingKey struct {
-	mark
-	Env     string
+	Text    string
 	Since   moment
 	Because string
 }
@@ -26,41 +26,66 @@ type findingKey struct {
 // Checks names the checks, their tools and their modes.
 func (f finding) Checks() string { return listChecks(f.checks) }
 
-// addFindings adds what fails in an environment, unless it fails in installed too, and what left it inconclusive.
-func addFindings(findings []finding, site string, env record.Environment, now clock) []finding {
-	add := func(v battery.Verdict, key findingKey) {
-		key.Env = env.Name
+func newFindings(site string, env record.Environment, checks []record.Baseline, now clock) []finding {
+	var findings []finding
+	for _, check := range checks {
+		key := findingKey{check.Detail, now.Ago(check.Since), check.Because}
 		i := slices.IndexFunc(findings, func(f finding) bool { return f.findingKey == key })
 		if i < 0 {
-			i, findings = len(findings), append(findings, finding{findingKey: key, Link: runLink(site, env, v.Mode)})
+			i, findings = len(findings), append(findings, finding{findingKey: key, Link: runLink(site, env, check.Mode)})
 		}
-		findings[i].checks = append(findings[i].checks, namedCheck{v.Mode, v.ID, v.Tool})
-	}
-	// A failure lasts until a run shows otherwise, so these need no verdict of today.
-	for _, failure := range env.Failures() {
-		v := failure.Verdict
-		if i := slices.IndexFunc(env.Verdicts, sameCheck(v)); i >= 0 && env.Verdicts[i].Status == battery.Fail {
-			v = env.Verdicts[i]
-		}
-		add(v, findingKey{mark: mark{toneFail, v.Detail}, Since: now.Ago(failure.Since), Because: failure.Because})
-	}
-	modes := byMode(env.Verdicts)
-	for _, v := range env.Verdicts {
-		key := findingKey{mark: mark{statusTone(v.Status), v.Detail}}
-		accountedFor := slices.ContainsFunc(env.Baselines, func(b record.Baseline) bool { return sameCheck(v)(b.Verdict) && b.Status == battery.Fail })
-		switch {
-		case v.Status == battery.Fail && !accountedFor:
-			add(v, key)
-		case v.Status == battery.Error, v.Status == battery.Skip && summarize(modes[v.Mode]).Tone == toneUnknown:
-			key.Since = now.Ago(env.Outage.Since)
-			add(v, key)
-		}
+		findings[i].checks = append(findings[i].checks, namedCheck{check.Mode, check.ID, check.Tool})
 	}
 	return findings
 }
 
-func sameCheck(v battery.Verdict) func(battery.Verdict) bool {
-	return func(other battery.Verdict) bool { return other.Mode == v.Mode && other.ID == v.ID }
+// failingChecks are those that fail in an environment, unless they fail in installed too.
+func failingChecks(env record.Environment) []record.Baseline {
+	// A failure lasts until a run shows otherwise, so these need no verdict of today.
+	failures := env.Failures()
+	for _, v := range env.Verdicts {
+		failed := func(b record.Baseline) bool { return b.Mode == v.Mode && b.ID == v.ID && b.Status == battery.Fail }
+		switch i := slices.IndexFunc(failures, failed); {
+		case v.Status != battery.Fail:
+		case i >= 0:
+			failures[i].Verdict = v
+		case !slices.ContainsFunc(env.Baselines, failed):
+			failures = append(failures, record.Baseline{Verdict: v})
+		}
+	}
+	return failures
+}
+
+// untestedChecks are those that left an environment inconclusive.
+func untestedChecks(env record.Environment) []record.Baseline {
+	var untested []record.Baseline
+	modes := byMode(env.Verdicts)
+	for _, v := range env.Verdicts {
+		if v.Status == battery.Error || v.Status == battery.Skip && summarize(modes[v.Mode]).Tone == toneUnknown {
+			untested = append(untested, record.Baseline{Verdict: v})
+		}
+	}
+	return untested
+}
+
+// alertLines are those of the alert that the failures would raise if all were new: each fault once, where it
+// shows, and its cause. The advice is left out, since the page sets that apart.
+func alertLines(site record.Site, incident record.Incident, failures []record.Baseline, now clock) []string {
+	site.Incidents, site.Guidance, site.Environments = []record.Incident{incident}, nil, slices.Clone(site.Environments)
+	site.Environment(incident.Env).Baselines = failures
+	view := compose.View{Now: now.Now, Sites: []record.Site{site}}
+	for _, b := range failures {
+		view.News.Flips = append(view.News.Flips, record.Flip{
+			Site: site.Name, Env: incident.Env, Mode: b.Mode, ID: b.ID, Kind: record.Broke, To: battery.Fail,
+		})
+	}
+	var lines []string
+	for _, section := range view.Messages()[0].Message.Sections {
+		for _, line := range section.Lines {
+			lines = append(lines, line.Text)
+		}
+	}
+	return lines
 }
 
 type namedCheck struct {

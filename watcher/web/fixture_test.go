@@ -284,3 +284,10 @@ func wantInOrder(t testing.TB, text string, parts ...string) {
 		}
 	}
 }
+
+func wantTimes(t testing.TB, text, part string, want int) {
+	t.Helper()
+	if got := strings.Count(text, part); got != want {
+		t.Errorf("%q is there %d times, want %d, in:\n%s", part, got, want, text)
+	}
+}

@@ -6,17 +6,19 @@ import (
 	"strings"
 	"time"
 
+	"webmcp-watcher/battery"
 	"webmcp-watcher/internal/words"
 	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/store"
 )
 
 const (
-	// maxOpenSites is how many sites start unfolded. Those that pass do so only if that is all of them.
+	// maxOpenSites is how many sites start unfolded. Those that pass do so only if nothing is wrong, and that is all of them.
 	maxOpenSites     = 3
 	maxShownWaiting  = 10
-	maxShownTroubles = 5
+	maxShownTroubles = 3
 )
 
 // overview is all that is known now. Its mark is green only if nothing at all is in doubt.
@@ -27,6 +29,7 @@ type overview struct {
 	// Others are the troubles after the headline's, and Folded those beyond the first few.
 	Others, Folded []trouble
 	Sites          []siteView
+	Own            []ownTrouble
 	Sources        []sourceView
 	// Waiting holds the oldest of the outbox's messages, and MoreWaiting counts the rest.
 	Waiting     []store.Outgoing
@@ -40,30 +43,39 @@ type trouble struct {
 	Link string
 }
 
+// ownTrouble is something wrong with the watcher itself.
+type ownTrouble struct{ Text, Error string }
+
 type sourceView struct {
 	record.Source
 	State mark
+	// partOfOutage says that its site's own trouble accounts for it.
+	partOfOutage bool
 }
 
-func newOverview(state record.State, waiting []store.Outgoing, own []string, now clock) overview {
-	o := overview{clock: now, CycledAt: state.CycledAt}
+func newOverview(state record.State, waiting []store.Outgoing, own []ownTrouble, now clock) overview {
+	o := overview{clock: now, CycledAt: state.CycledAt, Own: own}
 	o.Waiting, o.MoreWaiting = firstOf(waiting, maxShownWaiting)
 	for _, source := range state.Sources {
-		o.Sources = append(o.Sources, newSourceView(source, now))
+		o.Sources = append(o.Sources, sourceView{source, sourceMark(source, now), partOfOutage(source.ID, state.Sites)})
 	}
 	slices.SortStableFunc(o.Sources, func(a, b sourceView) int { return byUrgency(a.State.Tone, b.State.Tone) })
 	for _, site := range state.Sites {
 		o.Sites = append(o.Sites, newSiteView(site, now))
 	}
-	slices.SortStableFunc(o.Sites, func(a, b siteView) int { return byUrgency(a.Tone, b.Tone) })
-	for i := range min(len(o.Sites), maxOpenSites) {
-		o.Sites[i].Open = o.Sites[i].Tone.Trouble() || len(o.Sites) <= maxOpenSites
-	}
+	slices.SortStableFunc(o.Sites, bySiteUrgency)
 
-	troubles := o.troubles(own, len(waiting))
+	troubles := o.troubles(len(waiting))
+	for i := range min(len(o.Sites), maxOpenSites) {
+		o.Sites[i].Open = o.Sites[i].Tone.Trouble() || len(troubles) == 0 && len(o.Sites) <= maxOpenSites
+	}
 	switch {
 	case len(troubles) > 0:
-		folded := min(len(troubles), 1+maxShownTroubles)
+		folded := 1 + maxShownTroubles
+		// A fold takes as much room as one trouble.
+		if len(troubles) <= folded+1 {
+			folded = len(troubles)
+		}
 		o.trouble, o.Others, o.Folded = troubles[0], troubles[1:folded], troubles[folded:]
 	case len(o.Sites) == 0:
 		o.mark = mark{toneNeutral, "Nothing has been tested yet"}
@@ -78,18 +90,24 @@ func newOverview(state record.State, waiting []store.Outgoing, own []string, now
 // OtherCount counts the troubles that the headline does not name.
 func (o overview) OtherCount() int { return len(o.Others) + len(o.Folded) }
 
-func newSourceView(source record.Source, now clock) sourceView {
+func sourceMark(source record.Source, now clock) mark {
 	switch {
 	case source.Error != "":
-		return sourceView{source, mark{toneUnknown, "unreadable"}}
+		return mark{toneUnknown, "unreadable"}
 	case now.stale(source.ReadAt):
-		return sourceView{source, mark{toneStale, "out of date"}}
+		return mark{toneStale, "out of date"}
 	}
-	return sourceView{source, mark{toneNeutral, "read"}}
+	return mark{toneNeutral, "read"}
+}
+
+// partOfOutage reports whether a source is the deploys of a site that its battery cannot reach either.
+func partOfOutage(id sources.ID, sites []record.Site) bool {
+	site, found := lists.Find(sites, func(s record.Site) bool { return id == sources.ID{Kind: sources.KindSite, Name: s.Name} })
+	return found && site.Unreachable > 0 && site.Standing(false).Outcome != battery.Passed
 }
 
 // troubles lists those of the sites and of the watcher itself, the most urgent first.
-func (o overview) troubles(own []string, waiting int) []trouble {
+func (o overview) troubles(waiting int) []trouble {
 	var all []trouble
 	add := func(t tone, text, link string) { all = append(all, trouble{mark{t, text}, link}) }
 	for _, site := range o.Sites {
@@ -97,14 +115,14 @@ func (o overview) troubles(own []string, waiting int) []trouble {
 			add(site.Tone, site.Name+" "+site.Text, "#"+anchor("site", site.Name))
 		}
 	}
-	for _, text := range own {
-		add(toneUnknown, text, "")
+	for _, own := range o.Own {
+		add(toneUnknown, own.Text, "#watcher")
 	}
 	if o.cyclesStopped {
 		add(toneStale, "No cycle has run since "+instant(o.CycledAt), "timeline?all")
 	}
 	for _, source := range o.Sources {
-		if source.Error != "" {
+		if source.Error != "" && !source.partOfOutage {
 			add(toneUnknown, sourceName(source.ID)+" cannot be read", "#sources")
 		}
 	}
@@ -117,7 +135,7 @@ func (o overview) troubles(own []string, waiting int) []trouble {
 
 func sourceName(id sources.ID) string {
 	if id.Kind == sources.KindSite {
-		return id.Name
+		return "The deploys of " + id.Name
 	}
 	t := sourceTitle(id.Kind, id.Name)
 	return strings.TrimSpace(t.Kind + " " + t.Name)

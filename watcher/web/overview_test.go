@@ -84,17 +84,20 @@ func TestOverviewDoubtsTheWatcherItself(t *testing.T) {
 	wantInOrder(t, page.text(), "Waiting to be delivered", "an alert", "3 failed attempts", "Waiting will not help", "channel_not_found")
 
 	options.Health = func() error { return errors.New("stuck") }
-	wantHeadline(t, fetch(t, handlerOf(t, options), "/"), toneUnknown, "The watcher is unhealthy: stuck")
+	page = fetch(t, handlerOf(t, options), "/")
+	wantHeadline(t, page, toneUnknown, "The watcher is unhealthy")
+	wantInOrder(t, page.text(), "The watcher itself", "stuck")
 }
 
 func TestOverviewSaysWhatSinceWhenAndWhy(t *testing.T) {
 	page := fetch(t, handlerOf(t, redScene(t).Options), "/")
 	sites := page.all("details.site")
 	wantInOrder(t, sites[0].text(),
-		"workshops is failing", "Installed", "Chrome 156.0.8078.159", "@w3c/webmcp-polyfill@0.2.1", "2 pass", "6 pass", "2 fail of 6", "5 pass",
+		"workshops is failing", "want 0, got 1", "deploy 41c07e2 → 9d3b5fa", "began 3 hours ago",
+		"Re-freezing would hide it", "watcher battery --site workshops native", "native: c3 (book_seat)",
+		"Installed", "Chrome 156.0.8078.159", "@w3c/webmcp-polyfill@0.2.1", "2 pass", "6 pass", "2 fail of 6", "5 pass",
 		"Chrome Beta", "ships in 2", "Chrome 157.0.8120.14", "Newest polyfill", "@0.3.0", "Newest SDK", "mcp.upgrade",
-		"want 0, got 1", "native: c3 (book_seat)", "began 3 hours ago", "cause: deploy 41c07e2 → 9d3b5fa",
-		"Re-freezing would hide it", "watcher battery --site workshops native", "token expires in 8", "cancel_booking")
+		"token expires in 8", "cancel_booking")
 	wantInOrder(t, page.all(".sources")[0].text(), "Spec", "b81e44d", " min ago", "Chrome Stable", "156.0.8078.170")
 	for i, site := range sites {
 		if _, open := site.attr("open"); open != (i == 0) {
@@ -112,7 +115,7 @@ func TestOverviewOfFailingFirstRun(t *testing.T) {
 	cycle := record.Cycle{ID: 1, Notices: []record.Notice{{Kind: record.FirstRun, Text: "first run: 18/19 pass"}}}
 	text := fetch(t, handlerOf(t, Options{Store: storeOf(t, stateOf(site), cycle)}), "/").text()
 	wantInOrder(t, text, "the page’s own polyfill", "First run 18/19 pass")
-	if strings.Contains(text, "cause:") {
+	if strings.Contains(strings.ToLower(text), "cause:") {
 		t.Errorf("a cause is given where nothing changed:\n%s", text)
 	}
 }

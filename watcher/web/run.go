@@ -9,6 +9,8 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/internal/words"
+	"webmcp-watcher/sources"
+	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -21,13 +23,15 @@ const (
 type cycleView struct {
 	mark
 	record.Cycle
-	Title    string
-	Took     time.Duration
-	Counts   string
-	Advice   []record.Guidance
-	Groups   []flipGroup
-	News     []noticeView
-	Sections []runView
+	Title  string
+	Took   time.Duration
+	Counts string
+	// Advice is on the sites that the run has news of, if any. StandingAdvice is on the others.
+	Advice, StandingAdvice []record.Guidance
+	Groups                 []flipGroup
+	// Asides are folded.
+	News, Asides []noticeView
+	Sections     []runView
 	// Further are the runs made to confirm a failure or find its cause.
 	Further []runView
 	// Sites are those of a served run, if it has several. OnlySite is set where the others were left out.
@@ -49,13 +53,22 @@ type runView struct {
 }
 
 func newCycleView(cycle record.Cycle) cycleView {
-	view := cycleView{mark: cycleMark(cycle), Cycle: cycle, Groups: groupFlips(cycle.Flips), News: newNoticeViews(cycle.Notices)}
-	view.Advice = worthShowing(cycle.Guidance)
-	// Advice that merely still stands goes after that on this run's news.
-	flipped := func(g record.Guidance) bool {
-		return slices.ContainsFunc(cycle.Flips, func(f record.Flip) bool { return f.Site == g.Site })
+	view := cycleView{mark: cycleMark(cycle), Cycle: withOutagesOnce(cycle), Groups: groupFlips(cycle.Flips)}
+	for _, notice := range newNoticeViews(view.Notices) {
+		if notice.Aside {
+			view.Asides = append(view.Asides, notice)
+		} else {
+			view.News = append(view.News, notice)
+		}
 	}
-	view.Advice = append(keep(view.Advice, flipped), slices.DeleteFunc(view.Advice, flipped)...)
+	withNews := sitesWithNews(cycle)
+	for _, g := range worthShowing(cycle.Guidance) {
+		if len(withNews) == 0 || slices.Contains(withNews, g.Site) {
+			view.Advice = append(view.Advice, g)
+		} else {
+			view.StandingAdvice = append(view.StandingAdvice, g)
+		}
+	}
 	if !cycle.StartedAt.IsZero() && cycle.FinishedAt.After(cycle.StartedAt) {
 		view.Took = cycle.FinishedAt.Sub(cycle.StartedAt).Round(100 * time.Millisecond)
 	}
@@ -81,6 +94,17 @@ func newCycleView(cycle record.Cycle) cycleView {
 	}
 	view.Title = cmp.Or(cycle.Headline, plainHeadline(view.mark, total))
 	return view
+}
+
+// withOutagesOnce leaves out what only follows from a site being down.
+func withOutagesOnce(cycle record.Cycle) record.Cycle {
+	for _, down := range lists.Filter(cycle.Notices, tellsOfOutage) {
+		cycle.Unreadable = lists.Filter(cycle.Unreadable, func(u record.Unreadable) bool { return u.Source != sources.KindSite || u.Name != down.Site })
+		cycle.Notices = slices.DeleteFunc(slices.Clone(cycle.Notices), func(n record.Notice) bool {
+			return n.Kind == record.Remark && n.Incident == record.CannotTest && n.Site == down.Site && n.Env == down.Env
+		})
+	}
+	return cycle
 }
 
 // ran reports whether a battery ran, from what outlasts its checks. Cycles of format 1 have no

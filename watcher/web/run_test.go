@@ -9,6 +9,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/runner"
+	"webmcp-watcher/sources"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/report"
 )
@@ -35,9 +36,9 @@ func TestRunPage(t *testing.T) {
 
 func TestPrunedRunKeepsItsFlips(t *testing.T) {
 	cycle := failingCycle(t, 1)
-	cycle.Runs = nil
+	cycle.Runs, cycle.Flips[1].Tool = nil, "book_seat"
 	page := fetch(t, handlerOf(t, Options{Store: storeOf(t, record.State{}, cycle)}), "/runs/1")
-	wantInOrder(t, page.text(), "have been pruned", "c3", "want 0, got 1", "pass → fail")
+	wantInOrder(t, page.text(), "have been pruned", "c3 book_seat", "want 0, got 1", "pass → fail")
 }
 
 func TestRunOfOneSite(t *testing.T) {
@@ -185,7 +186,9 @@ func TestOneSitesRecoveryIsNotMarkedWithAnothersFailure(t *testing.T) {
 		},
 	}
 	handler := handlerOf(t, Options{Store: storeOf(t, record.State{}, cycle)})
-	wantInOrder(t, fetch(t, handler, "/runs/1").text(), "beta recovered", "Failed: alpha")
+	both := fetch(t, handler, "/runs/1")
+	wantHeadline(t, both, toneWarning, "beta recovered")
+	wantInOrder(t, both.text(), "Trouble on alpha", "1 check recovered", "Still to do on other sites", "Mend it")
 	wantHeadline(t, fetch(t, handler, "/runs/1?site=alpha"), toneFail, "alpha still fails")
 	beta := fetch(t, handler, "/runs/1?site=beta")
 	wantHeadline(t, beta, tonePass, "14/14 pass")
@@ -193,4 +196,38 @@ func TestOneSitesRecoveryIsNotMarkedWithAnothersFailure(t *testing.T) {
 		t.Error("it has the other site's advice")
 	}
 	wantInOrder(t, fetch(t, handler, "/timeline?site=beta").text(), "14/14 pass", "Passed")
+}
+
+func TestASitesPageOfARunHasNothingOfAnothers(t *testing.T) {
+	cycle := record.Cycle{
+		ID: 1, Outcome: battery.Failed, Headline: "beta recovered",
+		Changes:  []sources.Change{{Source: sources.KindBattery, Name: "beta"}},
+		Guidance: []record.Guidance{{Site: "alpha", Action: record.Fix}},
+		Sites:    []record.SiteResult{{Name: "beta", Outcome: battery.Passed}},
+	}
+	page := fetch(t, handlerOf(t, Options{Store: storeOf(t, record.State{}, cycle)}), "/runs/1?site=alpha")
+	wantHeadline(t, page, toneUnknown, "alpha was not tested in this run")
+	wantTimes(t, page.text(), "What changed", 0)
+}
+
+func TestRunTellsAnOutageOnceAndFoldsAsides(t *testing.T) {
+	cycle := record.Cycle{
+		ID: 1, Outcome: battery.Inconclusive, Headline: "shop is down",
+		Unreadable: []record.Unreadable{{Source: sources.KindSite, Name: "shop", Error: "HTTP 503"}},
+		Notices: []record.Notice{
+			{Kind: record.Remark, Site: "shop", Env: record.Installed, Incident: record.CannotTest, Text: "native could not run: HTTP 503"},
+			{Kind: record.Down, Site: "shop", Env: record.Installed, Incident: record.SiteDown, Text: "HTTP 503"},
+			{Kind: record.Remark, Site: "shop", Aside: true, Text: "abilities changed"},
+		},
+	}
+	page := fetch(t, handlerOf(t, Options{Store: storeOf(t, record.State{}, cycle)}), "/runs/1")
+	wantHeadline(t, page, toneFail, "shop is down")
+	wantTimes(t, page.text(), "HTTP 503", 1)
+	wantInOrder(t, page.all("details.rest")[0].text(), "1 minor note", "abilities changed")
+}
+
+func TestConsoleCountsTheErrorsThatItFolds(t *testing.T) {
+	run := runWith(wrongEffect())
+	run.Evidence = []runner.Evidence{{Mode: battery.Native, Console: slices.Repeat([]string{"error: a", "error: b"}, 4)}}
+	wantInOrder(t, reportOf(t, run).text(), "Errors in the console", "and 3 more errors", "8 lines")
 }

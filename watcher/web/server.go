@@ -171,12 +171,12 @@ func (s *server) overview(r *http.Request) (page, error) {
 	}
 	now := clock{Now: time.Now(), staleAfter: s.StaleAfter}
 	now.cyclesStopped = !state.CycledAt.IsZero() && (now.stale(state.CycledAt) || s.Overdue(state.CycledAt, now.Now))
-	var own []string
+	var own []ownTrouble
 	if err := s.Health(); err != nil {
-		own = append(own, "The watcher is unhealthy: "+err.Error())
+		own = append(own, ownTrouble{"The watcher is unhealthy", err.Error()})
 	}
 	if err := s.Reload(); err != nil {
-		own = append(own, "The new config was refused, so the old one is in use: "+err.Error())
+		own = append(own, ownTrouble{"The new config was refused, so the old one is in use", err.Error()})
 	}
 	// Before the first cycle, the page says what to expect instead.
 	if len(state.Sites) > 0 {

@@ -8,31 +8,28 @@ import (
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 )
 
-const (
-	maxShownFindings = 6
-	tokenWarning     = 30 * day
-)
+const tokenWarning = 30 * day
 
 // siteView is one site on the overview. Its mark's text follows the site's name in a sentence.
 type siteView struct {
 	mark
-	Name     string
-	Open     bool
-	Tested   moment
-	Refusal  *record.Refusal
-	Modes    []battery.Mode
-	Rows     []row
-	Findings []finding
-	// MoreFindings are folded.
-	MoreFindings []finding
-	Incidents    []incidentView
-	Guidance     []record.Guidance
-	Warnings     []string
-	Gaps         []string
-	Token        *mark
+	Name      string
+	Open      bool
+	Tested    moment
+	Modes     []battery.Mode
+	Rows      []row
+	Incidents []incidentView
+	// Guidance is that which belongs to no incident.
+	Guidance []record.Guidance
+	Warnings []string
+	Gaps     []string
+	Token    *mark
+
+	visitorsMeetIt bool
 }
 
 // row is one environment of a site's grid.
@@ -55,37 +52,39 @@ type cell struct {
 
 func newSiteView(site record.Site, now clock) siteView {
 	view := siteView{
-		Name: site.Name, Refusal: site.Refusal, Modes: battery.Modes(), Gaps: site.Gaps,
+		Name: site.Name, Modes: battery.Modes(), Gaps: site.Gaps,
 		Token: tokenMark(site.Token.Expiry, now), Tested: now.Ago(time.Time{}),
 	}
 	if installed := site.Environment(record.Installed); installed != nil {
 		view.Tested = now.Ago(installed.TestedAt)
 	}
-	var findings []finding
 	for _, env := range site.Environments {
 		view.Rows = append(view.Rows, newRow(site, env, now))
 		if site.Refusal == nil {
-			findings = addFindings(findings, site.Name, env, now)
 			view.Warnings = append(view.Warnings, env.WarningLines()...)
 		}
 	}
-	slices.SortStableFunc(findings, func(a, b finding) int { return byUrgency(a.Tone, b.Tone) })
-	shown := min(len(findings), maxShownFindings)
-	view.Findings, view.MoreFindings = findings[:shown], findings[shown:]
-	for _, incident := range site.Standing(false).Incidents {
-		view.Incidents = append(view.Incidents, newIncidentView(incident, now))
-	}
+	view.Incidents, view.Guidance = newIncidentViews(site, now)
+	view.visitorsMeetIt = slices.ContainsFunc(site.Incidents, record.Incident.VisitorsMeet)
 	view.mark = view.sumUp(site, now)
-	for _, g := range worthShowing(site.Guidance) {
-		g.Site, g.Evidence = "", slices.DeleteFunc(slices.Clone(g.Evidence), view.says)
-		view.Guidance = append(view.Guidance, g)
-	}
 	return view
 }
 
-// says reports whether the site's section has this text already.
-func (v siteView) says(text string) bool {
-	return v.Refusal != nil && v.Refusal.Text == text || slices.ContainsFunc(v.Findings, func(f finding) bool { return f.Text == text })
+// bySiteUrgency puts a site that visitors cannot use before one that only differs from its contract.
+func bySiteUrgency(a, b siteView) int {
+	switch {
+	case a.Tone != b.Tone || a.visitorsMeetIt == b.visitorsMeetIt:
+		return byUrgency(a.Tone, b.Tone)
+	case a.visitorsMeetIt:
+		return -1
+	}
+	return 1
+}
+
+// isDownIn reports whether the site no longer answers in a mode, which outdates a pass in any environment.
+func isDownIn(site record.Site, mode battery.Mode) bool {
+	down := site.Incident(record.Installed, record.SiteDown)
+	return down != nil && slices.Contains(down.Modes, mode)
 }
 
 func newRow(site record.Site, env record.Environment, now clock) row {
@@ -113,7 +112,7 @@ func newRow(site record.Site, env record.Environment, now clock) row {
 		owed := slices.Contains(env.Owed, mode) || slices.Contains(env.EffectsOwed, mode)
 		if verdicts := modes[mode]; len(verdicts) > 0 {
 			c = cell{summarize(verdicts), runLink(site.Name, env, mode)}
-			lasting := keep(env.Failures(), func(b record.Baseline) bool { return b.Mode == mode })
+			lasting := lists.Filter(env.Failures(), func(b record.Baseline) bool { return b.Mode == mode })
 			stale := summary{mark{toneStale, "stale"}, "was " + c.Text}
 			switch {
 			case site.Refusal != nil:
@@ -122,7 +121,7 @@ func newRow(site record.Site, env record.Environment, now clock) row {
 			case len(lasting) > 0:
 				// The latest run was a safe one, and left out the checks that fail.
 				c.summary = summary{mark{toneFail, fmt.Sprintf("%d fail", len(lasting))}, "when last run"}
-			case owed || site.Awaits() != "" || now.stale(env.TestedAt):
+			case owed, site.Awaits() != "", isDownIn(site, mode), now.stale(env.TestedAt):
 				c.summary = stale
 			}
 		} else if owed {

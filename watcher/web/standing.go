@@ -1,8 +1,6 @@
 package web
 
 import (
-	"cmp"
-	"net/url"
 	"slices"
 
 	"webmcp-watcher/battery"
@@ -94,37 +92,4 @@ func (v siteView) shows(t tone) bool {
 	return slices.ContainsFunc(v.Rows, func(r row) bool {
 		return slices.ContainsFunc(r.Cells, func(c cell) bool { return c.Tone == t })
 	})
-}
-
-// incidentView is an open incident, with the way to its evidence and its history.
-type incidentView struct {
-	mark
-	Env               string
-	Since             moment
-	Evidence, History string
-}
-
-func newIncidentView(incident record.Incident, now clock) incidentView {
-	view := incidentView{
-		Env: incident.Env, Since: now.Ago(incident.Since),
-		History: "timeline?" + filter{Site: incident.Site, Env: incident.Env, Since: incident.Since}.query().Encode(),
-	}
-	if incident.Run != 0 {
-		view.Evidence = runAddress(incident.Run, url.Values{"site": {incident.Site}})
-	}
-	switch incident.Kind {
-	case record.ChecksFail:
-		view.mark = mark{toneWarning, "checks fail"}
-		if incident.Visitors || record.AffectsVisitors(incident.Env) {
-			view.Tone = toneFail
-		}
-	case record.SiteDown:
-		view.mark = mark{toneFail, "the site is down, or turns watcher away"}
-	case record.BatteryRefused:
-		view.mark = mark{toneRefused, "the battery is refused"}
-	default:
-		view.mark = mark{toneUnknown, "it cannot be tested"}
-	}
-	view.Text = capitalize(cmp.Or(incident.Summary, view.Text))
-	return view
 }

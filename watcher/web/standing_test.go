@@ -37,7 +37,7 @@ func TestOpenFailureOutlastsItsVerdicts(t *testing.T) {
 	beta.Verdicts, beta.Pending, beta.Untested = nil, true, "there is no build of 158 yet"
 	page := overviewOf(t, Options{}, noBuild)
 	wantHeadline(t, page, toneWarning, "fails in Chrome Beta")
-	wantInOrder(t, page.text(), "Failed when it was last tested", "no build of 158", "want 0, got 1")
+	wantInOrder(t, page.text(), "want 0, got 1", "Failed when it was last tested", "no build of 158")
 
 	leftOut := betaFails()
 	beta = leftOut.Environment("chrome-beta")
@@ -63,8 +63,8 @@ func TestVisitorsAreCalledFineOnlyOnFreshEvidence(t *testing.T) {
 func TestHeadlineNamesTheMostUrgentAndLinksTheRest(t *testing.T) {
 	hero := fetch(t, handlerOf(t, manyTroublesScene(t).Options), "/").all(".hero")[0]
 	wantInOrder(t, hero.text(), "shop is failing: agents cannot use book_seat", "4 more problems",
-		"my agenda is down", "workshops is fine for visitors until", "config was refused", "line 3", "Chrome Stable cannot be read")
-	if want := []string{"#site.shop", "#site.my+agenda", "#site.workshops", "#sources"}; !slices.Equal(hero.links(), want) {
+		"my agenda is down", "workshops is fine for visitors until", "config was refused", "Chrome Stable cannot be read")
+	if want := []string{"#site.shop", "#site.my+agenda", "#site.workshops", "#watcher", "#sources"}; !slices.Equal(hero.links(), want) {
 		t.Errorf("it links to %q, want %q", hero.links(), want)
 	}
 }
@@ -84,7 +84,7 @@ func TestFindingsKeepEachTimeWithItsCauseAndCanAllBeOpened(t *testing.T) {
 	}
 	page := overviewOf(t, Options{}, site)
 	wantInOrder(t, page.text(), "began 2 hours agocause: deploy 2", "began 3 hours agocause: deploy 3")
-	wantInOrder(t, page.all("details.rest")[0].text(), "and 2 more", "native: c1 (search_workshops)", "began 9 hours agocause: deploy 9")
+	wantInOrder(t, page.all("details.rest")[0].text(), "native: c1 (search_workshops)", "began 9 hours agocause: deploy 9")
 }
 
 func TestListChecksClaimsNoPairThatDidNotFail(t *testing.T) {
@@ -99,7 +99,7 @@ func TestListChecksClaimsNoPairThatDidNotFail(t *testing.T) {
 
 func TestIncidentLeadsToItsEvidenceAndItsOwnHistory(t *testing.T) {
 	handler := handlerOf(t, manyTroublesScene(t).Options)
-	links := fetch(t, handler, "/").all(".incidents")[0].links()
+	links := fetch(t, handler, "/").all(".incident")[0].links()
 	wantInOrder(t, fetch(t, handler, "/"+links[0]).text(), "Checks", "shop Installed")
 	history := fetch(t, handler, "/"+links[1])
 	wantInOrder(t, history.text(), "Timeline of shop in Installed", "2 checks broke")

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -97,6 +98,10 @@ func newEntry(cycle record.Cycle, f filter) entry {
 // above other trouble. It never reads the runs: the timeline has none, and must agree with the page.
 func cycleMark(cycle record.Cycle) mark {
 	switch {
+	case cycle.Outcome == battery.Inconclusive && slices.ContainsFunc(cycle.Notices, tellsOfOutage):
+		return mark{toneFail, "Down"}
+	case cycle.Outcome != battery.Passed && newsIsOfPassingSites(cycle):
+		return mark{toneWarning, "Trouble on " + cmp.Or(some(sitesInTrouble(cycle), 2), "another site")}
 	case cycle.Outcome != battery.Passed:
 		m := outcomeMark(cycle.Outcome)
 		if names := sitesWithOutcome(cycle); len(names) > 0 {
@@ -112,6 +117,10 @@ func cycleMark(cycle record.Cycle) mark {
 		return mark{toneUnknown, "Flaky"}
 	}
 	return outcomeMark(battery.Passed)
+}
+
+func tellsOfOutage(n record.Notice) bool {
+	return n.Kind == record.Down || n.Kind == record.StillFailing && n.Incident == record.SiteDown
 }
 
 // flipGroup is the checks of one environment that flipped the same way for the same cause.
@@ -135,9 +144,6 @@ func groupFlips(flips []record.Flip) []flipGroup {
 	index := map[flipKey]int{}
 	for _, f := range flips {
 		key := flipKey{statusTone(f.To), f.Site, f.Env, f.Kind, f.Cause, f.Because, f.Unconfirmed, f.Suspect}
-		if f.Cause == record.ByUnknown && f.Because != "" {
-			key.Cause = "" // Because says so, and more
-		}
 		if f.Kind == record.Gone {
 			key.Tone = toneSkip
 		}

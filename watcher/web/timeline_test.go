@@ -103,3 +103,20 @@ func TestFlakyRunLooksTheSameInTheTimelineAndOnItsPage(t *testing.T) {
 		t.Errorf("it is %q in the timeline, and %q on its page", inTimeline, onPage)
 	}
 }
+
+func TestACauseIsSaidOnce(t *testing.T) {
+	cycle := failingCycle(t, 1)
+	cycle.Flips[0].Because, cycle.Flips[1].Because = "a deploy", "a deploy"
+	text := fetch(t, handlerOf(t, Options{Store: storeOf(t, record.State{}, cycle)}), "/timeline").text()
+	wantInOrder(t, text, "cause: a deploy")
+	wantTimes(t, text, "cause:", 1)
+}
+
+func TestHistoryStartsAtTheVeryMoment(t *testing.T) {
+	second := time.Now().Truncate(time.Second)
+	before, opening := quietCycle(1, second), quietCycle(2, second.Add(time.Millisecond))
+	page := fetch(t, handlerOf(t, Options{Store: storeOf(t, record.State{}, before, opening)}), "/"+filter{Since: opening.StartedAt}.address(0))
+	if entries := page.all("li.entry"); len(entries) != 1 {
+		t.Errorf("it has %d runs, want 1", len(entries))
+	}
+}

@@ -107,7 +107,7 @@ func breakIn(site *record.Site, name string, failures ...battery.Verdict) {
 		env.Baselines = append(env.Baselines, record.Baseline{Verdict: v, Since: time.Now().Add(-3 * time.Hour), Cause: record.BySite, Because: "deploy 41c07e2 → 9d3b5fa"})
 	}
 	site.Guidance = append(site.Guidance, record.Guidance{
-		Site: site.Name, Env: name, Action: record.Fix, Text: "A tool gives a wrong result or has a wrong effect. Re-freezing would hide it.",
+		Site: site.Name, Env: name, Action: record.Fix, Incident: record.ChecksFail, Text: "A tool gives a wrong result or has a wrong effect. Re-freezing would hide it.",
 		Command: "watcher battery --site " + site.Name + " native",
 	})
 }

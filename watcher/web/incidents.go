@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -40,12 +41,12 @@ type place struct {
 
 // newIncidentViews returns the most urgent first, and the advice that belongs to none of them.
 func newIncidentViews(site record.Site, now clock) (views []incidentView, otherAdvice []record.Guidance) {
-	advice := lists.Filter(site.Guidance, func(g record.Guidance) bool { return !isNothingToDo(g) })
+	otherAdvice = worthShowing(site.Guidance)
 	for _, incident := range allIncidents(site) {
 		view := newIncidentView(site, incident, now)
-		if i := adviceOn(incident, advice); i >= 0 {
-			view.advise(advice[i])
-			advice = slices.Delete(advice, i, i+1)
+		if advice := site.GuidanceOn(incident.Env, incident.Kind); advice.Action != "" {
+			view.advise(advice)
+			otherAdvice = slices.DeleteFunc(otherAdvice, func(g record.Guidance) bool { return reflect.DeepEqual(g, advice) })
 		}
 		if i := slices.IndexFunc(views, view.saysTheSame); i >= 0 {
 			views[i].Places = append(views[i].Places, view.Places...)
@@ -53,7 +54,7 @@ func newIncidentViews(site record.Site, now clock) (views []incidentView, otherA
 			views = append(views, view)
 		}
 	}
-	return views, worthShowing(advice)
+	return views, otherAdvice
 }
 
 // allIncidents adds to the open ones what is wrong without being one yet, such as the first cycle of an outage.
@@ -133,22 +134,6 @@ func newPlace(incident record.Incident, env record.Environment, now clock) place
 		p.Report = runAddress(incident.Run, url.Values{"site": {incident.Site}})
 	}
 	return p
-}
-
-// adviceOn returns the index of an incident's advice, or -1. An environment has that on its failures first.
-func adviceOn(incident record.Incident, advice []record.Guidance) int {
-	env := incident.Env
-	if incident.Kind == record.BatteryRefused {
-		env = ""
-	}
-	found := -1
-	for i, g := range advice {
-		fits := g.Env == env && (g.Action == record.NoAction) == (incident.Kind == record.CannotTest)
-		if fits && (found < 0 || incident.Kind == record.SiteDown) {
-			found = i
-		}
-	}
-	return found
 }
 
 func (v *incidentView) advise(g record.Guidance) {

@@ -34,7 +34,7 @@ func goDown(site *record.Site) {
 		Site: site.Name, Env: record.Installed, Kind: record.SiteDown, Since: time.Now(), Modes: battery.Modes(), Action: record.Fix, Summary: "HTTP 503",
 	})
 	site.Guidance = append(site.Guidance, record.Guidance{
-		Site: site.Name, Env: record.Installed, Action: record.Fix, Text: "Bring it back.", Evidence: []string{"HTTP 503"},
+		Site: site.Name, Env: record.Installed, Action: record.Fix, Incident: record.SiteDown, Text: "Bring it back.", Evidence: []string{"HTTP 503"},
 	})
 }
 
@@ -103,4 +103,10 @@ func TestWhatVisitorsMeetLeadsAContractThatDiffers(t *testing.T) {
 	page := overviewOf(t, Options{}, differs, siteThatIsDown())
 	wantHeadline(t, page, toneFail, "agenda is down")
 	wantTimes(t, page.text(), "affects visitors", 0)
+}
+
+func TestAdviceThatNamesNoIncidentIsStillShown(t *testing.T) {
+	site := siteThatThrows()
+	site.Guidance[0].Incident = ""
+	wantTimes(t, overviewOf(t, Options{}, site).text(), "Re-freezing would hide it", 1)
 }

@@ -82,7 +82,7 @@ func refusedScene(t testing.TB) scene {
 	site := healthySite("workshops")
 	site.Refusal = &record.Refusal{Text: "cases.yaml changed since it was frozen"}
 	site.Guidance = []record.Guidance{{
-		Site: site.Name, Action: record.Review, Text: "Restore the file, or run `watcher freeze` with a reason.",
+		Site: site.Name, Action: record.Review, Incident: record.BatteryRefused, Text: "Restore the file, or run `watcher freeze` with a reason.",
 		Evidence: []string{site.Refusal.Text}, Command: "watcher freeze --site workshops --reason ''",
 	}}
 	return sceneOf(t, stateOf(site), record.Cycle{

@@ -16,6 +16,9 @@ type Battery struct {
 	Known  []KnownDifference
 	// LastFreeze is the log's entry for this seal. It is zero if the log has none.
 	LastFreeze LogEntry
+
+	// freezes is the whole log, oldest first.
+	freezes []LogEntry
 }
 
 // Answer is what the person does when asked.

@@ -94,7 +94,7 @@ func Freeze(dir string, options FreezeOptions) (*Frozen, error) {
 	if err != nil {
 		return nil, err
 	}
-	result.Battery = b
+	result.Battery, b.freezes = b, log.Freezes
 	if last := log.last(); !rewritten && f.isSealedAs(next, last) {
 		b.Seal, b.LastFreeze, result.Unchanged = last.Seal, last, true
 		return result, nil
@@ -107,6 +107,7 @@ func Freeze(dir string, options FreezeOptions) (*Frozen, error) {
 		Reason: reason, Seal: b.Seal, Changes: result.Changes, Dropped: dropped,
 	}
 	log.Freezes, log.Sealed = append(log.Freezes, b.LastFreeze), now
+	b.freezes = log.Freezes
 	for _, name := range f.sealedNames() {
 		if hasKey(f.files, name) || hasKey(before, fileKey(name)) {
 			result.Files = append(result.Files, f.path(name))

@@ -20,7 +20,7 @@ func Load(dir string) (*Battery, error) {
 	b.Seal = hash(sealed.text(f.sealedNames()))
 	// No verdict depends on the log, so one that is damaged stops the next freeze but no run.
 	if log, err := f.readLog(); err == nil {
-		b.LastFreeze = log.entryFor(b.Seal)
+		b.LastFreeze, b.freezes = entryFor(log.Freezes, b.Seal), log.Freezes
 	}
 	return b, nil
 }

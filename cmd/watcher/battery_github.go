@@ -108,7 +108,7 @@ func (a *app) findFreezes(ctx context.Context, t *trial, base string) {
 			a.log.Warn("cannot read the battery's log at --base, so only the last freeze is shown", "site", t.Site, "error", err)
 		}
 	}
-	t.Freezes, t.ComparedWithBase = t.Battery.FreezesSince(seal), seal != ""
+	t.Freezes, t.ComparedWithBase = t.Battery.History().FreezesSince(seal), seal != ""
 }
 
 // sealAt returns the seal that a commit's freeze log ends with.

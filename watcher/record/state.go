@@ -235,6 +235,8 @@ type Environment struct {
 	// and SafeDifferences the checks on which the two disagreed.
 	Controlled      []battery.Mode   `json:"controlled,omitempty"`
 	SafeDifferences []SafeDifference `json:"safe_differences,omitempty"`
+	// Unexcused lists the checks that no control may add to those until a whole run judges them again.
+	Unexcused []CheckID `json:"unexcused,omitempty"`
 	// WholeOn is what each mode's last conclusive run with effects ran on, where those are rationed.
 	WholeOn map[battery.Mode]Conditions `json:"whole_on,omitempty"`
 
@@ -242,6 +244,12 @@ type Environment struct {
 	Milestone  int       `json:"milestone,omitempty"`
 	ShipsOn    time.Time `json:"ships_on,omitzero"`
 	ShipWarned bool      `json:"ship_warned,omitempty"`
+}
+
+// CheckID names one check of one mode.
+type CheckID struct {
+	Mode battery.Mode `json:"mode"`
+	ID   string       `json:"id"`
 }
 
 // SafeDifference is a check whose verdict depends on the cases that a safe run leaves out.

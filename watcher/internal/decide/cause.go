@@ -51,7 +51,7 @@ func (c *siteCycle) explainInstalled(flips []flip, run record.Run) {
 		f := &flips[i]
 		e := c.explanation(*f, c.conditionsBefore(*f, run), run.On)
 		suspects := suspects(f.Mode, e)
-		if c.in.BatteryOfDeploy && e.Deployed || c.in.Untouched != nil && c.in.Untouched(f.ID, e.Before.Seal) {
+		if c.in.BatteryOfDeploy && e.Deployed || c.in.History.UntouchedSince(f.ID, e.Before.Seal) {
 			suspects = lists.Without(suspects, []record.Cause{record.ByBattery})
 		}
 		if unplanned := c.unplanned(*f, e.Before.Seal); len(unplanned) > 0 {
@@ -94,7 +94,7 @@ func (c *siteCycle) explainInstalled(flips []flip, run record.Run) {
 
 // lacksOnlyAddedTools clears a deploy that came with a re-freeze: it cannot have taken away what the site never had.
 func (c *siteCycle) lacksOnlyAddedTools(f flip, seal string) bool {
-	if c.in.BatteryOfDeploy || c.in.Added == nil || f.verdict.Fault != battery.FaultMissingTool || len(f.verdict.Differences) == 0 {
+	if c.in.BatteryOfDeploy || f.verdict.Fault != battery.FaultMissingTool || len(f.verdict.Differences) == 0 {
 		return false
 	}
 	// A site that differed from its contract may have had the tool already.
@@ -102,7 +102,7 @@ func (c *siteCycle) lacksOnlyAddedTools(f flip, seal string) bool {
 		return false
 	}
 	return !slices.ContainsFunc(f.verdict.Differences, func(d battery.Difference) bool {
-		return d.Fault != battery.FaultMissingTool || !c.in.Added(d.Tool, seal)
+		return d.Fault != battery.FaultMissingTool || !c.in.History.AddedSince(d.Tool, seal)
 	})
 }
 

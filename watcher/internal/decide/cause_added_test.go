@@ -14,10 +14,6 @@ func TestADeployIsNotBlamedForAToolThatWasOnlyJustFrozen(t *testing.T) {
 	contract := func(fault battery.Fault, differences ...battery.Difference) battery.Verdict {
 		return battery.Verdict{ID: battery.CheckContract, Status: battery.Fail, Fault: fault, Differences: differences}
 	}
-	refreeze := func(r *rig, v battery.Verdict) *rig {
-		r.Seal, r.Setup = r.Seal+"+", r.Setup+"+"
-		return r.spoil("mcp a", v)
-	}
 	lacksNew := contract(battery.FaultMissingTool, missing("new"))
 	reworded := battery.Difference{Tool: "new", Field: "description", Fault: battery.FaultContract}
 	for name, c := range map[string]struct {
@@ -27,13 +23,13 @@ func TestADeployIsNotBlamedForAToolThatWasOnlyJustFrozen(t *testing.T) {
 	}{
 		"the new tool": {now: lacksNew, want: record.ByBattery},
 		"one plan follows another": {func(r *rig) {
-			refreeze(r, contract(battery.FaultMissingTool, missing("earlier"))).cycle()
+			r.refreeze("tool earlier added").spoil("mcp a", contract(battery.FaultMissingTool, missing("earlier"))).cycle()
 		}, lacksNew, record.ByBattery},
 		"the site had it already": {func(r *rig) {
 			r.spoil("mcp a", contract(battery.FaultContract, reworded)).deploy().cycle()
 		}, lacksNew, record.ByUnknown},
 		"the deploy's own battery": {func(r *rig) { r.BatteryOfDeploy = true }, lacksNew, record.BySite},
-		"no log":                   {func(r *rig) { r.Added = nil }, lacksNew, record.ByUnknown},
+		"no log":                   {func(r *rig) { r.History = battery.History{} }, lacksNew, record.ByUnknown},
 		"an old tool too":          {now: contract(battery.FaultMissingTool, missing("new"), missing("old")), want: record.ByUnknown},
 		"another difference":       {now: contract(battery.FaultMissingTool, missing("new"), reworded), want: record.ByUnknown},
 		"another fault":            {now: contract(battery.FaultWire, missing("new")), want: record.ByUnknown},
@@ -41,11 +37,10 @@ func TestADeployIsNotBlamedForAToolThatWasOnlyJustFrozen(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := started(t, with("mcp a", battery.Verdict{ID: battery.CheckContract, Status: battery.Pass}))
-			r.Added = func(tool, _ string) bool { return tool == "new" }
 			if c.before != nil {
 				c.before(r)
 			}
-			refreeze(r, c.now).deploy().cycle()
+			r.refreeze("tool new added").spoil("mcp a", c.now).deploy().cycle()
 			r.is("cause", c.want, r.failure().Cause).is("ahead", c.want == record.ByBattery, r.failure().Ahead())
 		})
 	}

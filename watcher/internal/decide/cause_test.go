@@ -15,8 +15,8 @@ func TestTheBatteryOfADeployIsNoSuspectBesideIt(t *testing.T) {
 }
 
 func TestARefreezeIsNoSuspectForACaseItLeftAlone(t *testing.T) {
-	r := started(t).refreeze().deploy().spoil("native a", wrong).spoil("native b", wrong)
-	r.Untouched = func(id, seal string) bool { return id == "a" && seal == "s1" }
+	r := started(t).refreeze("case b changed").deploy().spoil("native a", wrong).spoil("native b", wrong)
+	r.History.Cases = []battery.CaseOutline{{ID: "a"}, {ID: "b"}}
 	r.cycle().flipped("native a broke site, native b broke unknown")
 }
 

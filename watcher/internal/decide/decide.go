@@ -25,18 +25,11 @@ type Input struct {
 
 	// Site is as it was stored, with the changes that it has yet to be tested after.
 	Site record.Site
-	// Refusal is why the battery cannot be run. Without one, Seal, Modes and Freezes describe it.
+	// Refusal is why the battery cannot be run. Without one, Seal, Modes and History describe it.
 	Refusal *record.Refusal
 	Seal    string
 	Modes   []battery.Mode
-	// Freezes are those since the stored seal.
-	Freezes []battery.LogEntry
-	// Untouched, if set, reports a case that no freeze since a seal can have affected.
-	Untouched func(id, seal string) bool
-	// Unplanned, if set, returns the differences that no freeze since a seal can have brought.
-	Unplanned func(v battery.Verdict, seal string) []battery.Difference
-	// Added, if set, reports a tool that the contract at a seal did not have.
-	Added func(tool, seal string) bool
+	History battery.History
 	// BatteryOfDeploy says that the battery is that of the deployed commit, and so a part of each deploy.
 	BatteryOfDeploy bool
 

@@ -16,7 +16,7 @@ func (c *siteCycle) takeBattery() {
 		return
 	}
 	if differ(c.Site.Seal, c.in.Seal) {
-		c.tell(Refrozen{c.in.Freezes})
+		c.tell(Refrozen{c.in.History.FreezesSince(c.Site.Seal)})
 		c.Site.SpecChanges = nil
 	}
 	c.Site.Seal = c.in.Seal

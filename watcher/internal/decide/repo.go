@@ -30,10 +30,10 @@ func (c *siteCycle) batteryIsAhead(failures []record.Baseline) bool {
 // unplanned returns a flip's new differences that the freezes since a seal do not explain.
 func (c *siteCycle) unplanned(f flip, seal string) []battery.Difference {
 	// A check that failed before it could compare shows nothing of what is new.
-	if c.in.Unplanned == nil || f.before.Status != battery.Pass && len(f.before.Differences) == 0 {
+	if f.before.Status != battery.Pass && len(f.before.Differences) == 0 {
 		return nil
 	}
-	return lists.Filter(c.in.Unplanned(f.verdict, seal), func(d battery.Difference) bool {
+	return lists.Filter(c.in.History.UnplannedSince(f.verdict, seal), func(d battery.Difference) bool {
 		return !slices.Contains(differenceKinds(f.before), differenceKind(d))
 	})
 }
@@ -140,16 +140,28 @@ var clockReading = regexp.MustCompile(`\d{4}-\d\d-\d\d|\d\d:\d\d(:\d\d(\.\d+)?)?
 func sameSteadyWords(planned record.PlannedFailure, detail string) bool {
 	words := func(text string) []string { return strings.Fields(clockReading.ReplaceAllString(text, "0")) }
 	first, again, now := words(planned.Detail), words(cmp.Or(planned.Again, planned.Detail)), words(detail)
-	for i := range min(len(first), len(again)) {
-		switch {
-		case first[i] != again[i] && len(first) != len(again):
-			// The words no longer line up from here on.
-			return true
-		case i >= len(now), first[i] == again[i] && first[i] != now[i]:
+	if len(first) != len(again) {
+		// Past the first word that varies, they no longer line up.
+		return sharedStart(first, now) >= sharedStart(first, again)
+	}
+	if len(now) != len(first) {
+		return false
+	}
+	for i, word := range first {
+		if word == again[i] && word != now[i] {
 			return false
 		}
 	}
-	return len(now) == len(first) || len(first) != len(again)
+	return true
+}
+
+// sharedStart counts the words with which two texts both begin.
+func sharedStart(a, b []string) int {
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
 }
 
 // deployFellShort reports a new deploy that the battery is still ahead of. It may be the very one that was to bring the change.

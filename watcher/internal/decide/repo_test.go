@@ -12,8 +12,9 @@ import (
 
 func batteryOfDeploy(r *rig) { r.BatteryOfDeploy = true }
 
-func (r *rig) refreeze() *rig {
+func (r *rig) refreeze(changes ...string) *rig {
 	r.Seal, r.Setup = r.Seal+"+", r.Setup+"+"
+	r.History.Seal, r.History.Freezes = r.Seal, append(r.History.Freezes, battery.LogEntry{Seal: r.Seal, Changes: changes})
 	return r
 }
 
@@ -44,9 +45,7 @@ func contractEnds(v battery.Verdict) battery.Verdict {
 // contracted has started with the contract in place of native a. No freeze explains a difference in the tool "stray".
 func contracted(t *testing.T, options ...func(*rig)) *rig {
 	return started(t, slices.Insert(options, 0, func(r *rig) {
-		r.differsIn().Unplanned = func(v battery.Verdict, _ string) []battery.Difference {
-			return lists.Filter(v.Differences, func(d battery.Difference) bool { return d.Tool == "stray" })
-		}
+		r.differsIn().History.Contract.Page = map[string]battery.FrozenTool{"stray": {}}
 	})...)
 }
 

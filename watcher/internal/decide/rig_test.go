@@ -58,6 +58,7 @@ func newRig(t *testing.T, options ...func(*rig)) *rig {
 	r := &rig{t: t, browser: "150.0.0.1", Input: Input{
 		Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Scheduled: true, Site: record.Site{Name: "shop"},
 		Seal: "s1", Modes: []battery.Mode{battery.Native, battery.MCP}, Setup: "k1", Deploy: "d1", BlindAfter: 2 * time.Hour,
+		History: battery.History{Seal: "s1", Freezes: []battery.LogEntry{{Seal: "s1"}}},
 		Effects: Effects{Modes: []battery.Mode{battery.Native, battery.MCP}, PerDay: 6},
 		Say:     func(e Event) string { return fmt.Sprintf("%T", e) },
 	}}

@@ -43,11 +43,13 @@ func (c *siteCycle) takeWhole(run record.Run) {
 	unjudged := lists.Filter(run.Verdicts, func(v battery.Verdict) bool {
 		return c.in.Effects.Rationed && isError(v) && slices.Contains(reached, v.Mode) && baselineOn(env, v).Status != ""
 	})
-	env.SafeDifferences = lists.Filter(env.SafeDifferences, func(d record.SafeDifference) bool {
-		return !slices.Contains(reached, d.Safe.Mode) || hasCheck(unjudged, d.Safe)
-	})
+	stays := func(check record.CheckID) bool {
+		return !slices.Contains(reached, check.Mode) || hasCheck(unjudged, battery.Verdict{Mode: check.Mode, ID: check.ID})
+	}
+	env.SafeDifferences = lists.Filter(env.SafeDifferences, func(d record.SafeDifference) bool { return stays(checkOf(d.Safe)) })
+	env.Unexcused = lists.Filter(env.Unexcused, stays)
 	for _, v := range unjudged {
-		c.markCompared(v)
+		c.denyExcuse(v)
 	}
 	wholeOn := map[battery.Mode]record.Conditions{}
 	if c.in.Effects.Rationed {
@@ -59,14 +61,19 @@ func (c *siteCycle) takeWhole(run record.Run) {
 	env.WholeOn = wholeOn
 }
 
-// markCompared keeps a later control from excusing v's check. A difference without a status matches no verdict.
-func (c *siteCycle) markCompared(v battery.Verdict) {
+// denyExcuse keeps a later control from excusing v's check. An excuse that it already has stands.
+func (c *siteCycle) denyExcuse(v battery.Verdict) {
 	if env := c.installed(); !c.compared(v) {
-		env.SafeDifferences = append(slices.Clip(env.SafeDifferences), record.SafeDifference{Safe: battery.Verdict{Mode: v.Mode, ID: v.ID}})
+		env.Unexcused = append(slices.Clip(env.Unexcused), checkOf(v))
 	}
 }
 
-func (c *siteCycle) compared(v battery.Verdict) bool { return c.safeDifference(v).Safe.ID != "" }
+// compared reports whether it is settled how a safe run may differ in v's check.
+func (c *siteCycle) compared(v battery.Verdict) bool {
+	return c.safeDifference(v).Safe.ID != "" || slices.Contains(c.installed().Unexcused, checkOf(v))
+}
+
+func checkOf(v battery.Verdict) record.CheckID { return record.CheckID{Mode: v.Mode, ID: v.ID} }
 
 // compareSafe remembers how a safe run differs from the baselines, in the modes that have no control yet.
 func (c *siteCycle) compareSafe(safe []battery.Verdict) {
@@ -80,7 +87,7 @@ func (c *siteCycle) compareSafe(safe []battery.Verdict) {
 		case !slices.Contains(modes, v.Mode):
 			// Even a run that did not settle can show that a check needs no effects.
 			if v.Status == battery.Pass && alike(whole, v) {
-				c.markCompared(v)
+				c.denyExcuse(v)
 			}
 			continue
 		case alike(whole, v):

@@ -88,6 +88,7 @@ func TestASiteThatGainsAResetKeepsNoExcuses(t *testing.T) {
 	r := started(t, rationed, with("native b", wrong, safe))
 	r.Effects.Rationed = false
 	r.spoil("native b", errs).deploy().cycle().is("excuses", 0, len(r.Site.Environments[0].SafeDifferences))
+	r.is("checks denied one", 0, len(r.Site.Environments[0].Unexcused))
 }
 
 func TestAResultWithAWarningStillAwaitsAWholeRun(t *testing.T) {

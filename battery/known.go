@@ -44,7 +44,7 @@ func (b *Battery) ApplyKnown(verdicts []Verdict, browser string) (judged []Verdi
 				continue
 			}
 			applied = true
-			if v.Status == Pass || v.Detail != known.Detail {
+			if v.Status == Pass || !known.names(v.Detail) {
 				continue
 			}
 			matched = true
@@ -60,6 +60,11 @@ func (b *Battery) ApplyKnown(verdicts []Verdict, browser string) (judged []Verdi
 		}
 	}
 	return judged, stale
+}
+
+// names reports whether a detail is the entry's. An older entry lacks the remark on which clients refuse stray output.
+func (k KnownDifference) names(detail string) bool {
+	return detail == k.Detail || detail == k.Detail+"; the official Go client refuses that, though the TypeScript ones skip it"
 }
 
 func (k KnownDifference) applies(v Verdict, browser string) bool {

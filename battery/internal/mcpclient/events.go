@@ -71,7 +71,7 @@ func (e *events) deliver(ctx context.Context, in *inbox, request outgoing) error
 		}
 		m, err := decodeMessage(data)
 		if err != nil {
-			return errNotMCP("an event is " + err.Error())
+			return errNotMCP("an event is " + err.Error() + whoRefuses(data))
 		}
 		in.put(ctx, m)
 		if request.isRequest() && m.answers(request) {

@@ -105,6 +105,16 @@ func decodeMessage(data []byte) (incoming, error) {
 	return m, nil
 }
 
+// whoRefuses ends the message about a line or an event that is no JSON-RPC at all, such as a banner or a keep-alive.
+// Its owner may never have met a client that minds. battery.ApplyKnown has these words too.
+func whoRefuses(data []byte) string {
+	isBatch := json.Unmarshal(data, new([]json.RawMessage)) == nil
+	if version, _ := objectIn(data).text("jsonrpc"); version == "2.0" || isBatch {
+		return ""
+	}
+	return "; the official Go client refuses that, though the TypeScript ones skip it"
+}
+
 // readLine returns a line without its ending. With errTooLarge, the line's end is still unread.
 func readLine(r *bufio.Reader) ([]byte, error) {
 	var parts [][]byte

@@ -71,9 +71,9 @@ func (c *command) read() error {
 			// The line is not quoted: it is often a log line, which may hold a time or a secret.
 			const stray = "the MCP server wrote something other than MCP to its standard output"
 			if errors.Is(err, errNotJSON) {
-				return blame(surface.ErrDead, stray)
+				return blame(surface.ErrDead, stray+"%s", whoRefuses(line))
 			} else if err != nil {
-				return blame(surface.ErrDead, stray+": %v", err)
+				return blame(surface.ErrDead, stray+": %v%s", err, whoRefuses(line))
 			}
 			c.inbox.put(c.inbox.life, m)
 		}

@@ -224,8 +224,8 @@ func (p planner) mergeAndName(cases []draftCase) []draftCase {
 }
 
 const casesIntro = `# Each case calls one tool. They run in order, on one page or one server session: each begins where the last ended.
-# These were drafted from real answers and expect their shape: the fields, their types, and that a
-# list which had items still has one. Put in the values that must never change.
+# These were drafted from real answers and expect their shape: the fields, their types, and that no
+# text or list has become empty. Put in the values that must never change.
 # After any edit: watcher freeze --reason "..."
 `
 

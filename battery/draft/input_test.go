@@ -84,11 +84,13 @@ func TestOddSchemasGiveASmallInput(t *testing.T) {
 
 func TestShapes(t *testing.T) {
 	for _, tt := range []struct{ first, next, broken, want string }{
-		{`"made at 10:01"`, `"made at 10:02"`, `null`, `{$not: {$pattern: "(?i)^\\W*(error|failed|invalid)\\b"}, $type: string}`},
+		{`"made at 10:01"`, `"made at 10:02"`, `null`, `{$not: {$pattern: "(?i)^\\W*(error|failed|invalid)\\b"}, $pattern: "\\S"}`},
 		{`{"ok": true, "id": "a1", "at": null}`, `{"ok": true, "id": "b2", "at": 5}`, `{"ok": false, "id": "", "at": null}`,
-			`{at: {$any: true}, id: {$type: string}, ok: true}`},
-		{`{"status": "shipped"}`, `{"status": "lost"}`, `{}`, `{status: {$type: string}}`},
+			`{at: {$any: true}, id: {$pattern: "\\S"}, ok: true}`},
+		{`{"status": "shipped"}`, `{"status": "lost"}`, `{}`, `{status: {$pattern: "\\S"}}`},
 		{`[{"id": 1, "tag": "x"}, {"id": 2}]`, `[{"id": 9}]`, `[]`, `{$contains: {id: {$type: number}}}`},
+		{`{"name": "Oar", "note": ""}`, `{"name": "Mast", "note": ""}`, `{"name": " ", "note": ""}`, `{name: {$pattern: "\\S"}, note: {$type: string}}`},
+		{`[{"tag": "x"}, {"tag": ""}]`, `[{"tag": ""}]`, `[{}]`, `{$contains: {tag: {$type: string}}}`},
 		{`{"items": []}`, `{"items": [1]}`, `{"items": null}`, `{items: {$type: array}}`},
 		{`[{"tags": ["a"]}, {"tags": []}]`, `[{"tags": []}]`, `[{}]`, `{$contains: {tags: {$type: array}}}`},
 		{`{"2026-12-25": 3, "a8f3c91": 1, "$type": "x"}`, `{"2026-12-26": 1}`, `[]`, `{$type: object}`},

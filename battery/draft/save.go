@@ -1,13 +1,11 @@
 package draft
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -154,9 +152,7 @@ func (w *caseWriter) write(ctx context.Context) error {
 // case's effects gets none, since it would fail where that case is left out.
 func (w *caseWriter) marksSafe() bool {
 	safeAnyway := w.battery.Safe(battery.Case{Tool: w.Request.Tool, Before: w.called.Before}, w.surface)
-	needsEffects := slices.ContainsFunc(w.battery.Cases, func(c battery.Case) bool {
-		return slices.Contains(w.Request.After, c.ID) && !w.battery.Safe(c, w.surface)
-	})
+	needsEffects := len(w.called.Follows) > 0
 	if safeAnyway && needsEffects {
 		w.notes = append(w.notes, "the case is read-only, so it also runs where the case before it is left out for its effects, and may fail there")
 	}
@@ -208,10 +204,8 @@ func (w *caseWriter) expectAnswer(ctx context.Context) ([]field, error) {
 			return !w.battery.Safe(c, w.surface) && !slices.Contains(w.Request.After, c.ID) && !leavesNoEffect(c)
 		}),
 	}
-	for _, c := range w.battery.Cases {
-		if slices.Contains(w.Request.After, c.ID) && !w.battery.Safe(c, w.surface) {
-			stable.makers = append(stable.makers, c.Input, called.Values)
-		}
+	for _, c := range called.Follows {
+		stable.makers = append(stable.makers, c.Input, called.Values)
 	}
 	results := append([]any{called.Result}, called.Repeats...)
 	// What is still there on a later visit piles up from run to run.
@@ -264,7 +258,8 @@ func errorWords(stable stability, called runner.Called) any {
 		line, _, _ := strings.Cut(text, "\n")
 		stretch := ""
 		for word := range strings.SplitSeq(line, " ") {
-			if !stable.keepsWord(word, 0, 1, []any{word}) || strings.Contains(word, secret.Mask) || len(stretch+word) > longest {
+			isOneWord := slices.Equal(strings.Fields(word), []string{word})
+			if !isOneWord || !stable.keepsWord(word, "", word) || strings.Contains(word, secret.Mask) || len(stretch+word) > longest {
 				stretch = ""
 			} else if stretch = strings.TrimSpace(stretch + " " + word); len(stretch) > len(best) {
 				best = stretch
@@ -290,110 +285,6 @@ func (w *caseWriter) withNames(value any) any {
 		}
 		return text
 	})
-}
-
-// expectEffects returns what to expect of observations, and drafts one if the driver has none that moved.
-func (w *caseWriter) expectEffects() ([]field, error) {
-	if w.saysNo() || w.ExpectError {
-		return w.expectNoEffect()
-	}
-	moved := slices.DeleteFunc(slices.Clone(w.called.Readings), func(r runner.Reading) bool { return r.Change() == 0 })
-	if len(moved) == 0 {
-		if !w.called.Harmless {
-			w.notes = append(w.notes, "no count was seen to change, in a read-only tool's result, on the page or in its storage, so only the answer is checked; "+
-				"to check the effect, add an observation to driver.yaml")
-		}
-		return nil, nil
-	}
-	reading := moved[0]
-	if w.Request.Safe {
-		return nil, &UnfitError{"--safe says that the call changes nothing, but " + changeOf(reading)}
-	}
-	if !reading.InDriver {
-		reading.Name = w.observationName(reading.Name)
-		if reading.JS != "" && w.Request.Person != "" {
-			w.notes = append(w.notes, reading.Name+" is read from the page, so a decline that changes the data and does not show it would pass. "+
-				"Make that observation in driver.yaml ask the server or the storage that holds the data")
-		}
-		if err := w.files.addToDriver("observe", field{reading.Name, probeValue(reading)}); err != nil {
-			return nil, err
-		}
-	}
-	return []field{{reading.Name, map[string]any{"$delta": deltaOf(reading)}}}, w.observeRefusals(reading.Name)
-}
-
-// deltaOf keeps the amount of a count. A sum of money or the like may depend on what was there, so it keeps its direction.
-func deltaOf(r runner.Reading) any {
-	switch change := r.Change(); {
-	case change == 1 || change == -1 || r.Counts && change > 0:
-		return change
-	case change > 0:
-		return map[string]any{"$gt": 0}
-	}
-	return map[string]any{"$lt": 0}
-}
-
-func changeOf(r runner.Reading) string {
-	return fmt.Sprintf("%s went from %v to %v", match.Show(strings.Trim(r.Name, " :(")), r.Before, r.After)
-}
-
-var noChange = map[string]any{"$delta": 0}
-
-// expectNoEffect holds still each observation that the tool's other cases use.
-func (w *caseWriter) expectNoEffect() ([]field, error) {
-	watched := slices.DeleteFunc(slices.Clone(w.called.Readings), func(r runner.Reading) bool {
-		return !r.InDriver || !slices.ContainsFunc(w.battery.Cases, func(c battery.Case) bool {
-			return c.Tool == w.Request.Tool && slices.ContainsFunc(c.Expect.Observed, func(o battery.ExpectObserved) bool { return o.Name == r.Name })
-		})
-	})
-	var expect []field
-	for _, r := range watched {
-		if r.Change() != 0 {
-			return nil, &UnfitError{"the call should have had no effect, but " + changeOf(r)}
-		}
-		expect = append(expect, field{r.Name, noChange})
-	}
-	if len(expect) == 0 && w.saysNo() {
-		w.notes = append(w.notes, "nothing shows yet that the call had no effect: save it with --person confirm too, and this case gets the same observation")
-		if i := slices.IndexFunc(w.called.Readings, func(r runner.Reading) bool { return r.Change() != 0 }); i >= 0 {
-			w.notes = append(w.notes, "it may have had one: "+changeOf(w.called.Readings[i]))
-		}
-	}
-	return expect, nil
-}
-
-// observeRefusals gives an observation to the tool's earlier declines that have none.
-func (w *caseWriter) observeRefusals(name string) error {
-	for i, c := range w.battery.Cases {
-		if c.Tool != w.Request.Tool || !leavesNoEffect(c) || len(c.Expect.Observed) > 0 || !slices.Equal(c.Surfaces, []battery.Surface{w.surface}) {
-			continue
-		}
-		if err := w.files.addUnder(w.files.cases, casesName+", in the case "+c.ID, []string{strconv.Itoa(i)}, "expect", field{name, noChange}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// observationName makes a free name of the site's word for something.
-func (w *caseWriter) observationName(word string) string {
-	base := cmp.Or(strings.Trim(notInID.ReplaceAllString(strings.ToLower(strings.ReplaceAll(word, ".", " ")), "_"), "_-"), "count")
-	taken := append(sortedKeys(w.battery.Driver.Observe), "result", "error", "tools", "content")
-	name := base
-	for n := 2; slices.Contains(taken, name); n++ {
-		name = fmt.Sprintf("%s_%d", base, n)
-	}
-	return name
-}
-
-func probeValue(r runner.Reading) []field {
-	switch {
-	case r.JS != "":
-		return []field{{"js", r.JS}}
-	case len(r.Input) > 0:
-		return []field{{"tool", r.Tool}, {"input", r.Input}, {"jq", r.JQ}}
-	}
-	return []field{{"tool", r.Tool}, {"jq", r.JQ}}
 }
 
 // stepsValue returns steps as a battery has them.

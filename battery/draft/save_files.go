@@ -96,19 +96,27 @@ func (e *batteryEdit) addCase(fields []field) error {
 	return e.cases.Add(yamlfile.Addition{Block: lines, Flow: flowOf(fields)})
 }
 
-func (e *batteryEdit) addToDriver(section string, f field) error {
-	e.driverChanged = true
-	return e.addUnder(e.driver, driverName, nil, section, f)
+func (e *batteryEdit) addToDriver(section string, fields ...field) error {
+	e.driverChanged = e.driverChanged || len(fields) > 0
+	return e.addUnder(e.driver, driverName, nil, section, fields...)
 }
 
-// addUnder puts a field into a section at a path, and makes the section if there is none.
-func (e *batteryEdit) addUnder(file *yamlfile.Editor, where string, path []string, section string, f field) error {
-	whole := field{section, []field{f}}
-	e.additions = append(e.additions, Addition{where, whole.lines("")})
-	if inSection := append(slices.Clone(path), section); file.Has(inSection...) {
-		return file.Add(yamlfile.Addition{Block: f.lines(""), Flow: f.flow()}, inSection...)
+// addUnder puts fields into a section at a path, and makes the section if there is none.
+func (e *batteryEdit) addUnder(file *yamlfile.Editor, where string, path []string, section string, fields ...field) error {
+	if len(fields) == 0 {
+		return nil
 	}
-	return file.Add(yamlfile.Addition{Block: whole.lines(""), Flow: whole.flow()}, path...)
+	whole, inSection := field{section, fields}, append(slices.Clone(path), section)
+	e.additions = append(e.additions, Addition{where, whole.lines("")})
+	if !file.Has(inSection...) {
+		return file.Add(yamlfile.Addition{Block: whole.lines(""), Flow: whole.flow()}, path...)
+	}
+	for _, f := range fields {
+		if err := file.Add(yamlfile.Addition{Block: f.lines(""), Flow: f.flow()}, inSection...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // validate reads a copy of the battery with the additions in it.

@@ -150,6 +150,43 @@ func TestASavedConfirmAndDeclineAreJudgedByTheirEffect(t *testing.T) {
 	}
 }
 
+func TestADeclineIsJudgedByEveryCountThatAConfirmMoves(t *testing.T) {
+	s := newCallShop(t)
+	s.deploy(`<h1>Shop</h1>`, `<h1>Shop</h1><p id="shown">Tips: 0</p>`)
+	s.deploy(`return { tipped`, `if (agreed) shown.textContent = "Tips: " + JSON.parse(localStorage.tips).length; return { tipped`)
+	s.save("before", runner.Request{Tool: "tip", Person: battery.Decline})
+	s.save("yes", runner.Request{Tool: "tip", Person: battery.Confirm}, "tips: {$delta: 1}\n    tips_2: {$delta: 1}")
+	s.save("after", runner.Request{Tool: "tip", Person: battery.Decline})
+	s.save("again", runner.Request{Tool: "tip", Person: battery.Confirm})
+	if observed := s.currentJob().Battery.Driver.Observe; len(observed) != 2 {
+		t.Errorf("want one observation of the text and one of the storage, got %v", sortedKeys(observed))
+	}
+	s.wantFailures("")
+
+	s.deploy(`return { tipped`, `if (!agreed) localStorage.tips = JSON.stringify([...JSON.parse(localStorage.tips ?? "[]"), 1]); return { tipped`)
+	s.deploy(`JSON.parse(localStorage.tips).length`, `(Number(shown.textContent.slice(6)) + 1)`)
+	s.wantFailures("before: tips_2: want a change of 0, got a change of 1\nafter: tips_2: want a change of 0, got a change of 1")
+}
+
+func TestAToolsCountIsObservedOnce(t *testing.T) {
+	s := newCallShop(t)
+	s.save("yes", runner.Request{Tool: "pay", Person: battery.Confirm})
+	s.save("again", runner.Request{Tool: "pay", Person: battery.Confirm})
+	if observed := s.currentJob().Battery.Driver.Observe; len(observed) != 1 {
+		t.Errorf("got %v", sortedKeys(observed))
+	}
+}
+
+func TestASafeCaseVouchesOnlyForItsOwnInput(t *testing.T) {
+	s := newCallShop(t)
+	s.must(writeFiles(s.dir, map[string]string{casesName: "- {id: first, tool: count, safe: true}\n"}))
+	s.save("same", runner.Request{Tool: "count"}, "id: same\n  tool: count\n  safe: true")
+	s.save("other", runner.Request{Tool: "count", Input: map[string]any{"of": "pens"}}, "input: {of: pens}\n  expect:")
+	if !strings.Contains(s.notes, "the case first is marked safe, but only for its own input") {
+		t.Errorf("got the notes %q", s.notes)
+	}
+}
+
 func TestADeclineThatThrowsMustGoOnSayingSo(t *testing.T) {
 	s := newCallShop(t)
 	const refusal = `Promise.reject(new Error("The person declined"))`
@@ -173,7 +210,7 @@ func TestACaseExpectsOnlyWhatOutlastsTheLoadsBeforeIt(t *testing.T) {
 func TestEachWayOfAskingIsDrafted(t *testing.T) {
 	s := newCallShop(t)
 	s.save("dialog", runner.Request{Tool: "tip", Person: battery.Confirm}, "confirm: [{dialog: accept}]", `localStorage.getItem(\"tips\")`, "tips: {$delta: 1}")
-	if !strings.Contains(s.notes, "tips is read from the page") {
+	if !strings.Contains(s.notes, "only the page is read for tips") {
 		t.Errorf("a count that cannot see the server gives the notes %q", s.notes)
 	}
 	s.save("twice", runner.Request{Tool: "wipe", Person: battery.Confirm},
@@ -223,7 +260,7 @@ func TestWhatPilesUpOnTheServerIsNotExpectedAsAValue(t *testing.T) {
 
 func TestASavedCaseKeepsWhatIsStable(t *testing.T) {
 	s := newCallShop(t)
-	s.save("about", runner.Request{Tool: "about"}, "result: {hello: {$type: string}, name: Shop, today: {$type: string}, visit: {$type: number}}")
+	s.save("about", runner.Request{Tool: "about"}, `result: {hello: {$pattern: "\\S"}, name: Shop, today: {$pattern: "\\S"}, visit: {$type: number}}`)
 	s.save("empty", runner.Request{Tool: "count", Safe: true}, "tool: count\n  safe: true\n  expect:\n    result: {items: 0}")
 	s.save("add", runner.Request{Tool: "add", Input: map[string]any{"item": "pen {{run}}"}}, `result: {added: "pen {{run}}"}`, `"#basket li\").length`, "basket: {$delta: 1}")
 	s.save("count", runner.Request{Tool: "count", Safe: true, After: []string{"add"}}, "tool: count\n  expect:\n    result: {items: 1}")

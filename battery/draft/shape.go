@@ -12,6 +12,8 @@ import (
 const (
 	shapeDepth  = 5
 	shapeFields = 20
+	// someText is the pattern for a text whose words are not known.
+	someText = `\S`
 )
 
 var (
@@ -75,7 +77,8 @@ func shapeOf(result any) any {
 // unlessErrorText keeps a shape that takes any text from taking an error's, since a text has no other way to show one.
 func unlessErrorText(want, result any) any {
 	shape, _ := want.(map[string]any)
-	if text, isText := result.(string); isText && shape["$type"] != nil && !errorText.MatchString(text) {
+	takesAny := shape["$type"] != nil || shape["$pattern"] == someText
+	if text, isText := result.(string); isText && takesAny && !errorText.MatchString(text) {
 		shape["$not"] = map[string]any{"$pattern": errorText.String()}
 	}
 	return want
@@ -88,6 +91,8 @@ func sharedShape(values []any, depth int) any {
 		return map[string]any{"$any": true}
 	}
 	switch {
+	case kind == "string" && !slices.ContainsFunc(values, isBlank):
+		return map[string]any{"$pattern": someText}
 	case depth == 0:
 	case kind == "object":
 		if fields := sharedFields(values, depth); len(fields) > 0 {
@@ -105,6 +110,8 @@ func sharedShape(values []any, depth int) any {
 	}
 	return map[string]any{"$type": kind}
 }
+
+func isBlank(text any) bool { return strings.TrimSpace(text.(string)) == "" }
 
 func sharedFields(objects []any, depth int) map[string]any {
 	fields := map[string]any{}

@@ -177,7 +177,7 @@ func (s stability) text(key string, values []any) any {
 	patterns, kept := make([]string, len(words)), 0
 	for i, word := range words {
 		patterns[i] = `\S+`
-		if s.keepsWord(word, i, len(words), values) || same && s.isPrice(word, key+" "+first) {
+		if alwaysAt(i, words, values) && s.keepsWord(word, key, first) {
 			patterns[i] = regexp.QuoteMeta(word)
 			kept++
 		} else if alwaysNumeric(i, values) {
@@ -211,32 +211,36 @@ func alwaysNumeric(index int, texts []any) bool {
 	})
 }
 
-// keepsWord reports whether the word at an index will be there in every run.
-func (s stability) keepsWord(word string, index, count int, texts []any) bool {
-	for _, text := range texts {
-		if words := strings.Fields(text.(string)); len(words) != count || words[index] != word {
-			return false
-		}
-	}
-	if fleetingText.MatchString(word) || s.unfit.MatchString(word) {
+// alwaysAt reports whether all the texts have as many words as the first, and the same one at an index.
+func alwaysAt(index int, first []string, texts []any) bool {
+	return !slices.ContainsFunc(texts, func(text any) bool {
+		words := strings.Fields(text.(string))
+		return len(words) != len(first) || words[index] != first[index]
+	})
+}
+
+// keepsWord reports whether a word that came each time, in a text under a key, will be there in every run.
+func (s stability) keepsWord(word, key, text string) bool {
+	bare := strings.TrimFunc(word, unicode.IsPunct)
+	input, _ := s.input.(map[string]any)
+	switch {
+	case s.unfit.MatchString(word):
 		return false
-	}
-	if looksGenerated(word) && s.isMade("", strings.TrimFunc(word, unicode.IsPunct)) {
+	case s.compared && len(input) > 0 && moneyWord.MatchString(word) && !tallyKey.MatchString(key+" "+text):
+		return true // a price, which answers an input, as opposed to a basket's total
+	case fleetingText.MatchString(word), looksGenerated(word) && s.isMade("", bare):
 		return false
+	case s.isInput(bare), s.isFixed():
+		return true
+	case s.compared:
+		// Earlier cases change the numbers in a sentence. One that stands alone is a name or an id.
+		return !strings.ContainsFunc(word, unicode.IsDigit) || word == strings.TrimSpace(text)
 	}
-	mayBeData := strings.ContainsFunc(word, unicode.IsDigit) || !s.compared && codeLike.MatchString(word)
-	return !mayBeData || s.compared && (!s.afterEffects || count == 1) || s.isInput(strings.TrimFunc(word, unicode.IsPunct))
+	return !strings.ContainsFunc(word, unicode.IsDigit) && !codeLike.MatchString(word)
 }
 
 // moneyWord is an amount with the sign of its currency.
 var moneyWord = regexp.MustCompile(`^\p{P}*(\p{Sc}\d[\d.,]*|\d[\d.,]*\p{Sc})\p{P}*$`)
-
-// isPrice reports whether a word is a sum of money that earlier cases leave alone: one that answers an input,
-// as opposed to a basket's, in a text that speaks of no tally.
-func (s stability) isPrice(word, text string) bool {
-	input, _ := s.input.(map[string]any)
-	return s.compared && len(input) > 0 && moneyWord.MatchString(word) && !tallyKey.MatchString(text) && !s.unfit.MatchString(word)
-}
 
 // codeLike matches a reference that happens to have no digit, such as QXZRT.
 var codeLike = regexp.MustCompile(`\p{Lu}{4}|#`)

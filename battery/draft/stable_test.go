@@ -22,19 +22,19 @@ func TestOnlyWhatWillLastIsExpectedAsAValue(t *testing.T) {
 		{false, `[{"a": 1, "b": "x", "c": [true]}, {"a": 1, "b": "x", "c": [true]}]`, `{a: 1, b: x, c: [true]}`},
 		{false, `[{"a": 1, "b": [1], "c": 1}, {"a": 2, "b": [1, 2], "c": null}]`, `{a: {$type: number}, b: {$contains: {$type: number}}, c: {$any: true}}`},
 		{false, `[{"createdAt": 5, "token": "t", "at": "x", "n": 1790000000}, {"createdAt": 5, "token": "t", "at": "x", "n": 1790000000}]`,
-			`{at: {$type: string}, createdAt: {$type: number}, "n": {$type: number}, token: {$type: string}}`},
+			`{at: {$pattern: "\\S"}, createdAt: {$type: number}, "n": {$type: number}, token: {$pattern: "\\S"}}`},
 		{false, `["Open until 18:00 today", "Open until 18:00 today"]`, `{$pattern: "^Open until \\S*\\d\\S* today$"}`},
-		{false, `[["Sat, Dec 26", "http://127.0.0.1:4100/a"], ["Sat, Dec 26", "http://127.0.0.1:4100/a"]]`, `[{$type: string}, {$type: string}]`},
+		{false, `[["Sat, Dec 26", "http://127.0.0.1:4100/a"], ["Sat, Dec 26", "http://127.0.0.1:4100/a"]]`, `[{$pattern: "\\S"}, {$pattern: "\\S"}]`},
 		{false, `[[], []]`, `[]`},
-		{false, `[["Marigold 4", "3 decks", "3 March"], ["Marigold 4", "3 decks", "3 March"]]`, `["Marigold 4", "3 decks", {$type: string}]`},
-		{false, `["Order 1\nis here now", "Order 2\nis here now"]`, `{$type: string}`},
+		{false, `[["Marigold 4", "3 decks", "3 March"], ["Marigold 4", "3 decks", "3 March"]]`, `["Marigold 4", "3 decks", {$pattern: "\\S"}]`},
+		{false, `["Order 1\nis here now", "Order 2\nis here now"]`, `{$pattern: "\\S"}`},
 		{true, `[[{"id": "w-1", "seatsLeft": 3, "price": 9}], [{"id": "w-1", "seatsLeft": 3, "price": 9}]]`, `{$contains: {id: w-1, price: 9, seatsLeft: {$type: number}}}`},
 		{true, `[[], []]`, `{$type: array}`},
 		{true, `["Delivery costs £4.", "Delivery costs £4."]`, `"Delivery costs £4."`},
 		{true, `["Found 3 from $12", "Found 3 from $12"]`, `{$pattern: "^Found \\S*\\d\\S* from \\$12$"}`},
 		{true, `["Your balance is $12", "Your balance is $12"]`, `{$pattern: "^Your balance is \\S*\\d\\S*$"}`},
 		{false, `[{"ok": true, "id": "abc", "who": "Rita Ng", "seats": 2, "total": 18, "status": "booked"}]`,
-			`{id: {$type: string}, ok: true, seats: 2, status: booked, total: {$type: number}, who: "Rita Ng"}`},
+			`{id: {$pattern: "\\S"}, ok: true, seats: 2, status: booked, total: {$type: number}, who: "Rita Ng"}`},
 		{false, `["Booked for Rita under QXZRT (no. 7)"]`, `{$pattern: "^Booked for Rita under \\S+ \\(no\\. \\S*\\d\\S*$"}`},
 		{false, `["Order k7q placed for $12"]`, `{$pattern: "^Order \\S+ placed for \\S*\\d\\S*$"}`},
 		{false, `[{"$ref": 1, "w-301": 2}]`, `{$type: object}`},
@@ -58,8 +58,8 @@ func TestOnlyWhatWillLastIsExpectedAsAValue(t *testing.T) {
 func TestAnIDThatAnEarlierCaseMadeIsNotExpectedAsAValue(t *testing.T) {
 	makers := []map[string]any{{"plant": "p-1", "shopId": 4.0, "qty": 7.0}}
 	for text, want := range map[string]string{
-		`{"id": "o-abc", "plantId": "p-1", "total": 24}`: `{id: {$type: string}, plantId: p-1, total: 24}`,
-		`{"id": 7, "ref": "QXZRT", "shopId": 4}`:         `{id: {$type: number}, ref: {$type: string}, shopId: 4}`,
+		`{"id": "o-abc", "plantId": "p-1", "total": 24}`: `{id: {$pattern: "\\S"}, plantId: p-1, total: 24}`,
+		`{"id": 7, "ref": "QXZRT", "shopId": 4}`:         `{id: {$type: number}, ref: {$pattern: "\\S"}, shopId: 4}`,
 		`"Order k7q has p-1 for 24"`:                     `{$pattern: "^Order \\S+ has p-1 for 24$"}`,
 	} {
 		var result any
@@ -91,9 +91,9 @@ func TestAllThatIsNotHeldToItsValueIsNamed(t *testing.T) {
 	}
 }
 
-func TestADraftedTextMayNotBecomeAnError(t *testing.T) {
+func TestADraftedTextMayNotBecomeAnErrorOrBlank(t *testing.T) {
 	want := shapeOf("3 boats are free")
-	for text, passes := range map[string]bool{"No boat is free": true, "Error: HTTP 404": false, "Failed to fetch": false} {
+	for text, passes := range map[string]bool{"No boat is free": true, "Error: HTTP 404": false, "Failed to fetch": false, "": false} {
 		if mismatch := match.Compare(want, text); (mismatch == nil) != passes {
 			t.Errorf("%q gives %v", text, mismatch)
 		}
@@ -127,6 +127,7 @@ func TestALongResultIsExpectedWholeOrNamedAsLoose(t *testing.T) {
 func TestAnErrorIsExpectedByItsStableWords(t *testing.T) {
 	for text, want := range map[string]any{
 		"Order 1234 could not be found": "could not be found",
+		"Sorry.  No such boat":          "No such boat",
 		"no":                            true,
 		"Wrong key [redacted] given":    "Wrong key",
 	} {

@@ -63,7 +63,9 @@ type Called struct {
 	Harmless bool `json:"-"`
 	// Repeats holds the result of the second call, if there was one.
 	Repeats []any `json:"-"`
-	// Later holds the result on a later visit without the cases in After, if those have effects and there was one.
+	// Follows holds those of the cases in After that have effects.
+	Follows []battery.Case `json:"-"`
+	// Later holds the result on a later visit without them, if there was one.
 	Later []any `json:"-"`
 	// Readings are the numbers that were read before and after the call, the most telling first.
 	Readings []Reading `json:"-"`
@@ -87,10 +89,12 @@ func badRequest(format string, args ...any) error { return &RequestError{fmt.Spr
 // of the job's modes that has it. An error means that the site was not found at fault.
 func (r *Runner) Call(ctx context.Context, job Job, request Request) (Called, error) {
 	called, err := r.call(ctx, job, request)
-	followsEffects := slices.ContainsFunc(job.Battery.Cases, func(one battery.Case) bool {
-		return slices.Contains(request.After, one.ID) && !job.Battery.Safe(one, called.Mode.Surface())
-	})
-	if err == nil && len(called.Repeats) > 0 && followsEffects {
+	for _, one := range job.Battery.Cases {
+		if slices.Contains(request.After, one.ID) && !job.Battery.Safe(one, called.Mode.Surface()) {
+			called.Follows = append(called.Follows, one)
+		}
+	}
+	if err == nil && len(called.Repeats) > 0 && len(called.Follows) > 0 {
 		called.Later = r.callLater(ctx, job, request, called)
 	}
 	return called, err

@@ -95,7 +95,7 @@ func TestInitBehindALoginWritesNoSecretAndChangesNothing(t *testing.T) {
 	}
 	for _, want := range []string{
 		"cases     open_help, orders, search_workshops\n", "invoice was called, and failed in polyfill", "no invoice for [redacted]",
-		"refund does not say", `Authorization: "Bearer ${TOKEN}"`, "\nlogin:\n", "before: [back]", "id: {$type: string}, ok: true",
+		"refund does not say", `Authorization: "Bearer ${TOKEN}"`, "\nlogin:\n", "before: [back]", `id: {$pattern: "\\S"}, ok: true`,
 	} {
 		if !strings.Contains(all, want) {
 			t.Errorf("nowhere is there %q", want)

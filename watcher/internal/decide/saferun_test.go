@@ -48,7 +48,8 @@ func TestAControlExcusesOnlyWhatItsWholeRunJudged(t *testing.T) {
 	unjudged().spoil("native b", wrong).cycle().flipped("native b broke site")
 	unjudged(with("native b", wrong)).cycle().flipped("native b recovered site")
 	// The earlier control still excuses what needs effects.
-	unjudged(with("native b", wrong, safe)).spoil("native b", wrong, safe).cycle().flipped("")
+	r = unjudged(with("native b", wrong, safe)).spoil("native b", wrong, safe).cycle().flipped("")
+	r.is("excuses", 1, len(r.Site.Environments[0].SafeDifferences)).is("checks denied one", 0, len(r.Site.Environments[0].Unexcused))
 	// The next whole run starts afresh.
 	unjudged().spoil("native b", wrong, safe).deploy().cycle().cycle().flipped("").open("")
 }

@@ -10,10 +10,7 @@ deb_arch=${GOARCH:-$(go env GOARCH)}
 description="Says when an upstream change breaks a site's WebMCP and MCP tools"
 unset GOARCH
 
-# Most of an idle daemon's memory is its own code, and without inlining that is 3 MB smaller. The browsers do the heavy work.
-compile() {
-	GOOS=${1%_*} GOARCH=${1#*_} go build -trimpath -gcflags=all=-l -ldflags "-s -w -X main.release=$version" -o "dist/build/$1/watcher" ./cmd/watcher
-}
+compile() { GOOS=${1%_*} GOARCH=${1#*_} packaging/compile.sh "dist/build/$1/watcher" "$version"; }
 
 archive() {
 	cp -r README.md docs "dist/build/$1/"

@@ -18,13 +18,12 @@ import (
 )
 
 // build returns the binary, built as `make package` builds it.
-func build(b *testing.B) string { return buildFrom(b, ".", "all=-l") }
+func build(b *testing.B) string { return buildBy(b, `../../packaging/compile.sh "$0" bench`) }
 
-func buildFrom(b *testing.B, dir, gcflags string) string {
+// buildBy runs a script that writes a binary to $0.
+func buildBy(b *testing.B, script string, args ...string) string {
 	binary := filepath.Join(b.TempDir(), "watcher")
-	cmd := exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-gcflags", gcflags, "-ldflags", "-s -w", "-o", binary, "webmcp-watcher/cmd/watcher")
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := cmd.CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(b.Context(), "sh", append([]string{"-c", script, binary}, args...)...).CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
 	return binary

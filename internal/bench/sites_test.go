@@ -51,11 +51,8 @@ func releasedRig(b *testing.B) (r *rig, found bool) {
 		return nil, false
 	}
 	source := b.TempDir()
-	unpack := exec.CommandContext(b.Context(), "sh", "-c", `git -C ../.. archive "$0" | tar -x -C "$1"`, *release, source)
-	if output, err := unpack.CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, output)
-	}
-	r = newRig(b, buildFrom(b, source, ""))
+	r = newRig(b, buildBy(b, `git -C ../.. archive "$1" | tar -x -C "$2" &&
+		CGO_ENABLED=0 go build -C "$2" -trimpath -ldflags "-s -w" -o "$0" ./cmd/watcher`, *release, source))
 	for _, name := range []string{"site", "battery"} {
 		must(b, os.RemoveAll(r.path(name)))
 		must(b, os.CopyFS(r.path(name), os.DirFS(filepath.Join(source, "example", name))))

@@ -186,11 +186,11 @@ func (s *session) openRemoteTab(ctx context.Context, endpoint secret.String, opt
 
 // openProven has each connection proven, since one address may lead to browsers that differ.
 func (s *session) openProven(ctx context.Context, options browser.Options) (*browser.Tab, error) {
-	proven := s.lease.prove(s.claimOf(s.mode))
 	tab, err := s.openIn(ctx, s.lease.process, options)
 	if err != nil {
 		return nil, err
 	}
+	proven := s.lease.prove(s.claimOf(s.mode))
 	if err := proven.wait(ctx); err != nil {
 		tab.Close()
 		return nil, err

@@ -144,7 +144,7 @@ func (p *pool) close() {
 	closing.Wait()
 }
 
-// warm starts a mode's browser, and the proof of its engine. Call it before the modes run.
+// warm starts a mode's browser. Call it before the modes run.
 func (r *run) warm(mode battery.Mode) {
 	l, err := r.Environment.Browser.launchFor(mode)
 	if err != nil || mode == battery.MCP || !r.Environment.Browser.has(mode) {
@@ -154,10 +154,6 @@ func (r *run) warm(mode battery.Mode) {
 		return // a grid's clock would run while the mode waits for its turn
 	}
 	r.warmed[l] = r.pool.get(l)
-	// In Firefox a proof waits for the turn of its mode.
-	if r.noStart == nil && !l.firefox {
-		r.warmed[l].prove(r.claimOf(mode))
-	}
 }
 
 // openTab opens a tab in the session's browser, which is replaced if it has died or frozen since its last use.

@@ -32,6 +32,11 @@ func (c claim) key() string {
 type proof struct {
 	done chan struct{}
 	err  error
+	engineFindings
+}
+
+// engineFindings is what the control page showed.
+type engineFindings struct {
 	// abilities is nil where the claim is that there is no engine.
 	abilities *browser.Abilities
 	reshaped  []browser.ReshapeOutcome
@@ -44,7 +49,8 @@ type proofs struct {
 	byClaim map[string]*proof
 }
 
-// prove returns the proof of a claim at once. It is made once, in a context of its own, while sites' tabs open.
+// prove returns the proof of a claim at once. It is made once, in a context of its own.
+// Call it with a tab open, since only then can the control page be a hidden one.
 func (p *process) prove(c claim) *proof {
 	key := c.key()
 	p.proofs.mu.Lock()
@@ -59,16 +65,7 @@ func (p *process) prove(c claim) *proof {
 	p.proofs.byClaim[key] = next
 	go func() {
 		// Other runs may wait for it too, so no run's context bounds it. Each step has a deadline, and ends with the browser.
-		tab, err := p.openControlTab(context.Background(), c)
-		if err == nil {
-			defer tab.Close()
-			err = next.try(context.Background(), tab, c)
-		}
-		if err == nil && c.tryCache {
-			how, trouble := tab.LeaveAndReturn(context.Background())
-			next.hasCache = trouble == nil && how == browser.Restored
-		}
-		if next.err = err; err != nil {
+		if next.engineFindings, next.err = p.tryCheaply(context.Background(), c); next.err != nil {
 			p.proofs.mu.Lock()
 			delete(p.proofs.byClaim, key)
 			p.proofs.mu.Unlock()
@@ -78,15 +75,24 @@ func (p *process) prove(c claim) *proof {
 	return next
 }
 
-func (p *process) openControlTab(ctx context.Context, c claim) (*browser.Tab, error) {
+// tryCheaply lets a hidden page confirm a claim. Only a window, such as a site gets, may refute it or try the cache.
+func (p *process) tryCheaply(ctx context.Context, c claim) (engineFindings, error) {
 	b, err := p.wait(ctx)
 	if err != nil {
-		return nil, err
+		return engineFindings{}, err
 	}
-	return b.Open(ctx, browser.Options{
+	options := browser.Options{
 		Site: c.site, Polyfill: c.polyfill, Reshape: c.reshapes, WatchAPI: c.engine != browser.Absent,
 		Redactor: strings.NewReplacer(), Timeout: browser.StartTimeout, Settle: defaultSettle,
-	})
+	}
+	if b.HidesPages && !c.tryCache {
+		hidden := options
+		hidden.Hidden = true
+		if found, err := c.try(ctx, b, hidden); err == nil {
+			return found, nil
+		}
+	}
+	return c.try(ctx, b, options)
 }
 
 func (p *proof) wait(ctx context.Context) error {
@@ -100,32 +106,41 @@ func (p *proof) wait(ctx context.Context) error {
 
 var errAPIOn = errors.New("this browser has WebMCP on, and the mode needs it off: start it with --disable-features=WebMCP")
 
-func (p *proof) try(ctx context.Context, tab *browser.Tab, c claim) error {
+func (c claim) try(ctx context.Context, b *browser.Browser, options browser.Options) (found engineFindings, err error) {
+	tab, err := b.Open(ctx, options)
+	if err != nil {
+		return found, err
+	}
+	defer func() { go tab.Close() }() // sites need not wait for that
 	if err := tab.LoadControl(ctx); err != nil {
-		return untestable("the control page did not load", err)
+		return found, untestable("the control page did not load", err)
 	}
 	engine, err := tab.Engine(ctx)
 	switch {
 	case err != nil:
-		return untestable("the control page did not answer", err)
+		return found, untestable("the control page did not answer", err)
 	case engine.Kind != c.engine:
-		return wrongEngine(tab, c.engine, engine)
-	case engine.Kind == browser.Absent:
-		return nil
+		return found, wrongEngine(tab, c.engine, engine)
 	}
-	abilities, err := tab.Calibrate(ctx)
-	if err != nil && engine.Kind == browser.Polyfilled {
-		return untestable("this polyfill could not run a probe tool", err)
-	} else if err != nil {
-		return untestable("this browser could not run a probe tool", err)
+	if engine.Kind != browser.Absent {
+		abilities, err := tab.Calibrate(ctx)
+		if err != nil && engine.Kind == browser.Polyfilled {
+			return found, untestable("this polyfill could not run a probe tool", err)
+		} else if err != nil {
+			return found, untestable("this browser could not run a probe tool", err)
+		}
+		found.abilities = &abilities
 	}
-	p.abilities = &abilities
 	if len(c.reshapes) > 0 {
-		if p.reshaped, err = tab.Reshaped(ctx); err != nil {
-			return untestable("the API could not be reshaped", err)
+		if found.reshaped, err = tab.Reshaped(ctx); err != nil {
+			return found, untestable("the API could not be reshaped", err)
 		}
 	}
-	return nil
+	if c.tryCache {
+		how, err := tab.LeaveAndReturn(ctx)
+		found.hasCache = err == nil && how == browser.Restored
+	}
+	return found, nil
 }
 
 func wrongEngine(tab *browser.Tab, want browser.EngineKind, got browser.Engine) error {

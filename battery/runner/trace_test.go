@@ -6,9 +6,12 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/internal/testenv"
@@ -105,5 +108,38 @@ func TestAnEngineIsLearntOnce(t *testing.T) {
 	want(t, run(t, shared, job))
 	if len(installs) != 1 {
 		t.Errorf("the control page was opened %d times", len(installs))
+	}
+}
+
+// In Chromium a hidden page has no size.
+func TestAnEngineThatNeedsAWindowIsProvenInOne(t *testing.T) {
+	t.Parallel()
+	job := fixture{page: `<script>tool("a")</script>`, tools: "a", cases: callA}.job(t, polyfill)
+	job.Environment.Browser.Path = testenv.Chromium(t)
+	widths := make(chan string, 10)
+	host(t, &job).HandleFunc("/width", func(_ http.ResponseWriter, r *http.Request) { widths <- r.URL.RawQuery })
+	job.Environment.Polyfill.Script = slices.Concat([]byte(`
+		if (location.pathname.includes("control")) { const x = new XMLHttpRequest; x.open("GET", "/width?" + innerWidth, false); x.send() }
+		if (!innerWidth) throw new Error("no window");`), job.Environment.Polyfill.Script)
+	want(t, run(t, shared, job))
+	if len(widths) != 2 {
+		t.Fatalf("the control page was opened %d times", len(widths))
+	}
+	if first, second := <-widths, <-widths; first != "0" || second != "1280" {
+		t.Errorf("the control pages were %s and %s wide", first, second)
+	}
+}
+
+func TestAHiddenPageShowsTheAbilitiesThatAWindowDoes(t *testing.T) {
+	t.Parallel()
+	abilities := func(contract string) map[battery.Mode]map[string]string {
+		job := fixture{page: `<script>tool("a")</script>`, contract: contract}.job(t, bothEngines...)
+		job.Environment.Browser.Path = testenv.Chromium(t)
+		return run(t, shared, job).Abilities
+	}
+	// Only a window can try the back/forward cache.
+	hidden, inWindow := abilities(`{"webmcp": {"a": {}}}`), abilities(`{"webmcp": {"a": {}}, "bfcache": {}}`)
+	if diff := cmp.Diff(inWindow, hidden); diff != "" || len(hidden) != len(bothEngines) {
+		t.Errorf("got %v (-window +hidden):\n%s", hidden, diff)
 	}
 }

@@ -35,6 +35,8 @@ type Options struct {
 	// NativeOnly sees the browser's own API alone, as its built-in agent does, and no polyfill of the page's.
 	NativeOnly bool
 	Reshape    []Reshape
+	// Hidden is for a page that nobody looks at. It is never painted or kept in the back/forward cache.
+	Hidden bool
 	// Timeout bounds one wait or call. Settle is how long a page must be quiet to count as done.
 	Timeout, Settle time.Duration
 }
@@ -98,6 +100,7 @@ func (t *Tab) create(ctx context.Context) error {
 	}
 	hasHeaders := len(t.options.Headers) > 0
 	setup.NoServiceWorker = hasHeaders // its requests would get none
+	setup.Hidden = t.options.Hidden
 	setup.Owns = func(address string) (own bool) {
 		t.locked(func() { own = t.own(address) })
 		return own

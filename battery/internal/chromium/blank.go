@@ -2,34 +2,53 @@ package chromium
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/go-rod/rod/lib/proto"
 
 	"webmcp-watcher/battery/internal/connection"
 )
 
-// blank is a window in a new context, in which nothing has been loaded. Its window and its renderer
-// are about half of what a visit costs.
+// blank is a page in a new context, in which nothing has been loaded. Its window and its renderer
+// are most of what a visit costs.
 type blank struct {
 	context proto.BrowserBrowserContextID
 	target  proto.TargetTargetID
 }
 
-func (b *browser) newBlank(ctx context.Context) (blank, error) {
-	controller := b.rod(ctx)
-	created, err := proto.TargetCreateBrowserContext{DisposeOnDetach: true}.Call(controller)
+// pageKind is the parameters of Target.createTarget, of which rod lacks one.
+type pageKind struct {
+	proto.TargetCreateTarget
+	Hidden bool `json:"hidden,omitempty"`
+}
+
+var (
+	inWindow     = pageKind{TargetCreateTarget: proto.TargetCreateTarget{Width: new(connection.Width), Height: new(connection.Height), NewWindow: true}}
+	inBackground = pageKind{TargetCreateTarget: proto.TargetCreateTarget{Background: true}}
+	hidden       = pageKind{TargetCreateTarget: proto.TargetCreateTarget{Background: true}, Hidden: true}
+)
+
+func (b *browser) createTarget(ctx context.Context, in proto.BrowserBrowserContextID, kind pageKind) (proto.TargetTargetID, error) {
+	kind.URL, kind.BrowserContextID = "about:blank", in
+	reply, err := commands{b}.Call(ctx, "", kind.ProtoReq(), kind)
+	if err != nil {
+		return "", err
+	}
+	var created proto.TargetCreateTargetResult
+	err = json.Unmarshal(reply, &created)
+	return created.TargetID, err
+}
+
+func (b *browser) newBlank(ctx context.Context, kind pageKind) (blank, error) {
+	created, err := proto.TargetCreateBrowserContext{DisposeOnDetach: true}.Call(b.rod(ctx))
 	if err != nil {
 		return blank{}, err
 	}
 	made := blank{context: created.BrowserContextID}
-	window, err := proto.TargetCreateTarget{
-		URL: "about:blank", BrowserContextID: made.context, Width: new(connection.Width), Height: new(connection.Height), NewWindow: true,
-	}.Call(controller)
-	if err != nil {
+	if made.target, err = b.createTarget(ctx, made.context, kind); err != nil {
 		go b.discard(made)
 		return blank{}, err
 	}
-	made.target = window.TargetID
 	return made, nil
 }
 
@@ -49,7 +68,7 @@ func (b *browser) Prepare(pages int) {
 		b.spares = append(b.spares, next)
 		go func() {
 			defer close(next)
-			if made, err := b.newBlank(b.life); err == nil {
+			if made, err := b.newBlank(b.life, inWindow); err == nil {
 				next <- made
 			}
 		}()
@@ -57,7 +76,10 @@ func (b *browser) Prepare(pages int) {
 }
 
 // takeBlank gives each blank out once.
-func (b *browser) takeBlank(ctx context.Context) (blank, error) {
+func (b *browser) takeBlank(ctx context.Context, setup connection.Setup) (blank, error) {
+	if setup.Hidden {
+		return b.newBlank(ctx, hidden)
+	}
 	if oldest := b.takeSpare(); oldest != nil {
 		select {
 		case made, ok := <-oldest:
@@ -69,7 +91,7 @@ func (b *browser) takeBlank(ctx context.Context) (blank, error) {
 			return blank{}, ctx.Err()
 		}
 	}
-	return b.newBlank(ctx)
+	return b.newBlank(ctx, inWindow)
 }
 
 func (b *browser) takeSpare() (oldest spare) {

@@ -46,6 +46,7 @@ func attach(ctx context.Context, link transport, release func()) (*browser, erro
 		return nil, err
 	}
 	b.info.Product, b.info.Version = parseProduct(version.Product)
+	b.info.HidesPages = true
 	return b, nil
 }
 

@@ -36,7 +36,7 @@ func (b *browser) Open(life context.Context, setup connection.Setup, listen func
 	if err := controller.Connect(); err != nil {
 		return nil, err
 	}
-	unused, err := b.takeBlank(life)
+	unused, err := b.takeBlank(life, setup)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,15 @@ func (p *page) adopt(session proto.TargetSessionID, to *page) {
 }
 
 func (p *page) Sibling(ctx context.Context, listen func(connection.Event)) (connection.Page, error) {
-	target, err := p.context.Context(ctx).Page(proto.TargetCreateTarget{Background: true})
+	id, err := p.browser.createTarget(ctx, p.context.BrowserContextID, hidden)
+	if err != nil {
+		// Hidden pages are an experimental part of the protocol.
+		id, err = p.browser.createTarget(ctx, p.context.BrowserContextID, inBackground)
+	}
+	if err != nil {
+		return nil, err
+	}
+	target, err := p.context.Context(ctx).PageFromTarget(id)
 	if err != nil {
 		return nil, err
 	}

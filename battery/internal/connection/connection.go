@@ -63,6 +63,8 @@ type Info struct {
 	Product string
 	// DropsEarlyInput says that a page takes no input until it has painted.
 	DropsEarlyInput bool
+	// HidesPages says that Setup.Hidden is worth trying.
+	HidesPages bool
 	// OpenTimeout is for a browser that needs longer than others to open a page.
 	OpenTimeout time.Duration
 }
@@ -78,6 +80,8 @@ type Setup struct {
 	Owns func(address string) bool
 	// NoServiceWorker is for a page whose requests must all be intercepted.
 	NoServiceWorker bool
+	// Hidden leaves out the window, which is most of what a page costs. It needs Info.HidesPages, and another page that is open.
+	Hidden bool
 }
 
 // The names by which the page scripts, and their stacks, are known.

@@ -85,6 +85,16 @@ func TestAlerts(t *testing.T) {
 			w.deploy.patch("45c5f03")
 			w.lab.flaws = w.lab.flaws[:1]
 		},
+		"rolled-back": func(w *world) {
+			w.editBattery("cases.yaml", "topic: juggling", "topic: knitting")
+			w.freeze("Search for knitting")
+			earlier := w.t.TempDir()
+			must(w.t, os.CopyFS(earlier, os.DirFS(w.site().Battery)))
+			w.editBattery("cases.yaml", "topic: knitting", "topic: sailing")
+			w.freeze("Search for sailing")
+			w.cycle().says("re-frozen")
+			w.site().Battery = earlier
+		},
 		"reset-fails": func(w *world) {
 			w.deploy.patch("872437e")
 			w.lab.amend = func(_ runner.Job, result *runner.Result) {

@@ -21,7 +21,7 @@ func because(e decide.Explanation) string {
 	case e.Cause == record.BySite:
 		return siteChange(e)
 	case e.Cause == record.ByBattery:
-		return "the battery was re-frozen"
+		return "a change to the battery"
 	case e.Cause == record.ByUnknown && e.Failure:
 		return "unknown; look first at the site's back end and data"
 	case e.Cause == record.ByUnknown:

@@ -33,7 +33,7 @@ func (s *Site) notice(event decide.Event) record.Notice {
 	switch e := event.(type) {
 	case decide.FirstRun:
 		n.Kind = record.FirstRun
-	case decide.Refrozen:
+	case decide.Refrozen, decide.RolledBack:
 		n.Kind = record.Refrozen
 	case decide.Opened:
 		about(openedAs[e.Incident.Kind], e.Incident)
@@ -68,6 +68,8 @@ func Say(event decide.Event) string {
 	case decide.Refrozen:
 		reasons := lists.Distinct(e.Freezes, func(entry battery.LogEntry) string { return entry.Reason })
 		return "the battery was re-frozen: " + cmp.Or(strings.Join(reasons, "; then: "), "no reason was logged")
+	case decide.RolledBack:
+		return fmt.Sprintf("the battery was rolled back or replaced, and is now the one frozen on %s as “%s”", e.To.Date.UTC().Format("2 January 2006"), e.To.Reason)
 	case decide.Opened:
 		return e.Incident.Summary
 	case decide.Resolved:

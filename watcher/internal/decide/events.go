@@ -16,6 +16,8 @@ type (
 	FirstRun struct{ Verdicts []battery.Verdict }
 	// Refrozen is a new seal.
 	Refrozen struct{ Freezes []battery.LogEntry }
+	// RolledBack is a new seal that no freeze leads to: an earlier battery's, or that of another branch.
+	RolledBack struct{ To battery.LogEntry }
 	// Opened is a new incident, or one that has spread. Flips tell of failing checks instead.
 	Opened struct{ Incident record.Incident }
 	// Resolved is the end of an incident. Flips tell of checks that recover instead.
@@ -97,6 +99,7 @@ type (
 
 func (FirstRun) event()          {}
 func (Refrozen) event()          {}
+func (RolledBack) event()        {}
 func (Opened) event()            {}
 func (Resolved) event()          {}
 func (Reminder) event()          {}

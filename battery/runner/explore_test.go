@@ -184,7 +184,8 @@ func TestARehearsedFallbackEndsInWhatShowsEachTime(t *testing.T) {
 	t.Parallel()
 	for name, tt := range map[string]struct{ before, after, want string }{
 		"an id":            {"", "<p>Order ${n} placed</p>", `see text=/Order \d+ placed/`},
-		"a count":          {"Bookings: 0", "Bookings: 1", "see text=Bookings: 1"},
+		"a count":          {"Bookings: 0", "Bookings: 1", `see text=/Bookings: 1(?![.,]?\d)/`},
+		"a leading count":  {"0 booked", "1 booked", `see text=/(?<!\d[.,]?)1 booked/`},
 		"what is said":     {"", "<h2>Receipt</h2><p>Loading…</p><p role=status>Thank you</p>", "see text=Thank you"},
 		"a count that ran": {"Bookings: 0", "Bookings: ${n}", "nothing new shows each time"},
 		"a failure":        {"", "<p>The payment failed</p><button>Retry</button>", `the page says "The payment failed"`},

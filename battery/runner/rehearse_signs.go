@@ -98,7 +98,7 @@ func newSigns(before, after []browser.Text) []sign {
 		case !strings.ContainsFunc(text, unicode.IsLetter):
 			continue // it would match any price or count
 		case hasNumber && strings.Contains(earlierShapes, digits.ReplaceAllString(lower, "0")):
-			s.counts = true
+			s.selector, s.counts = countSelector(text), true
 		case hasNumber:
 			s.selector = "text=/" + digits.ReplaceAllLiteralString(regexp.QuoteMeta(text), `\d+`) + "/"
 		case t.Control != "" && text == t.Text && !strings.Contains(text, `"`):
@@ -107,6 +107,18 @@ func newSigns(before, after []browser.Text) []sign {
 		signs = append(signs, s)
 	}
 	return signs
+}
+
+// countSelector keeps a number at either end of a text from matching a longer one, as "Orders: 1" would "Orders: 10".
+func countSelector(text string) string {
+	pattern := regexp.QuoteMeta(text)
+	if strings.TrimLeftFunc(text, unicode.IsDigit) != text {
+		pattern = `(?<!\d[.,]?)` + pattern
+	}
+	if strings.TrimRightFunc(text, unicode.IsDigit) != text {
+		pattern += `(?![.,]?\d)`
+	}
+	return "text=/" + pattern + "/"
 }
 
 func firstWords(text string) string {

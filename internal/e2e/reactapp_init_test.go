@@ -57,5 +57,5 @@ func TestInitFindsEveryToolOfTheReactAppBehindItsLogin(t *testing.T) {
 	drafted, err := battery.Load(r.path("battery"))
 	must(t, err)
 	equal(t, "the login", `[fill label="Email" fill label="Password" click role=button[name="Sign in"] see text=Signed in as Noor]`, fmt.Sprint(drafted.Driver.Login))
-	equal(t, "the fallback", "[click text=Hire Canoe click text=Confirm booking see text=Bookings: 1]", fmt.Sprint(drafted.Driver.Fallback))
+	equal(t, "the fallback", `[click text=Hire Canoe click text=Confirm booking see text=/Bookings: 1(?![.,]?\d)/]`, fmt.Sprint(drafted.Driver.Fallback))
 }

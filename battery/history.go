@@ -43,6 +43,12 @@ func (h History) FreezesSince(seal string) []LogEntry {
 	return nil
 }
 
+// Follows reports whether the log leads from an earlier seal to this one.
+func (h History) Follows(seal string) bool {
+	_, found := h.pathFrom(seal)
+	return found
+}
+
 // pathFrom returns the entries after a seal's, up to this one's, and whether the log leads back that far.
 func (h History) pathFrom(seal string) (since []LogEntry, found bool) {
 	for _, entry := range slices.Backward(h.Freezes) {

@@ -10,7 +10,6 @@ import (
 
 // testInstalled runs what installed owes. It goes first, since candidates are judged against it.
 func (c *siteCycle) testInstalled() {
-	c.noteRollback()
 	env := c.installed()
 	reason := c.installedOwes(*env)
 	if startsOver(reason) {

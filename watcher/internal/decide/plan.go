@@ -5,7 +5,7 @@ import (
 	"webmcp-watcher/watcher/record"
 )
 
-// takeBattery notes a refusal or a new seal.
+// takeBattery notes a refusal or a new seal. That is a rollback if the log has its freeze, but not after the stored seal's.
 func (c *siteCycle) takeBattery() {
 	c.Site.Refusal = c.in.Refusal
 	if c.in.Refusal != nil {
@@ -16,7 +16,12 @@ func (c *siteCycle) takeBattery() {
 		return
 	}
 	if differ(c.Site.Seal, c.in.Seal) {
-		c.tell(Refrozen{c.in.History.FreezesSince(c.Site.Seal)})
+		freezes := c.in.History.FreezesSince(c.Site.Seal)
+		if len(freezes) == 0 || c.in.History.Follows(c.Site.Seal) {
+			c.tell(Refrozen{freezes})
+		} else {
+			c.tell(RolledBack{To: freezes[0]})
+		}
 		c.Site.SpecChanges = nil
 	}
 	c.Site.Seal = c.in.Seal

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"webmcp-watcher/battery"
-	"webmcp-watcher/watcher/internal/compose"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -66,26 +65,6 @@ func untestedChecks(env record.Environment) []record.Baseline {
 		}
 	}
 	return untested
-}
-
-// alertLines are those of the alert that the failures would raise if all were new: each fault once, where it
-// shows, and its cause. The advice is left out, since the page sets that apart.
-func alertLines(site record.Site, incident record.Incident, failures []record.Baseline, now clock) []string {
-	site.Incidents, site.Guidance, site.Environments = []record.Incident{incident}, nil, slices.Clone(site.Environments)
-	site.Environment(incident.Env).Baselines = failures
-	view := compose.View{Now: now.Now, Sites: []record.Site{site}}
-	for _, b := range failures {
-		view.News.Flips = append(view.News.Flips, record.Flip{
-			Site: site.Name, Env: incident.Env, Mode: b.Mode, ID: b.ID, Kind: record.Broke, To: battery.Fail,
-		})
-	}
-	var lines []string
-	for _, section := range view.Messages()[0].Message.Sections {
-		for _, line := range section.Lines {
-			lines = append(lines, line.Text)
-		}
-	}
-	return lines
 }
 
 type namedCheck struct {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"webmcp-watcher/watcher/internal/compose"
 	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 )
@@ -94,7 +95,7 @@ func newIncidentView(site record.Site, incident record.Incident, now clock) inci
 		view.Lines, _ = firstOf(view.unsaid(reasons), maxShownReasons)
 	case len(failures) > 0:
 		view.Findings = newFindings(site.Name, env, failures, now)
-		view.Lines = alertLines(site, incident, failures, now)
+		view.Lines = compose.IncidentLines(site, env, failures)
 	}
 	return view
 }

@@ -169,14 +169,20 @@ func otherFlipLines(flips []record.Flip) (lines []string) {
 
 // failureFinding says first what can no longer be done, then the faults, where they show, the cause and the advice.
 func (v View) failureFinding(site record.Site, env record.Environment, incident record.Incident, failures []record.Baseline) finding {
-	failures = worthNaming(failures)
 	f := incidentFinding(site, incident)
-	f.headline = v.failureHeadline(site.Name, env, incident, failures)
-	f.lines = append(failureLines(env, failures), ownSkipLines(site, env)...)
-	for _, because := range lists.Distinct(failures, func(b record.Baseline) string { return b.Because }) {
-		f.lines = append(f.lines, "Cause: "+because)
-	}
+	f.headline = v.failureHeadline(site.Name, env, incident, worthNaming(failures))
+	f.lines = IncidentLines(site, env, failures)
 	return f
+}
+
+// IncidentLines are what an alert says of failures between its headline and its advice: each fault once, where it shows, and its cause.
+func IncidentLines(site record.Site, env record.Environment, failures []record.Baseline) []string {
+	failures = worthNaming(failures)
+	lines := append(failureLines(env, failures), ownSkipLines(site, env)...)
+	for _, because := range lists.Distinct(failures, func(b record.Baseline) string { return b.Because }) {
+		lines = append(lines, "Cause: "+because)
+	}
+	return lines
 }
 
 // worthNaming leaves out what is only planned, where visitors meet something else.

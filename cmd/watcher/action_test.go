@@ -10,6 +10,7 @@ import (
 	"testing/fstest"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/internal/testrig"
 	"webmcp-watcher/internal/yamlfile"
 )
 
@@ -59,7 +60,7 @@ func (r *siteRepo) runAction(base string) (log, summary string, code int) {
 			continue
 		}
 		outputFile := filepath.Join(temp, "output-"+step.ID)
-		env := []string{"GITHUB_ACTIONS=true", "GITHUB_WORKSPACE=" + r.dir, "RUNNER_TEMP=" + temp, "GITHUB_OUTPUT=" + outputFile, "GITHUB_STEP_SUMMARY=" + summaryFile}
+		env := []string{"GITHUB_ACTIONS=true", "GITHUB_WORKSPACE=" + r.Dir, "RUNNER_TEMP=" + temp, "GITHUB_OUTPUT=" + outputFile, "GITHUB_STEP_SUMMARY=" + summaryFile}
 		for name, expression := range step.Env {
 			env = append(env, name+"="+value(expression))
 		}
@@ -80,10 +81,10 @@ func TestTheActionOnAPullRequest(t *testing.T) {
 	t.Parallel()
 	origin := newSiteRepo(t)
 	base := origin.sh(0, "git rev-parse HEAD")
-	origin.write("description", "Counts seats.")
+	origin.Write("description", "Counts seats.")
 	origin.sh(0, "git commit -qam Reword")
-	job := &siteRepo{t: t, dir: t.TempDir(), env: origin.env}
-	job.sh(0, "git clone -q --depth 1 file://"+origin.dir+" .")
+	job := &siteRepo{Folder: testrig.NewFolder(t), t: t, env: origin.env}
+	job.sh(0, "git clone -q --depth 1 file://"+origin.Dir+" .")
 
 	log, summary, code := job.runAction(base)
 	wantInOrder(t, log, "::stop-commands::", "FAIL", "\n::", "::\n::error title=shop%3A contract fails::contract fails in mcp: ", "description")
@@ -93,7 +94,7 @@ func TestTheActionOnAPullRequest(t *testing.T) {
 	}
 
 	// A later freeze does not hide what an earlier one dropped.
-	job.write("battery/cases.yaml", "- {id: once, tool: count}\n")
+	job.Write("battery/cases.yaml", "- {id: once, tool: count}\n")
 	job.sh(0, "watcher freeze --drop twice --reason 'Once is enough' && watcher freeze --capture --reason Reword")
 	log, summary, code = job.runAction(base)
 	wantInOrder(t, summary, "watcher: PASS", "re-freezes", "`Once is enough`", "**Dropped**", "twice", "`Reword`")

@@ -22,13 +22,13 @@ func (r *rig) giveAway(folders ...string) string {
 		r.Skip("only root can become another user")
 	}
 	for _, name := range folders {
-		r.must(os.Mkdir(r.path(name), 0o700))
-		r.must(os.Chown(r.path(name), serviceID, serviceID))
+		r.must(os.Mkdir(r.Path(name), 0o700))
+		r.must(os.Chown(r.Path(name), serviceID, serviceID))
 	}
 	program, err := exec.LookPath("watcher")
 	r.must(err)
-	r.must(exec.CommandContext(r.Context(), "install", program, r.dir).Run())
-	return r.path("watcher")
+	r.must(exec.CommandContext(r.Context(), "install", program, r.Dir).Run())
+	return r.Path("watcher")
 }
 
 func TestRootSendsWithItsSecretsAndWorksAsTheOwner(t *testing.T) {
@@ -38,21 +38,21 @@ func TestRootSendsWithItsSecretsAndWorksAsTheOwner(t *testing.T) {
 	r.configure(rigNotify, `sites: [{name: workshops, mcp: {dir: ., command: [sh, -c, 'echo $(id -u; id -G) $HOME >state/who; exec ./watcher example-server']}}]`)
 
 	cmd := r.command(program, "check-now")
-	cmd.Env, cmd.Dir = append(cmd.Env, "HOME=/root"), r.path("secrets")
+	cmd.Env, cmd.Dir = append(cmd.Env, "HOME=/root"), r.Path("secrets")
 	if out, err := cmd.CombinedOutput(); err != nil || len(r.slack.Messages()) != 1 {
 		t.Fatalf("%v, with %d messages\n%s", err, len(r.slack.Messages()), out)
 	}
-	if who := r.read("state/who"); who != "61234 61234 /\n" {
+	if who := r.Read("state/who"); who != "61234 61234 /\n" {
 		t.Errorf("the server's user, groups and home: %s", who)
 	}
-	r.write("battery/contract.json", `{"mcp": {"book_seat": {}}}`)
+	r.Write("battery/contract.json", `{"mcp": {"book_seat": {}}}`)
 	cmd = r.command(program, "battery")
-	cmd.Dir = r.path("secrets")
-	if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), r.path("battery")) {
+	cmd.Dir = r.Path("secrets")
+	if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), r.Path("battery")) {
 		t.Errorf("the battery is not named by a path that holds where the operator is:\n%s", out)
 	}
 	for _, name := range []string{"state", "cache"} {
-		r.must(filepath.Walk(r.path(name), func(path string, info fs.FileInfo, err error) error {
+		r.must(filepath.Walk(r.Path(name), func(path string, info fs.FileInfo, err error) error {
 			if err == nil && info.Sys().(*syscall.Stat_t).Uid != serviceID {
 				t.Errorf("%s is not the service's", path)
 			}
@@ -66,8 +66,8 @@ func TestRootDoesNotRunFromAnotherUsersCache(t *testing.T) {
 	r := newRig(t)
 	program := r.giveAway("cache")
 	r.configure(`sites: [{name: workshops, mcp: {dir: ., command: [sh, -c, 'id -u >cache/who; exec ./watcher example-server']}}]`)
-	if out, err := r.command(program, "battery").CombinedOutput(); err != nil || r.read("cache/who") != "61234\n" {
-		t.Errorf("%v, as user %s\n%s", err, r.read("cache/who"), out)
+	if out, err := r.command(program, "battery").CombinedOutput(); err != nil || r.Read("cache/who") != "61234\n" {
+		t.Errorf("%v, as user %s\n%s", err, r.Read("cache/who"), out)
 	}
 }
 
@@ -88,7 +88,7 @@ func TestRootLeavesForTheDaemonWhatOnlyItCanSend(t *testing.T) {
 	r.configure(rigSite, `notify: {slack: {webhook_url: "${HOOK:-}"}}`)
 	r.exits(r.command(program, "check-now").Run(), exitInconclusive)
 
-	r.must(os.Chmod(r.path("notify"), 0o666))
+	r.must(os.Chmod(r.Path("notify"), 0o666))
 	r.start("HOOK=" + r.slack.WebhookURL())
 	r.awaitMessages(r.slack, 1)
 	r.stop()
@@ -96,13 +96,13 @@ func TestRootLeavesForTheDaemonWhatOnlyItCanSend(t *testing.T) {
 
 func TestOnlyTheServicesConfigUsesItsFolders(t *testing.T) {
 	r := newRig(t)
-	t.Setenv("HOME", r.path("home"))
-	service := installation{r.path("config.yaml"), r.path("lib"), r.path("cache")}
+	t.Setenv("HOME", r.Path("home"))
+	service := installation{r.Path("config.yaml"), r.Path("lib"), r.Path("cache")}
 	r.configure(rigSite)
-	r.write("copy.yaml", r.read("config.yaml"))
-	r.must(os.Symlink(service.config, r.path("link.yaml")))
+	r.Write("copy.yaml", r.Read("config.yaml"))
+	r.must(os.Symlink(service.config, r.Path("link.yaml")))
 	load := func(name string) *config.Config {
-		c, err := newApp(nil, io.Discard, io.Discard).loadForCommand(r.path(name), service)
+		c, err := newApp(nil, io.Discard, io.Discard).loadForCommand(r.Path(name), service)
 		r.must(err)
 		return c
 	}
@@ -144,10 +144,10 @@ func TestTheSampleConfigLoadsWithItsCommentedKeysToo(t *testing.T) {
 	sample, err := os.ReadFile("../../systemd/config.yaml")
 	r.must(err)
 	for _, name := range []string{"slack-webhook", "github-token", "heartbeat-url"} {
-		r.write("secrets/"+name, r.slack.WebhookURL())
+		r.Write("secrets/"+name, r.slack.WebhookURL())
 	}
-	r.write("config.yaml", strings.NewReplacer("# github:", "github:", "# heartbeat", "heartbeat", "# listen:", "listen:").Replace(string(sample)))
-	c, err := config.Load(r.path("config.yaml"), packaged.lookupEnv)
+	r.Write("config.yaml", strings.NewReplacer("# github:", "github:", "# heartbeat", "heartbeat", "# listen:", "listen:").Replace(string(sample)))
+	c, err := config.Load(r.Path("config.yaml"), packaged.lookupEnv)
 	r.must(err)
 	if c.CannotServe != nil || c.Receivers[""].Sender == nil || c.Watcher.Heartbeat == "" || c.Listen.Address == "" {
 		t.Errorf("lacks %v in %+v", c.CannotServe, c)

@@ -9,27 +9,28 @@ import (
 	"testing"
 
 	"webmcp-watcher/internal/fakeforge"
+	"webmcp-watcher/internal/testrig"
 )
 
 func TestTheBatteryComesFromGit(t *testing.T) {
 	t.Parallel()
 	dev, forge := newSiteRepo(t), fakeforge.New(t)
-	host := &siteRepo{t: t, dir: t.TempDir(), env: dev.env}
-	live := httptest.NewServer(http.FileServer(http.Dir(host.dir)))
+	host := &siteRepo{Folder: testrig.NewFolder(t), t: t, env: dev.env}
+	live := httptest.NewServer(http.FileServer(http.Dir(host.Dir)))
 	defer live.Close()
 	deploy := func(description string) {
-		host.write("description", description)
-		host.write("version", dev.sh(0, "git push -q "+forge.Dir+" main && git rev-parse HEAD"))
+		host.Write("description", description)
+		host.Write("version", dev.sh(0, "git push -q "+forge.Dir+" main && git rev-parse HEAD"))
 	}
 	configure := func(battery, more string) {
-		host.write("config.yaml", fmt.Sprintf(`state_dir: state
+		host.Write("config.yaml", fmt.Sprintf(`state_dir: state
 sources: {spec: false, chrome: false, sdks: false, mcp_protocol: false}
 sites:
   - {name: shop, timeout: 2m, mcp: {command: [node, %q, description]}, version: {url: %s/version}, battery: {ref: deployed, %s}}
-%s`, filepath.Join(dev.dir, "server.mjs"), live.URL, battery, more))
+%s`, filepath.Join(dev.Dir, "server.mjs"), live.URL, battery, more))
 	}
 	deploy("Counts.")
-	host.write("token", fakeforge.Token+"\n")
+	host.Write("token", fakeforge.Token+"\n")
 
 	configure("git: "+forge.GitURL+", token: not-the-token", "")
 	wantInOrder(t, host.sh(3, "watcher battery"), "fetch the battery of shop: git fetch")
@@ -39,7 +40,7 @@ sites:
 	said := host.sh(0, "watcher check-now")
 	wantInOrder(t, host.sh(64, "watcher freeze --reason x"), "freeze it in a clone")
 
-	dev.write("description", "Counts seats.")
+	dev.Write("description", "Counts seats.")
 	dev.sh(0, "watcher freeze --capture --reason 'Say what is counted' && git commit -qam Reword")
 	deploy("Counts seats.")
 	configure("git: "+forge.GitURL+", pull_requests: team/shop", "github: {token_file: token, api_url: "+forge.URL+"}")

@@ -27,8 +27,8 @@ import (
 // emptyRig has no config and no battery, for init to write them.
 func emptyRig(t *testing.T) *rig {
 	r := newRig(t)
-	r.must(os.Remove(r.path("config.yaml")))
-	r.must(os.RemoveAll(r.path("battery")))
+	r.must(os.Remove(r.Path("config.yaml")))
+	r.must(os.RemoveAll(r.Path("battery")))
 	return r
 }
 
@@ -93,8 +93,8 @@ func TestATokenThatAServerRepeatsIsMasked(t *testing.T) {
 		})
 	r, guard := emptyRig(t), fakeoauth.New(t, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return parrot }, nil))
 	output := r.asPerson(exitOK, "init", "--mcp-url", guard.URL, "--mcp-client-id", fakeoauth.ClientID, "--mcp-client-secret", "${MCP_SECRET}")
-	output += r.read("config.yaml") + r.read("battery/cases.yaml")
-	r.write("battery/cases.yaml", "- {id: who, tool: whoami}")
+	output += r.Read("config.yaml") + r.Read("battery/cases.yaml")
+	r.Write("battery/cases.yaml", "- {id: who, tool: whoami}")
 	r.asPerson(exitOK, "freeze", "--reason", "a case")
 	output += r.asPerson(exitFailed, "battery")
 	r.says(output, "I do not know Bearer "+secret.Mask)
@@ -115,11 +115,11 @@ Provider.prototype.exchangeAuthorizationCode = async function (...args) {
 func TestTheTypeScriptSDKsOAuthExampleStaysGreen(t *testing.T) {
 	t.Parallel()
 	r, examples := emptyRig(t), testenv.NodeModule(t, "@modelcontextprotocol/sdk/dist/esm/examples/server")
-	r.write("short.mjs", strings.Replace(shortTokens, "EXAMPLES", examples, 1))
+	r.Write("short.mjs", strings.Replace(shortTokens, "EXAMPLES", examples, 1))
 	spare := httptest.NewServer(nil)
 	spare.Close()
 	example, err := localserver.Start(t.Context(), localserver.Command{
-		Args: []string{"node", "--import", r.path("short.mjs"), filepath.Join(examples, "simpleStreamableHttp.js"), "--oauth", "--oauth-strict"},
+		Args: []string{"node", "--import", r.Path("short.mjs"), filepath.Join(examples, "simpleStreamableHttp.js"), "--oauth", "--oauth-strict"},
 		Env:  map[string]secret.String{"MCP_PORT": "{{port}}", "MCP_AUTH_PORT": secret.String(fmt.Sprint(spare.Listener.Addr().(*net.TCPAddr).Port))},
 		URL:  "http://localhost:{{port}}/mcp",
 	})
@@ -127,7 +127,7 @@ func TestTheTypeScriptSDKsOAuthExampleStaysGreen(t *testing.T) {
 	defer example.Stop()
 
 	r.asPerson(exitOK, "init", "--mcp-url", example.URL, "--mcp-oauth")
-	r.write("battery/cases.yaml", `- {id: greet, tool: greet, input: {name: Rita}, expect: {result: "Hello, Rita!"}}`)
+	r.Write("battery/cases.yaml", `- {id: greet, tool: greet, input: {name: Rita}, expect: {result: "Hello, Rita!"}}`)
 	r.asPerson(exitOK, "freeze", "--reason", "one case", "--drop", "multi-greet")
 	time.Sleep(8 * time.Second)
 	r.says(r.asPerson(exitOK, "battery"), "2/2 pass")
@@ -149,17 +149,17 @@ func TestTheDaemonReadsARotatedSecret(t *testing.T) {
 	}))
 	defer guarded.Close()
 	r := newRig(t)
-	r.write("secrets/key", "first-key")
-	r.write("config.yaml", fmt.Sprintf(`{sources: {spec: false, chrome: false, sdks: [], mcp_protocol: false}, schedule: "@every 1s",
+	r.Write("secrets/key", "first-key")
+	r.Write("config.yaml", fmt.Sprintf(`{sources: {spec: false, chrome: false, sdks: [], mcp_protocol: false}, schedule: "@every 1s",
   sites: [{name: workshops, mcp: {url: %q, headers_file: {X-Key: secrets/key}}}]}`, guarded.URL))
 	r.start()
 	r.logged(`msg="cycle done" run=1 outcome=pass`)
 
-	r.write("config.yaml", "half an edit: [")
-	r.write("secrets/key", "")
+	r.Write("config.yaml", "half an edit: [")
+	r.Write("secrets/key", "")
 	r.logged(`the old secrets stay in use`)
 	key.Store("second-key")
-	r.write("secrets/key", "second-key")
+	r.Write("secrets/key", "second-key")
 	r.logged(`read the secrets' files again`)
 	before := admitted.Load()
 	r.await("a request with the new key", func() bool { return admitted.Load() > before })

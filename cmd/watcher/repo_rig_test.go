@@ -1,13 +1,13 @@
 package main
 
 import (
-	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"webmcp-watcher/internal/testrig"
 )
 
 // countingServer is an MCP server on standard input and output. The file that it is given describes its one tool.
@@ -27,37 +27,29 @@ for await (const line of createInterface({ input: process.stdin })) {
 
 // siteRepo is a git repository with an MCP server, its config and its frozen battery, all committed to main.
 type siteRepo struct {
+	testrig.Folder
 	t   *testing.T
-	dir string
 	env []string
 }
 
 func newSiteRepo(t *testing.T) *siteRepo {
-	r := &siteRepo{t: t, dir: t.TempDir(), env: []string{
+	r := &siteRepo{Folder: testrig.NewFolder(t), t: t, env: []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0",
 		"GIT_AUTHOR_NAME=a", "GIT_AUTHOR_EMAIL=a@example.org", "GIT_COMMITTER_NAME=a", "GIT_COMMITTER_EMAIL=a@example.org",
 	}}
-	r.write("server.mjs", countingServer)
-	r.write("description", "Counts.")
-	r.write("config.yaml", "sites: [{name: shop, timeout: 2m, mcp: {command: [node, server.mjs, description]}}]")
-	r.write("battery/contract.json", `{"mcp": {"count": {"description": "Counts."}}}`)
-	r.write("battery/cases.yaml", "- {id: once, tool: count}\n- {id: twice, tool: count}\n")
+	r.Write("server.mjs", countingServer)
+	r.Write("description", "Counts.")
+	r.Write("config.yaml", "sites: [{name: shop, timeout: 2m, mcp: {command: [node, server.mjs, description]}}]")
+	r.Write("battery/contract.json", `{"mcp": {"count": {"description": "Counts."}}}`)
+	r.Write("battery/cases.yaml", "- {id: once, tool: count}\n- {id: twice, tool: count}\n")
 	r.sh(0, "git init -q -b main && watcher freeze --reason First && git add . && git commit -qm First")
 	return r
-}
-
-func (r *siteRepo) write(name, text string) {
-	r.t.Helper()
-	name = filepath.Join(r.dir, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(text), 0o600)); err != nil {
-		r.t.Fatal(err)
-	}
 }
 
 // try runs a script as GitHub's runner does, and returns all that it printed.
 func (r *siteRepo) try(script string, env ...string) (string, int) {
 	cmd := exec.CommandContext(r.t.Context(), "bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script)
-	cmd.Dir, cmd.Env = r.dir, slices.Concat(env, r.env)
+	cmd.Dir, cmd.Env = r.Dir, slices.Concat(env, r.env)
 	out, _ := cmd.CombinedOutput()
 	return strings.TrimSpace(string(out)), cmd.ProcessState.ExitCode()
 }

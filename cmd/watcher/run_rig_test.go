@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -17,13 +16,14 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/internal/fakeslack"
+	"webmcp-watcher/internal/testrig"
 )
 
 // rig is a folder with a config, and stands where systemd would. Its site is the example's MCP
 // server alone, so that a cycle needs no browser.
 type rig struct {
 	*testing.T
-	dir     string
+	testrig.Folder
 	slack   *fakeslack.Server
 	systemd net.PacketConn
 	daemon  *exec.Cmd
@@ -38,19 +38,19 @@ const (
 func newRig(t *testing.T) *rig {
 	// t.TempDir is closed to other users, and its name may be too long for a socket.
 	dir, err := os.MkdirTemp("", "rig")
-	r := &rig{T: t, dir: dir, slack: fakeslack.New(t)}
+	r := &rig{T: t, Folder: testrig.FolderAt(t, dir), slack: fakeslack.New(t)}
 	r.must(err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	r.must(os.Chmod(dir, 0o755))
 
-	r.write("battery/contract.json", `{"mcp": {"book_seat": {}, "search_workshops": {}}}`)
-	_, err = battery.Freeze(r.path("battery"), battery.FreezeOptions{Reason: "first"})
+	r.Write("battery/contract.json", `{"mcp": {"book_seat": {}, "search_workshops": {}}}`)
+	_, err = battery.Freeze(r.Path("battery"), battery.FreezeOptions{Reason: "first"})
 	r.must(err)
-	r.write("secrets/slack", r.slack.WebhookURL())
-	r.must(os.Chmod(r.path("secrets"), 0o700))
+	r.Write("secrets/slack", r.slack.WebhookURL())
+	r.must(os.Chmod(r.Path("secrets"), 0o700))
 	r.configure(rigSite, rigNotify)
 
-	r.systemd, err = new(net.ListenConfig).ListenPacket(t.Context(), "unixgram", r.path("notify"))
+	r.systemd, err = new(net.ListenConfig).ListenPacket(t.Context(), "unixgram", r.Path("notify"))
 	r.must(err)
 	t.Cleanup(func() { r.systemd.Close() })
 	return r
@@ -58,43 +58,29 @@ func newRig(t *testing.T) *rig {
 
 func (r *rig) must(err error) {
 	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) path(name string) string { return filepath.Join(r.dir, name) }
-
-func (r *rig) write(name, text string) {
-	r.must(os.MkdirAll(filepath.Dir(r.path(name)), 0o755))
-	r.must(os.WriteFile(r.path(name), []byte(text), 0o644))
-}
-
-func (r *rig) read(name string) string {
-	text, _ := os.ReadFile(r.path(name))
-	return string(text)
+	testrig.Must(r.T, err)
 }
 
 func (r *rig) configure(lines ...string) {
-	r.write("config.yaml", "sources: {spec: false, chrome: false, sdks: [], mcp_protocol: false, site: false}\n"+strings.Join(lines, "\n"))
+	r.Write("config.yaml", "sources: {spec: false, chrome: false, sdks: [], mcp_protocol: false, site: false}\n"+strings.Join(lines, "\n"))
 }
 
 func (r *rig) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(r.Context(), program, append(args, "--config", r.path("config.yaml"))...)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "STATE_DIRECTORY=" + r.path("state"), "CACHE_DIRECTORY=" + r.path("cache")}
+	cmd := exec.CommandContext(r.Context(), program, append(args, "--config", r.Path("config.yaml"))...)
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "STATE_DIRECTORY=" + r.Path("state"), "CACHE_DIRECTORY=" + r.Path("cache")}
 	return cmd
 }
 
 // start starts the daemon with a file for its journal.
 func (r *rig) start(env ...string) {
-	journal, err := os.Create(r.path("journal"))
+	journal, err := os.Create(r.Path("journal"))
 	r.must(err)
 	defer journal.Close()
 	var stat syscall.Stat_t
 	r.must(syscall.Stat(journal.Name(), &stat))
 
 	r.daemon = r.command("watcher", "run")
-	r.daemon.Env = append(r.daemon.Env, "NOTIFY_SOCKET="+r.path("notify"), fmt.Sprintf("JOURNAL_STREAM=%d:%d", stat.Dev, stat.Ino))
+	r.daemon.Env = append(r.daemon.Env, "NOTIFY_SOCKET="+r.Path("notify"), fmt.Sprintf("JOURNAL_STREAM=%d:%d", stat.Dev, stat.Ino))
 	r.daemon.Env = append(r.daemon.Env, env...)
 	r.daemon.Stdout, r.daemon.Stderr = journal, journal
 	r.must(r.daemon.Start())
@@ -110,7 +96,7 @@ func (r *rig) stop() {
 func (r *rig) exits(err error, want int) {
 	r.Helper()
 	if exit, ok := errors.AsType[*exec.ExitError](err); (err != nil || want != 0) && (!ok || exit.ExitCode() != want) {
-		r.Fatalf("ended with %v, want exit %d\n%s", err, want, r.read("journal"))
+		r.Fatalf("ended with %v, want exit %d\n%s", err, want, r.ReadIfThere("journal"))
 	}
 }
 
@@ -130,7 +116,7 @@ func (r *rig) told(start string) string {
 	for packet := make([]byte, 4096); ; {
 		n, _, err := r.systemd.ReadFrom(packet)
 		if err != nil {
-			r.Fatalf("systemd was never told %q: %v\n%s", start, err, r.read("journal"))
+			r.Fatalf("systemd was never told %q: %v\n%s", start, err, r.ReadIfThere("journal"))
 		}
 		if rest, ok := strings.CutPrefix(string(packet[:n]), start); ok {
 			return rest
@@ -142,7 +128,7 @@ func (r *rig) await(what string, happened func() bool) {
 	r.Helper()
 	for deadline := time.Now().Add(patience); !happened(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			r.Fatalf("waited in vain for %s\n%s", what, r.read("journal"))
+			r.Fatalf("waited in vain for %s\n%s", what, r.ReadIfThere("journal"))
 		}
 	}
 }
@@ -152,7 +138,7 @@ func (r *rig) logged(pattern string) string {
 	r.Helper()
 	var groups []string
 	r.await(pattern, func() bool {
-		groups = regexp.MustCompile("(?m)" + pattern).FindStringSubmatch(r.read("journal"))
+		groups = regexp.MustCompile("(?m)" + pattern).FindStringSubmatch(r.ReadIfThere("journal"))
 		return groups != nil
 	})
 	return groups[len(groups)-1]

@@ -21,9 +21,9 @@ func TestDaemonTellsSystemdAndTheJournal(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	// As under the unit, the secret is within reach only as a credential.
-	r.write("credentials/secrets_slack", r.slack.WebhookURL())
-	r.must(os.RemoveAll(r.path("secrets")))
-	r.start("CREDENTIALS_DIRECTORY="+r.path("credentials"), "WATCHDOG_USEC=1000000")
+	r.Write("credentials/secrets_slack", r.slack.WebhookURL())
+	r.must(os.RemoveAll(r.Path("secrets")))
+	r.start("CREDENTIALS_DIRECTORY="+r.Path("credentials"), "WATCHDOG_USEC=1000000")
 
 	if status := r.told("READY=1\nSTATUS="); status != "Watching 1 site" {
 		t.Errorf("status %q", status)
@@ -33,7 +33,7 @@ func TestDaemonTellsSystemdAndTheJournal(t *testing.T) {
 	r.logged(`^<6>msg="cycle done" run=1 outcome=pass`)
 	r.awaitMessages(r.slack, 1)
 	r.stop()
-	if journal := r.read("journal"); strings.Contains(journal, "time=") || strings.Contains(journal, fakeslack.WebhookSecret) {
+	if journal := r.ReadIfThere("journal"); strings.Contains(journal, "time=") || strings.Contains(journal, fakeslack.WebhookSecret) {
 		t.Errorf("the journal has a time of ours, or the secret:\n%s", journal)
 	}
 }
@@ -48,7 +48,7 @@ func TestDaemonDoesNotStartWithoutItsSecrets(t *testing.T) {
 	} {
 		r := newRig(t)
 		r.configure(rigSite, line)
-		r.start("EMPTY=", "CREDENTIALS_DIRECTORY="+r.path("credentials"))
+		r.start("EMPTY=", "CREDENTIALS_DIRECTORY="+r.Path("credentials"))
 		r.exits(r.daemon.Wait(), exitUsage)
 		r.logged(`config\.yaml:3.*` + key + `.*\nTry: .*restart`)
 	}
@@ -81,7 +81,7 @@ func TestARefusedReloadChangesNothing(t *testing.T) {
 		t.Errorf("/healthz gives %d", status)
 	}
 	// Only the old config has this schedule and this channel.
-	r.write("battery/contract.json", `{"mcp": {"book_seat": {}}}`)
+	r.Write("battery/contract.json", `{"mcp": {"book_seat": {}}}`)
 	r.awaitMessages(r.slack, 2)
 	r.stop()
 }
@@ -96,7 +96,7 @@ func TestReloadMovesTheQueueAndThePages(t *testing.T) {
 	r.await("ill health", func() bool { return r.get(pages+"/healthz") == http.StatusServiceUnavailable })
 
 	other := fakeslack.New(t)
-	r.write("secrets/slack", other.WebhookURL())
+	r.Write("secrets/slack", other.WebhookURL())
 	r.reload(rigSite, rigNotify, "listen: {address: '127.0.0.1:0', token: a-token-for-the-pages}")
 	r.awaitMessages(other, 1)
 	r.await("health", func() bool { return r.get(pages+"/healthz") == http.StatusOK })
@@ -125,8 +125,8 @@ func TestInMidRunAReloadIsAnsweredAndAStopLeavesNoBrowser(t *testing.T) {
 		}
 	}))
 	t.Cleanup(site.Close)
-	r.must(os.RemoveAll(r.path("battery")))
-	r.write("battery/contract.json", `{"webmcp": {"search": {}}}`)
+	r.must(os.RemoveAll(r.Path("battery")))
+	r.Write("battery/contract.json", `{"webmcp": {"search": {}}}`)
 	r.must(r.command("watcher", "freeze", "--reason", "first").Run())
 	lines := []string{
 		rigNotify, fmt.Sprintf("browser: {path: %q}", testenv.HeadlessShell(t)),
@@ -152,7 +152,7 @@ func TestInMidRunAReloadIsAnsweredAndAStopLeavesNoBrowser(t *testing.T) {
 
 func TestWatchdogIsNotFedWhileStuck(t *testing.T) {
 	r := newRig(t)
-	t.Setenv("NOTIFY_SOCKET", r.path("notify"))
+	t.Setenv("NOTIFY_SOCKET", r.Path("notify"))
 	t.Setenv("WATCHDOG_USEC", "120000000")
 	t.Setenv("WATCHDOG_PID", "")
 	a := newApp(nil, io.Discard, io.Discard)

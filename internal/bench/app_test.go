@@ -17,14 +17,15 @@ import (
 
 	"webmcp-watcher/internal/reactapp"
 	"webmcp-watcher/internal/testenv"
+	"webmcp-watcher/internal/testrig"
 )
 
 // BenchmarkApp times `watcher battery` on the React app, behind its login, and counts the logins.
 func BenchmarkApp(b *testing.B) {
 	r, browser := newRig(b, build(b)), testenv.Chromium(b)
-	must(b, os.RemoveAll(r.path("battery")))
-	reactapp.CopyBattery(b, r.path("battery"))
-	app := reactapp.Copy(b, r.path("app"))
+	testrig.Must(b, os.RemoveAll(r.Path("battery")))
+	reactapp.CopyBattery(b, r.Path("battery"))
+	app := reactapp.Copy(b, r.Path("app"))
 	app.Edit("src/session.js", "  return true;", `  await fetch("/signed-in"); return true;`)
 	app.Build()
 	var logins atomic.Int64
@@ -32,7 +33,7 @@ func BenchmarkApp(b *testing.B) {
 	defer site.Close()
 
 	configure := func(browser string) {
-		r.write("config.yaml", fmt.Sprintf(`{state_dir: state, cache_dir: cache, browser: {path: %q},
+		r.Write("config.yaml", fmt.Sprintf(`{state_dir: state, cache_dir: cache, browser: {path: %q},
   sites: [{name: app, url: %q, battery: battery, polyfill: site, effects: allow, secrets: {password: %s}}]}
 `, browser, site.URL, reactapp.Password))
 	}
@@ -98,7 +99,7 @@ func (f floor) runApp(url string) {
 		}
 		group.Go(func() error { return f.browse(ctx, strings.Fields(start), visits) })
 	}
-	must(f.b, group.Wait())
+	testrig.Must(f.b, group.Wait())
 }
 
 const logIn = `async (password) => {

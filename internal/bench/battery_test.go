@@ -35,7 +35,7 @@ func BenchmarkGrowth(b *testing.B) {
 		r.configure(setup{browser: testenv.Chromium(b)})
 	}
 	tenfold.repeatCases(10)
-	oldName.write("site/app.js", strings.Replace(oldName.read("site/app.js"), "document.modelContext", "navigator.modelContext", 1))
+	oldName.Write("site/app.js", strings.Replace(oldName.Read("site/app.js"), "document.modelContext", "navigator.modelContext", 1))
 
 	took := inTurns(b,
 		timed(func() { green.watcher(0, "24/24", "battery") }),
@@ -49,7 +49,7 @@ func BenchmarkGrowth(b *testing.B) {
 // repeatCases freezes the example's cases several times over. From the second time on Rita has her seat,
 // so she is asked and answers as before, and is then refused.
 func (r *rig) repeatCases(times int) {
-	cases := r.read("battery/cases.yaml")
+	cases := r.Read("battery/cases.yaml")
 	again := strings.NewReplacer(
 		"bookings: 0", "bookings: 1",
 		"result: {booking: {workshop: w-301, name: Rita}}", "error: already has a seat",
@@ -57,6 +57,6 @@ func (r *rig) repeatCases(times int) {
 	for i := 1; i < times; i++ {
 		cases += strings.ReplaceAll(again, "- id: c", fmt.Sprintf("- id: r%d-c", i))
 	}
-	r.write("battery/cases.yaml", cases)
+	r.Write("battery/cases.yaml", cases)
 	r.watcher(0, "", "freeze", "--reason", "more cases")
 }

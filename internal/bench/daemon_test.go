@@ -12,6 +12,7 @@ import (
 
 	"webmcp-watcher/internal/fakeupstream"
 	"webmcp-watcher/internal/testenv"
+	"webmcp-watcher/internal/testrig"
 )
 
 // BenchmarkQuietCycle times `watcher check-now` where nothing has changed, the start of the process included.
@@ -19,22 +20,22 @@ func BenchmarkQuietCycle(b *testing.B) {
 	r := newRig(b, build(b))
 	r.configure(setup{browser: r.noting("browser", testenv.HeadlessShell(b))})
 	r.watcher(0, "", "check-now")
-	starts, requests := len(r.starts()), r.up.Requests()
+	starts, requests := len(r.starts()), r.Upstream.Requests()
 	var took []float64
 	for b.Loop() {
 		took = append(took, milliseconds(func() { r.watcher(0, "", "check-now") }))
 	}
 	b.ReportMetric(0, "ns/op")
 	addRow("A cycle with nothing owed", "no browser", "browsers: %d; %.0f ms; %d requests for %d sources",
-		len(r.starts())-starts, median(took), (r.up.Requests()-requests)/len(took), r.upstreamSources())
+		len(r.starts())-starts, median(took), (r.Upstream.Requests()-requests)/len(took), r.upstreamSources())
 }
 
 // upstreamSources leaves out the sites, which are folders.
 func (r *rig) upstreamSources() (n int) {
 	output, err := r.command("status", "--format", "json").Output()
-	must(r.b, err)
+	testrig.Must(r.b, err)
 	var status struct{ Sources []struct{ Source string } }
-	must(r.b, json.Unmarshal(output, &status))
+	testrig.Must(r.b, json.Unmarshal(output, &status))
 	for _, s := range status.Sources {
 		if s.Source != "site" {
 			n++
@@ -48,13 +49,13 @@ func (r *rig) upstreamSources() (n int) {
 func BenchmarkIdleDaemon(b *testing.B) {
 	r := newRig(b, build(b))
 	free, err := new(net.ListenConfig).Listen(b.Context(), "tcp", "127.0.0.1:0")
-	must(b, err)
-	must(b, free.Close())
+	testrig.Must(b, err)
+	testrig.Must(b, free.Close())
 	r.configure(setup{browser: testenv.HeadlessShell(b), listen: free.Addr().String()})
 	r.watcher(0, "", "check-now")
 
 	daemon := r.command("run")
-	must(b, daemon.Start())
+	testrig.Must(b, daemon.Start())
 	figures := map[string]float64{"ns/op": 0}
 	measure := func(when string) {
 		r.awaitIdle()
@@ -65,9 +66,9 @@ func BenchmarkIdleDaemon(b *testing.B) {
 	}
 	measure("before")
 	for round := 0; b.Loop(); round++ {
-		posted := len(r.slack.Messages())
-		r.up.GitHub.Tag(fakeupstream.GoSDK, "v2."+strconv.Itoa(round)+".0")
-		r.await(func() bool { return len(r.slack.Messages()) > posted })
+		posted := len(r.Slack.Messages())
+		r.Upstream.GitHub.Tag(fakeupstream.GoSDK, "v2."+strconv.Itoa(round)+".0")
+		r.await(func() bool { return len(r.Slack.Messages()) > posted })
 		for _, page := range []string{"/", "/healthz", "/metrics"} {
 			r.get("http://" + free.Addr().String() + page)
 		}
@@ -77,14 +78,14 @@ func BenchmarkIdleDaemon(b *testing.B) {
 		b.ReportMetric(value, unit)
 	}
 	addRow("The idle daemon", "under 40 MB", "%.1f MB; %.1f MB after %d runs; child processes: %.0f", figures["before-MB"], figures["after-MB"], b.N, figures["children"])
-	must(b, daemon.Process.Signal(syscall.SIGTERM))
-	must(b, daemon.Wait())
+	testrig.Must(b, daemon.Process.Signal(syscall.SIGTERM))
+	testrig.Must(b, daemon.Wait())
 }
 
 // awaitIdle returns halfway between two cycles that have nothing to do. Each asks Chrome Status once.
 func (r *rig) awaitIdle() {
-	cycles := r.up.Status.Requests()
-	r.await(func() bool { return r.up.Status.Requests() >= cycles+2 })
+	cycles := r.Upstream.Status.Requests()
+	r.await(func() bool { return r.Upstream.Status.Requests() >= cycles+2 })
 	time.Sleep(time.Second)
 }
 
@@ -99,9 +100,9 @@ func (r *rig) await(done func() bool) {
 
 func (r *rig) get(url string) {
 	request, err := http.NewRequestWithContext(r.b.Context(), http.MethodGet, url, nil)
-	must(r.b, err)
+	testrig.Must(r.b, err)
 	reply, err := http.DefaultClient.Do(request)
-	must(r.b, err)
+	testrig.Must(r.b, err)
 	defer reply.Body.Close()
 	if body, err := io.ReadAll(reply.Body); err != nil || reply.StatusCode != http.StatusOK {
 		r.b.Fatalf("%s: %s, %v\n%s", url, reply.Status, err, body)

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"webmcp-watcher/example"
+	"webmcp-watcher/internal/testrig"
 )
 
 // floor is the least that a run has to do, with nothing checked. It shares no code with the runner, whose costs would then be in both.
@@ -55,7 +56,7 @@ func (f floor) runExample() {
 		}
 		group.Go(func() error { return f.browse(ctx, strings.Fields(start), visits) })
 	}
-	must(f.b, group.Wait())
+	testrig.Must(f.b, group.Wait())
 }
 
 // startServer waits for the server's first answer.

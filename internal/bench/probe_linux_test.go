@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"webmcp-watcher/internal/testenv"
+	"webmcp-watcher/internal/testrig"
 )
 
 // BenchmarkProbe compares the CPU time of a cycle that owes a probe with that of the whole battery, browsers included.
@@ -27,11 +28,11 @@ func BenchmarkProbe(b *testing.B) {
 func cpuTime(b *testing.B, work func()) func() float64 {
 	used := func() time.Duration {
 		var usage unix.Rusage
-		must(b, unix.Getrusage(unix.RUSAGE_CHILDREN, &usage))
+		testrig.Must(b, unix.Getrusage(unix.RUSAGE_CHILDREN, &usage))
 		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
 	return func() float64 {
-		must(b, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+		testrig.Must(b, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 		before := used()
 		work()
 		for len(descendants(os.Getpid())) > 0 {
@@ -39,7 +40,7 @@ func cpuTime(b *testing.B, work func()) func() float64 {
 				b.Fatal(err)
 			}
 		}
-		must(b, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0))
+		testrig.Must(b, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0))
 		return (used() - before).Seconds() * 1000
 	}
 }

@@ -10,11 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"webmcp-watcher/example"
-	"webmcp-watcher/internal/fakeslack"
-	"webmcp-watcher/internal/fakeupstream"
 	"webmcp-watcher/internal/shell"
-	"webmcp-watcher/internal/testenv"
+	"webmcp-watcher/internal/testrig"
 )
 
 // build returns the binary, built as `make package` builds it.
@@ -29,20 +26,15 @@ func buildBy(b *testing.B, script string, args ...string) string {
 	return binary
 }
 
-// rig is a folder with the example, and services on loopback for a config that watches it.
+// rig runs a binary on the example.
 type rig struct {
-	b           *testing.B
-	binary, dir string
-	up          *fakeupstream.Upstream
-	slack       *fakeslack.Server
+	testrig.Example
+	b      *testing.B
+	binary string
 }
 
 func newRig(b *testing.B, binary string) *rig {
-	r := &rig{b: b, binary: binary, dir: b.TempDir(), up: fakeupstream.New(b), slack: fakeslack.New(b)}
-	must(b, os.CopyFS(r.path("site"), example.Site()))
-	must(b, os.CopyFS(r.path("battery"), example.Battery()))
-	r.up.NPM.Publish("@w3c/webmcp-polyfill", "0.2.1", testenv.NodeModule(b, "@w3c/webmcp-polyfill"))
-	return r
+	return &rig{Example: testrig.NewExample(b), b: b, binary: binary}
 }
 
 // setup is what differs between configs. Every default source is on.
@@ -71,37 +63,27 @@ sources:
     schedule_url: %q
     status_url: %q
 sites:
-`, s.listen, r.up.GitHub.URL, r.up.NPM.URL, s.browser, r.slack.WebhookURL(),
-		s.channels, r.up.History.URL, r.up.Builds.URL, r.up.Schedule.URL, r.up.Status.URL)
+`, s.listen, r.Upstream.GitHub.URL, r.Upstream.NPM.URL, s.browser, r.Slack.WebhookURL(),
+		s.channels, r.Upstream.History.URL, r.Upstream.Builds.URL, r.Upstream.Schedule.URL, r.Upstream.Status.URL)
 	for i := range max(s.sites, 1) {
 		config += fmt.Sprintf(`  - {name: site-%d, dir: site, battery: battery, polyfill: "@w3c/webmcp-polyfill@0.2.1", parallel: true,
      mcp: {command: ["${WATCHER_BIN}", example-server]}, %s}
 `, i, s.siteKeys)
 	}
-	r.write("config.yaml", config)
-}
-
-func (r *rig) path(name string) string { return filepath.Join(r.dir, name) }
-
-func (r *rig) write(name, text string) { must(r.b, os.WriteFile(r.path(name), []byte(text), 0o700)) }
-
-func (r *rig) read(name string) string {
-	text, err := os.ReadFile(r.path(name))
-	must(r.b, err)
-	return string(text)
+	r.Write("config.yaml", config)
 }
 
 // noting returns a program that starts a browser, and first adds a line with its arguments to the file "starts".
 func (r *rig) noting(name, browser string) string {
-	r.write(name, fmt.Sprintf("#!/bin/sh\necho \"$*\" >>%s\nexec %s \"$@\"\n", shell.Join(r.path("starts")), shell.Join(browser)))
-	return r.path(name)
+	r.WriteProgram(name, fmt.Sprintf("#!/bin/sh\necho \"$*\" >>%s\nexec %s \"$@\"\n", shell.Join(r.Path("starts")), shell.Join(browser)))
+	return r.Path(name)
 }
 
-func (r *rig) starts() []string { return slices.Collect(strings.Lines(r.read("starts"))) }
+func (r *rig) starts() []string { return slices.Collect(strings.Lines(r.Read("starts"))) }
 
 func (r *rig) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(r.b.Context(), r.binary, args...)
-	cmd.Dir, cmd.Env = r.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir}
+	cmd.Dir, cmd.Env = r.Dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.Dir}
 	return cmd
 }
 
@@ -123,11 +105,4 @@ func milliseconds(work func()) float64 {
 func median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
-func must(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/internal/testenv"
+	"webmcp-watcher/internal/testrig"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -54,8 +55,8 @@ func releasedRig(b *testing.B) (r *rig, found bool) {
 	r = newRig(b, buildBy(b, `git -C ../.. archive "$1" | tar -x -C "$2" &&
 		CGO_ENABLED=0 go build -C "$2" -trimpath -ldflags "-s -w" -o "$0" ./cmd/watcher`, *release, source))
 	for _, name := range []string{"site", "battery"} {
-		must(b, os.RemoveAll(r.path(name)))
-		must(b, os.CopyFS(r.path(name), os.DirFS(filepath.Join(source, "example", name))))
+		testrig.Must(b, os.RemoveAll(r.Path(name)))
+		testrig.Must(b, os.CopyFS(r.Path(name), os.DirFS(filepath.Join(source, "example", name))))
 	}
 	return r, true
 }
@@ -78,7 +79,7 @@ func firstCycle(r *rig, sites int) cycleCost {
 	var own, all float64
 	var err error
 	took := milliseconds(func() {
-		must(r.b, cmd.Start())
+		testrig.Must(r.b, cmd.Start())
 		ended := make(chan error)
 		go func() { ended <- cmd.Wait() }()
 		for tick := time.Tick(time.Second); ; {
@@ -95,7 +96,7 @@ func firstCycle(r *rig, sites int) cycleCost {
 	}
 
 	var cycle struct{ Checks []record.Check }
-	must(r.b, json.Unmarshal(stdout.Bytes(), &cycle))
+	testrig.Must(r.b, json.Unmarshal(stdout.Bytes(), &cycle))
 	passed := 0
 	for _, check := range cycle.Checks {
 		if check.Status == battery.Pass {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"webmcp-watcher/internal/testrig"
 )
 
 // watch starts `watcher battery --watch`. The function that it returns saves a file of the site, and gives
@@ -14,9 +16,9 @@ func (r *rig) watch() func() float64 {
 	cmd := r.command("battery", "--watch")
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	stdout, err := cmd.StdoutPipe()
-	must(r.b, err)
+	testrig.Must(r.b, err)
 	cmd.Stderr = cmd.Stdout
-	must(r.b, cmd.Start())
+	testrig.Must(r.b, cmd.Start())
 	r.b.Cleanup(func() { _ = cmd.Wait() }) // it has no exit code that means success
 
 	lines := bufio.NewScanner(stdout)
@@ -37,7 +39,7 @@ func (r *rig) watch() func() float64 {
 	}
 	awaitGreen()
 	return func() float64 {
-		r.write("site/app.js", fmt.Sprintf("%s// saved at %s\n", r.read("site/app.js"), time.Now()))
+		r.Write("site/app.js", fmt.Sprintf("%s// saved at %s\n", r.Read("site/app.js"), time.Now()))
 		readUpTo(" changed")
 		return milliseconds(awaitGreen)
 	}

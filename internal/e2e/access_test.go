@@ -3,7 +3,6 @@ package e2e
 import (
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -14,7 +13,7 @@ import (
 // serveSite puts the example behind a server, and returns the way to have that answer in its place.
 func (r *rig) serveSite() (intercept func(http.HandlerFunc)) {
 	var instead atomic.Pointer[http.HandlerFunc]
-	files := http.FileServer(http.Dir(r.path("site")))
+	files := http.FileServer(http.Dir(r.Path("site")))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if handler := instead.Load(); handler != nil && *handler != nil {
 			(*handler)(w, request)
@@ -49,9 +48,7 @@ func TestNewSecretOwesARunAndIsNotStored(t *testing.T) {
 	r.configure("first-key", "second-key")
 	r.checkNow(0).ran(true).silent()
 
-	database, err := os.ReadFile(r.path("state/" + store.File))
-	must(t, err)
-	if strings.Contains(string(database), "second-key") {
+	if strings.Contains(r.Read("state/"+store.File), "second-key") {
 		t.Error("the secret is in the database")
 	}
 }

@@ -23,13 +23,13 @@ func TestFaultBrowser(t *testing.T) {
 	for name, signal := range signals {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			r.write("browser", "#!/bin/sh\ncut -d' ' -f5 /proc/$$/stat >>"+r.path("groups")+"\nexec "+testenv.HeadlessShell(t)+` "$@"`)
-			r.useBrowser(r.path("browser"))
+			r.WriteProgram("browser", "#!/bin/sh\ncut -d' ' -f5 /proc/$$/stat >>"+r.Path("groups")+"\nexec "+testenv.HeadlessShell(t)+` "$@"`)
+			r.useBrowser(r.Path("browser"))
 			var armed atomic.Bool
-			files := http.FileServer(http.Dir(r.path("site")))
+			files := http.FileServer(http.Dir(r.Path("site")))
 			site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 				if armed.CompareAndSwap(true, false) {
-					groups, _ := os.ReadFile(r.path("groups"))
+					groups, _ := os.ReadFile(r.Path("groups"))
 					for _, group := range strings.Fields(string(groups)) {
 						if id, err := strconv.Atoi(group); err == nil {
 							_ = syscall.Kill(-id, signal)
@@ -43,9 +43,9 @@ func TestFaultBrowser(t *testing.T) {
 			r.configure("site: true", "site: false")
 			r.checkNow(0).says("first run")
 
-			r.write("groups", "")
+			r.Write("groups", "")
 			armed.Store(true)
-			r.up.GitHub.Tag(fakeupstream.GoSDK, "v1.9.0")
+			r.Upstream.GitHub.Tag(fakeupstream.GoSDK, "v1.9.0")
 			c := r.checkNow(3).flipped(nil).says("Not fully tested", "v1.9.0")
 			equal(t, "checks that blame the site", 0, c.Failed)
 			r.awaitNoProcess()

@@ -11,12 +11,13 @@ import (
 	"webmcp-watcher/internal/fakeupstream"
 	"webmcp-watcher/internal/nodeserver"
 	"webmcp-watcher/internal/testenv"
+	"webmcp-watcher/internal/testrig"
 )
 
 // publishBeta serves a real browser, in a zip, as Beta's build.
 func (r *rig) publishBeta(version, browser string) {
-	r.up.SetChannel("beta", version)
-	r.up.Builds.Publish(version, browser)
+	r.Upstream.SetChannel("beta", version)
+	r.Upstream.Builds.Publish(version, browser)
 }
 
 // onChrome150 installs Chromium 150, which Beta serves too.
@@ -33,7 +34,7 @@ func (r *rig) usePolyfill(version string) {
 }
 
 func (r *rig) publishPolyfill(version string) {
-	r.up.NPM.Publish("@mcp-b/webmcp-polyfill", version, testenv.NodeModule(r.t, "mcp-b-polyfill-"+version[:1]))
+	r.Upstream.NPM.Publish("@mcp-b/webmcp-polyfill", version, testenv.NodeModule(r.t, "mcp-b-polyfill-"+version[:1]))
 }
 
 func TestBetaBreaksTheOldName(t *testing.T) {
@@ -45,7 +46,7 @@ func TestBetaBreaksTheOldName(t *testing.T) {
 	r.checkNow(0).says("first run")
 
 	r.publishBeta("156.0.8000.1", testenv.HeadlessShell(t))
-	r.up.Schedule.Set(156, time.Date(2099, time.January, 19, 0, 0, 0, 0, time.UTC))
+	r.Upstream.Schedule.Set(156, time.Date(2099, time.January, 19, 0, 0, 0, 0, time.UTC))
 	c := r.checkNow(0).flipped(map[string]int{"chrome-beta native broke chrome": 7}).
 		says("Chrome Beta 156 breaks workshops", "it reaches your visitors on 19 January 2099", "reads navigator.modelContext",
 			"does not fail this way with what is installed", "Fix it", "--browser beta native")
@@ -55,8 +56,8 @@ func TestBetaBreaksTheOldName(t *testing.T) {
 
 // acceptChrome150 takes the one hint that Chromium 150 does not carry out of the contract.
 func (r *rig) acceptChrome150() {
-	r.edit("site/app.js", "annotations: { consequentialHint: true }", "annotations: {}")
-	r.edit("battery/contract.json", `"consequentialHint": true`, "")
+	r.Edit("site/app.js", "annotations: { consequentialHint: true }", "annotations: {}")
+	r.Edit("battery/contract.json", `"consequentialHint": true`, "")
 	r.watcher(0, "freeze", "--reason", "Chromium 150 has no consequentialHint")
 }
 
@@ -64,7 +65,7 @@ func TestTheEntryForAHintThatTheBrowserDropsCanBePasted(t *testing.T) {
 	r := newRig(t)
 	r.useBrowser(testenv.OldHeadlessShell(t))
 	c := r.checkNow(1).says("described differently", "not the site's doing")
-	r.write("battery/known.yaml", strings.Replace(c.Guidance[0].Known, `reason: ""`, "reason: an old browser", 1))
+	r.Write("battery/known.yaml", strings.Replace(c.Guidance[0].Known, `reason: ""`, "reason: an old browser", 1))
 	r.watcher(0, "freeze", "--reason", "an old browser")
 	r.watcher(0, "battery", "native")
 }
@@ -77,7 +78,7 @@ func TestADeployThatCoincidesWithAReleaseIsBlamedOnTheSite(t *testing.T) {
 
 	r.publishBeta("156.0.8000.1", testenv.HeadlessShell(t))
 	r.configure(testenv.OldHeadlessShell(t), testenv.HeadlessShell(t))
-	r.edit("site/app.js", "commentsOn(workshop)", "({ comments: [] })")
+	r.Edit("site/app.js", "commentsOn(workshop)", "({ comments: [] })")
 	r.checkNow(1).flipped(map[string]int{"installed polyfill broke site": 1, "installed native broke site": 1}).
 		says("A deploy broke workshops", "Cause: a deploy of your site", "Chrome Beta")
 }
@@ -86,7 +87,7 @@ func TestAPolyfillUpgradeIsBlamedOnThePolyfill(t *testing.T) {
 	r := newRig(t)
 	r.usePolyfill("4.0.0")
 	// Version 5 no longer gives a tool its second argument.
-	r.edit("site/app.js", "name, call?.signal", "name, call.signal")
+	r.Edit("site/app.js", "name, call?.signal", "name, call.signal")
 	r.checkNow(0).says("first run: 24/24")
 
 	r.publishPolyfill("5.1.0")
@@ -94,7 +95,7 @@ func TestAPolyfillUpgradeIsBlamedOnThePolyfill(t *testing.T) {
 		says("@mcp-b/webmcp-polyfill@5.1.0 breaks workshops: agents cannot use book_seat", "Fix it")
 
 	r.configure("polyfill@4.0.0", "polyfill@5.1.0")
-	r.edit("site/app.js", "// Starts the page", "// A harmless deploy beside the upgrade. Starts the page")
+	r.Edit("site/app.js", "// Starts the page", "// A harmless deploy beside the upgrade. Starts the page")
 	r.checkNow(1).flipped(map[string]int{"installed polyfill broke polyfill": 3}).says("@mcp-b/webmcp-polyfill@5.1.0 broke workshops")
 }
 
@@ -107,17 +108,17 @@ func TestADamagedDownloadLeavesTheCacheClean(t *testing.T) {
 		fakeupstream.CutOff, fakeupstream.Corrupt, fakeupstream.NotZip, fakeupstream.Oversized,
 		fakeupstream.Bomb, fakeupstream.Escaping, fakeupstream.EscapingLink,
 	} {
-		r.up.Builds.Damage(version, damage)
+		r.Upstream.Builds.Damage(version, damage)
 		c := r.checkNow(3).flipped(nil)
 		equal(t, string(damage)+": passed and errors", [2]int{24, 18}, [2]int{c.Passed, c.Errors})
-		must(t, filepath.WalkDir(r.path("cache"), func(path string, entry fs.DirEntry, err error) error {
-			if strings.Contains(path[len(r.dir):], "chrome") && !entry.IsDir() && !strings.HasSuffix(path, "lock") {
+		testrig.Must(t, filepath.WalkDir(r.Path("cache"), func(path string, entry fs.DirEntry, err error) error {
+			if strings.Contains(path[len(r.Dir):], "chrome") && !entry.IsDir() && !strings.HasSuffix(path, "lock") {
 				t.Errorf("%s left %s", damage, path)
 			}
 			return err
 		}))
 	}
-	r.up.Builds.Damage(version, fakeupstream.Intact)
+	r.Upstream.Builds.Damage(version, fakeupstream.Intact)
 	equal(t, "passed", 42, r.checkNow(0).Passed)
 }
 
@@ -125,14 +126,14 @@ func TestANewSDKIsTestedInAScratchCopy(t *testing.T) {
 	r := newRig(t)
 	r.useServerOnly()
 	for name, version := range map[string]string{"zod": "4.2.0", "@opentelemetry/api": "1.9.0", "@modelcontextprotocol/core": nodeserver.Newer} {
-		r.up.NPM.Publish(name, version, testenv.NodeModule(t, name))
+		r.Upstream.NPM.Publish(name, version, testenv.NodeModule(t, name))
 	}
-	r.up.NPM.Publish("@modelcontextprotocol/core", nodeserver.Older, testenv.NodeModule(t, "mcp-server-older/node_modules/@modelcontextprotocol/core"))
-	r.up.NPM.Publish(nodeserver.Package, nodeserver.Older, testenv.NodeModule(t, "mcp-server-older"))
+	r.Upstream.NPM.Publish("@modelcontextprotocol/core", nodeserver.Older, testenv.NodeModule(t, "mcp-server-older/node_modules/@modelcontextprotocol/core"))
+	r.Upstream.NPM.Publish(nodeserver.Package, nodeserver.Older, testenv.NodeModule(t, "mcp-server-older"))
 
 	server := nodeserver.Dir(t, nodeserver.Older)
-	must(t, os.RemoveAll(filepath.Join(server, "node_modules")))
-	install := r.command("npm", "install", "--no-audit", "--no-fund", "--no-update-notifier", "--registry", r.up.NPM.URL)
+	testrig.Must(t, os.RemoveAll(filepath.Join(server, "node_modules")))
+	install := r.command("npm", "install", "--no-audit", "--no-fund", "--no-update-notifier", "--registry", r.Upstream.NPM.URL)
 	install.Dir = server
 	if output, err := install.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
@@ -149,7 +150,7 @@ if (!readFileSync("node_modules/`+nodeserver.Package+`/package.json", "utf8").in
         command: [npm, install, --no-audit, --no-fund, --no-update-notifier, "`+nodeserver.Package+`@{{version}}"]`)
 	equal(t, "passed", 4, r.checkNow(0).says("first run").Passed)
 
-	r.up.NPM.Publish(nodeserver.Package, nodeserver.Newer, testenv.NodeModule(t, nodeserver.Package))
+	r.Upstream.NPM.Publish(nodeserver.Package, nodeserver.Newer, testenv.NodeModule(t, nodeserver.Package))
 	c := r.checkNow(0).flipped(map[string]int{"sdk-latest mcp broke sdk": 1}).says("SDK 2.6.0 breaks workshops: agents cannot use search_workshops", "w-999")
 	equal(t, "passed: both checks in installed, and the contract on the new SDK", 3, c.Passed)
 }

@@ -12,6 +12,7 @@ import (
 	"webmcp-watcher/internal/confine"
 	"webmcp-watcher/internal/reactapp"
 	"webmcp-watcher/internal/testenv"
+	"webmcp-watcher/internal/testrig"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -26,7 +27,7 @@ func (r *rig) bisect(args ...string) (result bisected) {
 	r.t.Helper()
 	output := r.watcher(0, append([]string{"bisect", "--format", "json"}, args...)...)
 	r.t.Log(string(output))
-	must(r.t, json.Unmarshal(output, &result))
+	testrig.Must(r.t, json.Unmarshal(output, &result))
 	return result
 }
 
@@ -39,7 +40,7 @@ func TestARealReleaseOfTheReactAppsHookLibraryIsCaughtBeforeTheUpgrade(t *testin
 		t.Skip("it installs and builds the app several times: give -whole")
 	}
 	registry, err := exec.CommandContext(t.Context(), "npm", "config", "get", "registry").Output()
-	must(t, err)
+	testrig.Must(t, err)
 	r := newAppRig(t, fmt.Sprintf(`%s
     upgrade:
       dir: app
@@ -49,7 +50,7 @@ func TestARealReleaseOfTheReactAppsHookLibraryIsCaughtBeforeTheUpgrade(t *testin
       env: {npm_config_registry: %q, npm_config_audit: "false"}
       %s`, builtApp, reactapp.HookLibrary, strings.TrimSpace(string(registry)), unconfinedIfNeedBe()))
 	publish := func(name, version string) {
-		r.up.NPM.PublishFS(name, version, fstest.MapFS{"package.json": {Data: []byte(`{"repository": "WebMCP-org/npm-packages"}`)}})
+		r.Upstream.NPM.PublishFS(name, version, fstest.MapFS{"package.json": {Data: []byte(`{"repository": "WebMCP-org/npm-packages"}`)}})
 	}
 	publish("@mcp-b/global", "4.0.0")
 	publish(reactapp.HookLibrary, "4.0.0")
@@ -68,16 +69,16 @@ func TestARealReleaseOfTheReactAppsHookLibraryIsCaughtBeforeTheUpgrade(t *testin
 
 // publishKit publishes a package that the example's build puts in front of its own code.
 func (r *rig) publishKit(version, code string) {
-	r.up.NPM.PublishFS("webmcp-kit", version, fstest.MapFS{
+	r.Upstream.NPM.PublishFS("webmcp-kit", version, fstest.MapFS{
 		"package.json": {Data: []byte(`{"repository": "example/webmcp-kit"}`)}, "kit.js": {Data: []byte(code + "\n")},
 	})
 }
 
 func TestReleasesOfABundledPackageAreToldAndBisected(t *testing.T) {
 	r := newRig(t)
-	must(t, os.Rename(r.path("site"), r.path("app")))
-	r.write("app/package.json", `{"dependencies": {"webmcp-kit": "1.0.0"}}`)
-	r.write("app/build.sh", "node --check node_modules/webmcp-kit/kit.js && cat node_modules/webmcp-kit/kit.js app.js > bundle && mv bundle app.js\n")
+	testrig.Must(t, os.Rename(r.Path("site"), r.Path("app")))
+	r.Write("app/package.json", `{"dependencies": {"webmcp-kit": "1.0.0"}}`)
+	r.Write("app/build.sh", "node --check node_modules/webmcp-kit/kit.js && cat node_modules/webmcp-kit/kit.js app.js > bundle && mv bundle app.js\n")
 	r.configure("dir: site", "dir: app\n    upgrade: {dir: app, npm: [webmcp-kit], build: [sh, build.sh], dist: ., "+unconfinedIfNeedBe()+"}")
 	r.publishKit("1.0.0", "")
 	r.checkNow(0).says("first run")
@@ -101,9 +102,9 @@ func TestBisectFindsTheFirstBadPolyfillAndChrome(t *testing.T) {
 	r := newRig(t)
 	const polyfill = "@w3c/webmcp-polyfill"
 	script, err := os.ReadFile(testenv.Polyfill(t))
-	must(t, err)
+	testrig.Must(t, err)
 	for version, tail := range map[string]string{"0.3.0": "", "0.4.0": "\n;throw new Error('broken')"} {
-		r.up.NPM.PublishFS(polyfill, version, fstest.MapFS{"dist/polyfill.js": {Data: append([]byte(string(script)), tail...)}})
+		r.Upstream.NPM.PublishFS(polyfill, version, fstest.MapFS{"dist/polyfill.js": {Data: append([]byte(string(script)), tail...)}})
 	}
 	got := r.bisect(polyfill, "--good", "0.2.1", "--bad", "0.4.0")
 	equal(t, "the polyfill's edge", bisected{LastGood: "0.3.0", FirstBad: "0.4.0"}, got)
@@ -111,9 +112,9 @@ func TestBisectFindsTheFirstBadPolyfillAndChrome(t *testing.T) {
 	// The old name is in Chromium 150, and gone from the newer one.
 	r.deployOldName()
 	r.configure("download: false", "download: true")
-	r.up.Builds.Publish("150.0.1.5", testenv.OldHeadlessShell(t))
-	r.up.Builds.Publish("151.0.2.0", "/bin/false")
-	r.up.Builds.Publish("152.0.3.0", testenv.HeadlessShell(t))
+	r.Upstream.Builds.Publish("150.0.1.5", testenv.OldHeadlessShell(t))
+	r.Upstream.Builds.Publish("151.0.2.0", "/bin/false")
+	r.Upstream.Builds.Publish("152.0.3.0", testenv.HeadlessShell(t))
 	equal(t, "Chrome's edge", bisected{"150.0.1.5", "152.0.3.0", []string{"151.0.2.0"}, "https://chromium.googlesource.com/chromium/src/+log/150.0.1.5..152.0.3.0"},
 		r.bisect("chrome", "--good", "150.0.1.9", "--bad", "152", "--case", "c1"))
 }
@@ -125,9 +126,9 @@ func TestBisectFindsAFailureThatOnlyFirefoxHas(t *testing.T) {
 	r := newRig(t)
 	const polyfill = "@w3c/webmcp-polyfill"
 	script, err := os.ReadFile(testenv.Polyfill(t))
-	must(t, err)
+	testrig.Must(t, err)
 	tail := "\n;if (navigator.userAgent.includes('Firefox')) throw new Error('broken')"
-	r.up.NPM.PublishFS(polyfill, "0.3.0", fstest.MapFS{"dist/polyfill.js": {Data: append(script, tail...)}})
+	r.Upstream.NPM.PublishFS(polyfill, "0.3.0", fstest.MapFS{"dist/polyfill.js": {Data: append(script, tail...)}})
 	got := r.bisect(polyfill, "--good", "0.2.1", "--bad", "0.3.0", "--browser", testenv.Firefox(t))
 	equal(t, "the edge", bisected{LastGood: "0.2.1", FirstBad: "0.3.0"}, got)
 }

@@ -15,6 +15,7 @@ import (
 
 	"webmcp-watcher/internal/fakeslack"
 	"webmcp-watcher/internal/fakeupstream"
+	"webmcp-watcher/internal/testrig"
 	"webmcp-watcher/watcher/store"
 )
 
@@ -50,11 +51,11 @@ func eachReceiver(t *testing.T, test func(*ordeal)) {
 		t.Run(receiver, func(t *testing.T) {
 			o := newOrdeal(t, receiver == "bot")
 			o.useServerOnly()
-			o.write("server", "#!/bin/sh\ntest -e "+o.path("broken")+" && exit 1\nexec "+binary+" example-server\n")
-			o.configure(`"${WATCHER_BIN}", example-server`, o.path("server"))
+			o.WriteProgram("server", "#!/bin/sh\ntest -e "+o.Path("broken")+" && exit 1\nexec "+binary+" example-server\n")
+			o.configure(`"${WATCHER_BIN}", example-server`, o.Path("server"))
 			o.setSite = func(broken bool) {
-				if o.write("broken", ""); !broken {
-					must(t, os.Remove(o.path("broken")))
+				if o.Write("broken", ""); !broken {
+					testrig.Must(t, os.Remove(o.Path("broken")))
 				}
 			}
 			o.settle()
@@ -67,7 +68,7 @@ func eachReceiver(t *testing.T, test func(*ordeal)) {
 func newOrdeal(t *testing.T, bot bool) *ordeal {
 	o := &ordeal{rig: newRig(t), random: rand.New(rand.NewPCG(*seed, 0)), bot: bot, released: 8}
 	o.configure("site: true", "site: false")
-	o.up.GitHub.SetPause(time.Second)
+	o.Upstream.GitHub.SetPause(time.Second)
 	if bot {
 		o.useBot()
 	}
@@ -85,7 +86,7 @@ func (o *ordeal) change() {
 
 func (o *ordeal) release() {
 	o.released++
-	o.up.GitHub.Tag(fakeupstream.GoSDK, fmt.Sprintf("v1.%d.0", o.released))
+	o.Upstream.GitHub.Tag(fakeupstream.GoSDK, fmt.Sprintf("v1.%d.0", o.released))
 }
 
 // attempt runs a cycle that may be inconclusive, and returns its exit code.
@@ -101,11 +102,11 @@ func (o *ordeal) attempt(wrapper ...string) int {
 }
 
 func (o *ordeal) alterState(statement string, args ...any) {
-	db, err := sql.Open("sqlite", o.path("state/"+store.File))
-	must(o.t, err)
+	db, err := sql.Open("sqlite", o.Path("state/"+store.File))
+	testrig.Must(o.t, err)
 	defer db.Close()
 	_, err = db.ExecContext(o.t.Context(), statement, args...)
-	must(o.t, err)
+	testrig.Must(o.t, err)
 }
 
 var announced = regexp.MustCompile(`go-sdk: v1\.(\d+)\.0 → v1\.(\d+)\.0`)
@@ -156,12 +157,12 @@ func (o *ordeal) kill() (landed bool) {
 	cmd := o.command(binary, "check-now")
 	strike := make(chan struct{})
 	if o.random.IntN(4) == 0 {
-		o.slack.Inject(fakeslack.Fault{Times: 1, Effect: o.random.IntN(2) == 0, Hang: true, Reached: func() { close(strike) }})
-		defer o.slack.Heal()
+		o.Slack.Inject(fakeslack.Fault{Times: 1, Effect: o.random.IntN(2) == 0, Hang: true, Reached: func() { close(strike) }})
+		defer o.Slack.Heal()
 	} else {
 		defer time.AfterFunc(time.Duration(o.random.Float64()*float64(o.took)), func() { close(strike) }).Stop()
 	}
-	must(o.t, cmd.Start())
+	testrig.Must(o.t, cmd.Start())
 	ended := make(chan error)
 	go func() { ended <- cmd.Wait() }()
 	select {
@@ -197,7 +198,7 @@ func TestFaultKillsWithABrowser(t *testing.T) {
 	o.release()
 	o.settle()
 	left, err := os.ReadDir(o.tempDir())
-	must(t, err)
+	testrig.Must(t, err)
 	equal(t, "profiles left behind", nil, left)
 }
 
@@ -208,12 +209,12 @@ func TestFaultSlack(t *testing.T) {
 	}
 	eachReceiver(t, func(o *ordeal) {
 		for _, fault := range faults {
-			o.slack.Inject(fault)
+			o.Slack.Inject(fault)
 			for range 2 {
 				o.change()
 				o.attempt()
 			}
-			o.slack.Heal()
+			o.Slack.Heal()
 			o.settle()
 		}
 	})
@@ -227,16 +228,16 @@ func TestFaultGitHub(t *testing.T) {
 	eachReceiver(t, func(o *ordeal) {
 		for _, fault := range faults {
 			o.release()
-			o.up.GitHub.Fail(fault)
+			o.Upstream.GitHub.Fail(fault)
 			equal(o.t, "the exit code after "+string(fault), 3, o.attempt())
-			o.up.GitHub.Fail(fakeupstream.Healthy)
+			o.Upstream.GitHub.Fail(fakeupstream.Healthy)
 			// A refusal that names no time is waited out for minutes.
 			if fault == fakeupstream.SecondaryLimit || fault == fakeupstream.TooManyBare || fault == fakeupstream.Forbidden {
 				o.alterState("UPDATE state SET json = json_remove(json, '$.retry_at') WHERE kind = 'source'")
 			}
 			o.settle()
 		}
-		if o.up.GitHub.NotModified() == 0 {
+		if o.Upstream.GitHub.NotModified() == 0 {
 			o.t.Error("no request was answered with 304")
 		}
 	})
@@ -271,14 +272,14 @@ func TestFaultClockJump(t *testing.T) {
 	eachReceiver(t, func(o *ordeal) {
 		for _, year := range []string{"2099", "2001"} {
 			o.change()
-			o.slack.Inject(fakeslack.RateLimited(3000))
+			o.Slack.Inject(fakeslack.RateLimited(3000))
 			o.attempt()
-			o.slack.Heal()
+			o.Slack.Heal()
 			o.change()
-			o.up.GitHub.SetPause(50 * time.Minute)
-			o.up.GitHub.Fail(fakeupstream.RateLimited)
+			o.Upstream.GitHub.SetPause(50 * time.Minute)
+			o.Upstream.GitHub.Fail(fakeupstream.RateLimited)
 			o.attempt()
-			o.up.GitHub.Fail(fakeupstream.Healthy)
+			o.Upstream.GitHub.Fail(fakeupstream.Healthy)
 
 			now, then := `"`+strconv.Itoa(time.Now().UTC().Year())+"-", `"`+year+"-"
 			o.alterState("UPDATE state SET json = replace(json, ?1, ?2); UPDATE outbox SET attempt = replace(attempt, ?1, ?2)", now, then)

@@ -24,6 +24,7 @@ import (
 	"webmcp-watcher/internal/secret"
 	"webmcp-watcher/internal/testenv"
 	"webmcp-watcher/internal/testnet"
+	"webmcp-watcher/internal/testrig"
 )
 
 var gridSites = flag.Int("grid-sites", 0, "run so many sites on a real Browserless")
@@ -42,7 +43,7 @@ func newGridRig(t *testing.T, concurrent, queued secret.String) *gridRig {
 	r := &gridRig{rig: newRig(t)}
 	r.direct = startBrowserless(t, map[string]secret.String{"TOKEN": fakegrid.Token, "CONCURRENT": concurrent, "QUEUED": queued})
 	target, err := url.Parse(r.direct)
-	must(t, err)
+	testrig.Must(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.ErrorLog = log.New(io.Discard, "", 0)
 	proxy.ModifyResponse = func(reply *http.Response) error {
@@ -73,13 +74,13 @@ func (r *gridRig) says(exit int, phrase string, args ...string) {
 	if cmd.ProcessState.ExitCode() != exit || !bytes.Contains(output, []byte(phrase)) || bytes.Contains(output, []byte(fakegrid.Token)) {
 		r.t.Fatalf("want exit %d, %q and no token; got %v\n%s", exit, phrase, err, output)
 	}
-	must(r.t, filepath.WalkDir(r.dir, func(path string, _ fs.DirEntry, err error) error {
-		if text, _ := os.ReadFile(path); bytes.Contains(text, []byte(fakegrid.Token)) && path != r.path("config.yaml") {
+	testrig.Must(r.t, filepath.WalkDir(r.Dir, func(path string, _ fs.DirEntry, err error) error {
+		if text, _ := os.ReadFile(path); bytes.Contains(text, []byte(fakegrid.Token)) && path != r.Path("config.yaml") {
 			r.t.Errorf("%s holds the token", path)
 		}
 		return err
 	}))
-	if posted := fmt.Sprint(r.slack.Messages()); strings.Contains(posted, fakegrid.Token) {
+	if posted := fmt.Sprint(r.Slack.Messages()); strings.Contains(posted, fakegrid.Token) {
 		r.t.Errorf("Slack got the token: %s", posted)
 	}
 }
@@ -116,10 +117,10 @@ document.modelContext.registerTool({name, description: name, execute: () => fetc
 	r.t.Cleanup(site.Close)
 	r.configure("dir: site", "url: "+site.URL+"\n    effects: allow")
 	r.configure("timeout: 30s", "timeout: 60s")
-	must(r.t, os.RemoveAll(r.path("battery")))
-	must(r.t, os.Mkdir(r.path("battery"), 0o700))
-	r.write("battery/contract.json", `{"webmcp": {"look": {}, "order": {}}}`)
-	r.write("battery/cases.yaml", "- {id: c1, tool: look, safe: true, expect: {result: {width: 1280}}}\n- {id: c2, tool: order, expect: {result: {width: 1280}}}\n")
+	testrig.Must(r.t, os.RemoveAll(r.Path("battery")))
+	testrig.Must(r.t, os.Mkdir(r.Path("battery"), 0o700))
+	r.Write("battery/contract.json", `{"webmcp": {"look": {}, "order": {}}}`)
+	r.Write("battery/cases.yaml", "- {id: c1, tool: look, safe: true, expect: {result: {width: 1280}}}\n- {id: c2, tool: order, expect: {result: {width: 1280}}}\n")
 	r.watcher(0, "freeze", "--reason", "a slow shop")
 	return calls
 }
@@ -147,7 +148,7 @@ func TestBrowserlessIsFull(t *testing.T) {
 	occupy := func(limit time.Duration) {
 		address := fmt.Sprintf("ws%s/chromium?token=%s&timeout=%d", strings.TrimPrefix(r.direct, "http"), fakegrid.Token, limit.Milliseconds())
 		conn, reply, err := websocket.DefaultDialer.DialContext(t.Context(), address, nil)
-		must(t, err)
+		testrig.Must(t, err)
 		t.Cleanup(func() { reply.Body.Close(); conn.Close() })
 	}
 	occupy(40 * time.Second)

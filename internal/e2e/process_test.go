@@ -10,19 +10,21 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"webmcp-watcher/internal/testrig"
 )
 
 // tempDir is the rig's own, and short enough for the sockets that Chromium puts there.
 func (r *rig) tempDir() string {
-	dir := filepath.Join(filepath.Dir(binary), fmt.Sprintf("%.4x", sha256.Sum256([]byte(r.dir))))
-	must(r.t, os.MkdirAll(dir, 0o700))
+	dir := filepath.Join(filepath.Dir(binary), fmt.Sprintf("%.4x", sha256.Sum256([]byte(r.Dir))))
+	testrig.Must(r.t, os.MkdirAll(dir, 0o700))
 	return dir
 }
 
 // processes lists the command lines of all that the rig has started, however indirectly.
 func (r *rig) processes() (found []string) {
 	dirs, err := filepath.Glob("/proc/[0-9]*")
-	must(r.t, err)
+	testrig.Must(r.t, err)
 	mark := []byte(r.tempDir())
 	for _, dir := range dirs {
 		// Chromium overwrites its environment with its title, which names the profile.
@@ -45,8 +47,7 @@ func (r *rig) await(what string, done func() bool) {
 	r.t.Helper()
 	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			log, _ := os.ReadFile(r.path("daemon.log"))
-			r.t.Fatalf("waited in vain for %s\nprocesses: %q\n%s", what, r.processes(), log)
+			r.t.Fatalf("waited in vain for %s\nprocesses: %q\n%s", what, r.processes(), r.ReadIfThere("daemon.log"))
 		}
 	}
 }
@@ -57,19 +58,19 @@ type daemon struct {
 }
 
 func (r *rig) startDaemon() daemon {
-	log, err := os.Create(r.path("daemon.log"))
-	must(r.t, err)
+	log, err := os.Create(r.Path("daemon.log"))
+	testrig.Must(r.t, err)
 	defer log.Close()
 	cmd := r.command(binary, "run")
 	cmd.Stdout, cmd.Stderr = log, log
-	must(r.t, cmd.Start())
+	testrig.Must(r.t, cmd.Start())
 	return daemon{cmd, r}
 }
 
 func (d daemon) stop() {
 	d.r.t.Helper()
-	must(d.r.t, d.Process.Signal(syscall.SIGTERM))
-	must(d.r.t, d.Wait())
+	testrig.Must(d.r.t, d.Process.Signal(syscall.SIGTERM))
+	testrig.Must(d.r.t, d.Wait())
 	d.r.awaitNoProcess()
 }
 
@@ -77,7 +78,7 @@ func (d daemon) stop() {
 func (r *rig) awaitCycles(n int) {
 	r.t.Helper()
 	for range n + 1 {
-		before := r.up.Status.Requests()
-		r.await("the next cycle", func() bool { return r.up.Status.Requests() > before })
+		before := r.Upstream.Status.Requests()
+		r.await("the next cycle", func() bool { return r.Upstream.Status.Requests() > before })
 	}
 }

@@ -12,16 +12,17 @@ import (
 	"webmcp-watcher/battery"
 	"webmcp-watcher/internal/reactapp"
 	"webmcp-watcher/internal/testenv"
+	"webmcp-watcher/internal/testrig"
 )
 
 func TestInitFindsEveryToolOfTheReactAppBehindItsLogin(t *testing.T) {
 	r := newAppRig(t, builtApp)
-	frozen, err := battery.Read(r.path("battery"))
-	must(t, err)
-	must(t, os.RemoveAll(r.path("battery")))
-	must(t, os.Remove(r.path("config.yaml")))
+	frozen, err := battery.Read(r.Path("battery"))
+	testrig.Must(t, err)
+	testrig.Must(t, os.RemoveAll(r.Path("battery")))
+	testrig.Must(t, os.Remove(r.Path("config.yaml")))
 	r.app.Build()
-	r.write("fallback.yaml", "- click: text=Hire Canoe\n- click: text=Confirm booking\n")
+	r.Write("fallback.yaml", "- click: text=Hire Canoe\n- click: text=Confirm booking\n")
 
 	first := r.command(binary, "init", "app/dist", "--fallback", "fallback.yaml", "--browser", testenv.HeadlessShell(t), "--timeout", "60s", "--format", "json")
 	said, _ := first.CombinedOutput()
@@ -29,7 +30,7 @@ func TestInitFindsEveryToolOfTheReactAppBehindItsLogin(t *testing.T) {
 	if first.ProcessState.ExitCode() != 1 || help == nil {
 		t.Fatalf("exit %d:\n%s", first.ProcessState.ExitCode(), said)
 	}
-	if png, err := os.ReadFile(r.path(string(help[1]))); err != nil || !strings.HasPrefix(string(png), "\x89PNG") {
+	if png, err := os.ReadFile(r.Path(string(help[1]))); err != nil || !strings.HasPrefix(string(png), "\x89PNG") {
 		t.Errorf("no screenshot: %v", err)
 	}
 
@@ -48,14 +49,14 @@ func TestInitFindsEveryToolOfTheReactAppBehindItsLogin(t *testing.T) {
 		SPA             bool
 		Ready, Polyfill string
 	}
-	must(t, json.Unmarshal(output, &result))
+	testrig.Must(t, json.Unmarshal(output, &result))
 	equal(t, "the start page's tools", frozen.Contract.ToolNames(battery.PageSurface, ""), result.Tools["webmcp"])
 	equal(t, "the routes", map[string][]string{"bookings": frozen.Contract.ToolNames(battery.PageSurface, "bookings")}, result.Routes)
 	equal(t, "the cases", []string{"list_bookings", "find_boats"}, result.Cases)
 	equal(t, "spa, ready and polyfill", "true, main h1, site", fmt.Sprintf("%v, %s, %s", result.SPA, result.Ready, result.Polyfill))
 
-	drafted, err := battery.Load(r.path("battery"))
-	must(t, err)
+	drafted, err := battery.Load(r.Path("battery"))
+	testrig.Must(t, err)
 	equal(t, "the login", `[fill label="Email" fill label="Password" click role=button[name="Sign in"] see text=Signed in as Noor]`, fmt.Sprint(drafted.Driver.Login))
 	equal(t, "the fallback", `[click text=Hire Canoe click text=Confirm booking see text=/Bookings: 1(?![.,]?\d)/]`, fmt.Sprint(drafted.Driver.Fallback))
 }

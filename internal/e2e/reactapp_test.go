@@ -11,6 +11,7 @@ import (
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/internal/reactapp"
+	"webmcp-watcher/internal/testrig"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -25,18 +26,16 @@ const builtApp = "dir: app/dist\n    spa: true"
 // newAppRig takes the keys that say where the site is. It builds nothing.
 func newAppRig(t *testing.T, where string) appRig {
 	r := newRig(t)
-	must(t, os.RemoveAll(r.path("battery")))
-	reactapp.CopyBattery(t, r.path("battery"))
+	testrig.Must(t, os.RemoveAll(r.Path("battery")))
+	reactapp.CopyBattery(t, r.Path("battery"))
 	r.watchApp(where)
-	return appRig{r, reactapp.Copy(t, r.path("app"))}
+	return appRig{r, reactapp.Copy(t, r.Path("app"))}
 }
 
 // watchApp puts the app in the place of the config's site.
 func (r *rig) watchApp(where string) {
-	config, err := os.ReadFile(r.path("config.yaml"))
-	must(r.t, err)
-	common, _, _ := strings.Cut(string(config), "sites:\n")
-	r.write("config.yaml", fmt.Sprintf(`%ssites:
+	common, _, _ := strings.Cut(r.Read("config.yaml"), "sites:\n")
+	r.Write("config.yaml", fmt.Sprintf(`%ssites:
   - name: boathouse
     %s
     polyfill: site
@@ -50,7 +49,7 @@ func (r appRig) battery(exit int, args ...string) (others []record.Check, report
 	r.t.Helper()
 	output := r.watcher(exit, append([]string{"battery", "--format", "json"}, args...)...)
 	var result struct{ Checks []record.Check }
-	must(r.t, json.Unmarshal(output, &result))
+	testrig.Must(r.t, json.Unmarshal(output, &result))
 	return slices.DeleteFunc(result.Checks, func(c record.Check) bool { return c.Status == battery.Pass }), string(output)
 }
 
@@ -62,7 +61,7 @@ func (r appRig) wantGreen(args ...string) {
 
 func TestReactAppIsGreenUnderItsOwnServer(t *testing.T) {
 	command, err := json.Marshal(reactapp.ServeCommand())
-	must(t, err)
+	testrig.Must(t, err)
 	r := newAppRig(t, fmt.Sprintf("url: http://127.0.0.1:{{port}}/\n    serve: {command: %s, dir: app}", command))
 	r.app.Build()
 	if !*whole {

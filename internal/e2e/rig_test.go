@@ -13,10 +13,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"webmcp-watcher/example"
 	"webmcp-watcher/internal/fakeslack"
-	"webmcp-watcher/internal/fakeupstream"
 	"webmcp-watcher/internal/testenv"
+	"webmcp-watcher/internal/testrig"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -39,10 +38,8 @@ func TestMain(m *testing.M) {
 
 // rig is a folder with the example and a config that watches it.
 type rig struct {
-	t     *testing.T
-	dir   string
-	up    *fakeupstream.Upstream
-	slack *fakeslack.Server
+	testrig.Example
+	t *testing.T
 	// heard is how many of Slack's messages the test has seen.
 	heard int
 }
@@ -76,64 +73,44 @@ sites:
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r := &rig{t: t, dir: t.TempDir(), up: fakeupstream.New(t), slack: fakeslack.New(t)}
-	must(t, os.CopyFS(r.path("site"), example.Site()))
-	must(t, os.CopyFS(r.path("battery"), example.Battery()))
-	r.up.NPM.Publish("@w3c/webmcp-polyfill", "0.2.1", testenv.NodeModule(t, "@w3c/webmcp-polyfill"))
-	r.write("config.yaml", fmt.Sprintf(configTemplate, r.up.GitHub.URL, r.up.NPM.URL, testenv.HeadlessShell(t),
-		r.up.History.URL, r.up.Builds.URL, r.up.Schedule.URL, r.up.Status.URL, r.slack.WebhookURL()))
+	r := &rig{Example: testrig.NewExample(t), t: t}
+	r.Write("config.yaml", fmt.Sprintf(configTemplate, r.Upstream.GitHub.URL, r.Upstream.NPM.URL, testenv.HeadlessShell(t),
+		r.Upstream.History.URL, r.Upstream.Builds.URL, r.Upstream.Schedule.URL, r.Upstream.Status.URL, r.Slack.WebhookURL()))
 	return r
-}
-
-func (r *rig) path(name string) string { return filepath.Join(r.dir, name) }
-
-func (r *rig) write(name, text string) {
-	r.t.Helper()
-	must(r.t, os.WriteFile(r.path(name), []byte(text), 0o700))
-}
-
-func (r *rig) edit(name, from, to string) {
-	r.t.Helper()
-	text, err := os.ReadFile(r.path(name))
-	must(r.t, err)
-	if !bytes.Contains(text, []byte(from)) {
-		r.t.Fatalf("%s has no %q", name, from)
-	}
-	r.write(name, strings.Replace(string(text), from, to, 1))
 }
 
 func (r *rig) configure(from, to string) {
 	r.t.Helper()
-	r.edit("config.yaml", from, to)
+	r.Edit("config.yaml", from, to)
 }
 
 func (r *rig) useBrowser(path string) { r.configure(testenv.HeadlessShell(r.t), path) }
 
 func (r *rig) useBot() {
-	r.configure(fmt.Sprintf("webhook_url: %q", r.slack.WebhookURL()),
-		fmt.Sprintf("token: %q, channel: %q, api_url: %q", r.slack.Token, r.slack.Channel, r.slack.APIURL()))
+	r.configure(fmt.Sprintf("webhook_url: %q", r.Slack.WebhookURL()),
+		fmt.Sprintf("token: %q, channel: %q, api_url: %q", r.Slack.Token, r.Slack.Channel, r.Slack.APIURL()))
 }
 
 // useServerOnly freezes a battery that needs no browser.
 func (r *rig) useServerOnly() {
-	must(r.t, os.RemoveAll(r.path("battery")))
-	must(r.t, os.Mkdir(r.path("battery"), 0o700))
-	r.write("battery/contract.json", `{"mcp": {"search_workshops": {}, "book_seat": {}}}`)
-	r.write("battery/cases.yaml", "- {id: c1, tool: search_workshops, input: {topic: boats}, expect: {result: {workshops: [{id: w-201}]}}}\n")
+	testrig.Must(r.t, os.RemoveAll(r.Path("battery")))
+	testrig.Must(r.t, os.Mkdir(r.Path("battery"), 0o700))
+	r.Write("battery/contract.json", `{"mcp": {"search_workshops": {}, "book_seat": {}}}`)
+	r.Write("battery/cases.yaml", "- {id: c1, tool: search_workshops, input: {topic: boats}, expect: {result: {workshops: [{id: w-201}]}}}\n")
 	r.watcher(0, "freeze", "--reason", "the server alone")
 }
 
 func (r *rig) deployOldName() {
-	r.edit("site/app.js", "document.modelContext", "navigator.modelContext")
+	r.Edit("site/app.js", "document.modelContext", "navigator.modelContext")
 }
 func (r *rig) deployNewName() {
-	r.edit("site/app.js", "navigator.modelContext", "document.modelContext")
+	r.Edit("site/app.js", "navigator.modelContext", "document.modelContext")
 }
 
 // command prepares a program to run in the rig. Its children can be told by their TMPDIR.
 func (r *rig) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(r.t.Context(), program, args...)
-	cmd.Dir, cmd.Env = r.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir, "TMPDIR=" + r.tempDir()}
+	cmd.Dir, cmd.Env = r.Dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.Dir, "TMPDIR=" + r.tempDir()}
 	return cmd
 }
 
@@ -164,14 +141,14 @@ type cycle struct {
 func (r *rig) checkNow(exit int, flags ...string) cycle {
 	r.t.Helper()
 	c := cycle{t: r.t}
-	must(r.t, json.Unmarshal(r.watcher(exit, append([]string{"check-now", "--format", "json"}, flags...)...), &c))
+	testrig.Must(r.t, json.Unmarshal(r.watcher(exit, append([]string{"check-now", "--format", "json"}, flags...)...), &c))
 	c.posted = r.news()
 	return c
 }
 
 // news returns the messages that the channel has got since the last call. Details in a thread are left out.
 func (r *rig) news() (posted []fakeslack.Posted) {
-	all := r.slack.Messages()
+	all := r.Slack.Messages()
 	for _, m := range all[r.heard:] {
 		if m.Thread == "" || m.Broadcast {
 			posted = append(posted, m)
@@ -224,12 +201,5 @@ func equal[T any](t *testing.T, what string, want, got T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"webmcp-watcher/internal/fakeupstream"
+	"webmcp-watcher/internal/testrig"
 )
 
 // footprint is what an idle daemon holds.
@@ -21,16 +22,16 @@ func TestSoak(t *testing.T) {
 	runs, cyclesPerRun := size(4, 100), size(1, 20)
 	r := newRig(t)
 	probe, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
+	testrig.Must(t, err)
 	address := probe.Addr().String()
-	must(t, probe.Close())
+	testrig.Must(t, probe.Close())
 	r.configure("sources:", "listen: "+address+"\nhistory: {keep: 1s, keep_runs: 1s}\nsources:")
 	defer r.startDaemon().stop()
 	r.awaitCycles(1)
 
 	var early, late footprint
 	for run := 1; run <= runs; run++ {
-		r.up.GitHub.Tag(fakeupstream.GoSDK, fmt.Sprintf("v2.%d.0", run))
+		r.Upstream.GitHub.Tag(fakeupstream.GoSDK, fmt.Sprintf("v2.%d.0", run))
 		r.awaitCycles(max(1, cyclesPerRun-1))
 		// By then history holds the twenty cycles that it always keeps.
 		if run == (runs+1)/4 {
@@ -43,7 +44,7 @@ func TestSoak(t *testing.T) {
 	for looks := 1; leaks() && looks < 10; looks++ {
 		late = r.leastFootprint(address)
 	}
-	t.Logf("%d cycles, %d with the browser\nearly: %+v\n late: %+v", r.up.Status.Requests(), runs+1, early, late)
+	t.Logf("%d cycles, %d with the browser\nearly: %+v\n late: %+v", r.Upstream.Status.Requests(), runs+1, early, late)
 
 	equal(t, "messages", runs+1, len(r.news()))
 	equal(t, "processes", 1, late.Processes)
@@ -57,39 +58,39 @@ func TestSoak(t *testing.T) {
 
 // leastFootprint takes the least of each figure over two cycles, since one may be under way.
 func (r *rig) leastFootprint(address string) footprint {
-	least, until := r.footprint(address), r.up.Status.Requests()+2
+	least, until := r.footprint(address), r.Upstream.Status.Requests()+2
 	r.await("two cycles", func() bool {
 		now := r.footprint(address)
 		least = footprint{
 			min(least.ResidentKB, now.ResidentKB), min(least.Goroutines, now.Goroutines), min(least.Descriptors, now.Descriptors),
 			min(least.Processes, now.Processes), min(least.DiskKB, now.DiskKB),
 		}
-		return r.up.Status.Requests() >= until
+		return r.Upstream.Status.Requests() >= until
 	})
 	return least
 }
 
 func (r *rig) footprint(address string) footprint {
 	request, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet, "http://"+address+"/metrics", nil)
-	must(r.t, err)
+	testrig.Must(r.t, err)
 	reply, err := http.DefaultClient.Do(request)
-	must(r.t, err)
+	testrig.Must(r.t, err)
 	defer reply.Body.Close()
 	metrics, err := io.ReadAll(reply.Body)
-	must(r.t, err)
+	testrig.Must(r.t, err)
 	metric := func(name string) int {
 		line := regexp.MustCompile(`(?m)^` + name + ` (.+)$`).FindSubmatch(metrics)
 		if line == nil {
 			r.t.Fatalf("no metric %s in\n%s", name, metrics)
 		}
 		value, err := strconv.ParseFloat(string(line[1]), 64)
-		must(r.t, err)
+		testrig.Must(r.t, err)
 		return int(value)
 	}
 
 	var bytes int64
-	for _, dir := range []string{r.path("state"), r.path("cache"), r.tempDir()} {
-		must(r.t, filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, _ error) error {
+	for _, dir := range []string{r.Path("state"), r.Path("cache"), r.tempDir()} {
+		testrig.Must(r.t, filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, _ error) error {
 			if info, err := entry.Info(); err == nil {
 				bytes += info.Size()
 			}

@@ -11,6 +11,7 @@ import (
 
 	"webmcp-watcher/internal/fakeupstream"
 	"webmcp-watcher/internal/testenv"
+	"webmcp-watcher/internal/testrig"
 	"webmcp-watcher/watcher/store"
 )
 
@@ -19,13 +20,13 @@ func TestARehearsedRemovalFailsOnlyASiteThatUsesTheMember(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			withGetTools := strings.Replace(fakeupstream.Spec, "  attribute EventHandler", "  Promise<sequence<object>> getTools();\n  attribute EventHandler", 1)
-			r.up.GitHub.Commit("Add getTools", withGetTools)
+			r.Upstream.GitHub.Commit("Add getTools", withGetTools)
 			if uses {
-				r.edit("site/app.js", "dataset.ready = \"\";\n", "dataset.ready = \"\";\nmodelContext?.getTools();\n")
+				r.Edit("site/app.js", "dataset.ready = \"\";\n", "dataset.ready = \"\";\nmodelContext?.getTools();\n")
 			}
 			r.checkNow(0).says("first run: 24/24")
 
-			r.up.GitHub.Commit("Remove getTools", fakeupstream.Spec)
+			r.Upstream.GitHub.Commit("Remove getTools", fakeupstream.Spec)
 			c := r.checkNow(0)
 			if !uses {
 				c.flipped(nil).says("a rehearsal with the API reshaped to match the draft gave 8/8 pass", "your site was not seen using it")
@@ -34,7 +35,7 @@ func TestARehearsedRemovalFailsOnlyASiteThatUsesTheMember(t *testing.T) {
 			c.says("The spec's draft breaks workshops", "this is a rehearsal", "getTools is not a function", "you call it at app.js:")
 			r.watcher(1, strings.Fields(c.Guidance[0].Command)[1:]...)
 
-			r.edit("site/app.js", "modelContext?.getTools();\n", "")
+			r.Edit("site/app.js", "modelContext?.getTools();\n", "")
 			r.checkNow(0, "--strict").says("recovered: 8/8 pass")
 		})
 	}
@@ -47,22 +48,22 @@ func TestReplayOfTheSpecsFirstRevisions(t *testing.T) {
 		Date        time.Time
 	}
 	index, err := os.ReadFile(filepath.Join(history, "commits.json"))
-	must(t, err)
-	must(t, json.Unmarshal(index, &commits))
+	testrig.Must(t, err)
+	testrig.Must(t, json.Unmarshal(index, &commits))
 
 	r := newRig(t)
 	commit := func(i int) string {
 		text, err := os.ReadFile(filepath.Join(history, commits[i].File))
-		must(t, err)
-		r.up.GitHub.SetDate(commits[i].Date)
-		return r.up.GitHub.Commit(commits[i].Title, string(text))
+		testrig.Must(t, err)
+		r.Upstream.GitHub.SetDate(commits[i].Date)
+		return r.Upstream.GitHub.Commit(commits[i].Title, string(text))
 	}
 	commit(0)
 	defer r.startDaemon().stop()
 	r.awaitCycles(1)
 	r.news()
-	db, err := store.Open(t.Context(), r.path("state"))
-	must(t, err)
+	db, err := store.Open(t.Context(), r.Path("state"))
+	testrig.Must(t, err)
 	defer db.Close()
 
 	changed := map[string][]string{}
@@ -71,9 +72,9 @@ func TestReplayOfTheSpecsFirstRevisions(t *testing.T) {
 		revision, sha := commits[i].File[:2], commit(i)
 		r.await("revision "+revision, func() bool {
 			cycles, err := db.History(t.Context(), store.Page{Limit: 1})
-			must(t, err)
+			testrig.Must(t, err)
 			waiting, err := db.Waiting(t.Context())
-			must(t, err)
+			testrig.Must(t, err)
 			if len(waiting) > 0 || len(cycles[0].Changes) == 0 || cycles[0].Changes[0].To != sha {
 				return false
 			}

@@ -8,6 +8,7 @@ import (
 
 	"webmcp-watcher/internal/fakeslack"
 	"webmcp-watcher/internal/fakeupstream"
+	"webmcp-watcher/internal/testrig"
 	"webmcp-watcher/watcher/record"
 	"webmcp-watcher/watcher/report"
 )
@@ -24,8 +25,8 @@ func (r *rig) stored(program string) (s stored) {
 	r.t.Helper()
 	read := func(into any, args ...string) {
 		output, err := r.command(program, append(args, "--format", "json")...).Output()
-		must(r.t, err)
-		must(r.t, json.Unmarshal(output, into))
+		testrig.Must(r.t, err)
+		testrig.Must(r.t, json.Unmarshal(output, into))
 	}
 	read(&s.Status, "status")
 	s.Cycles = make([]record.Cycle, 3)
@@ -56,10 +57,10 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 	old(1, "check-now")
 	old(0, "ack", "--for", "3d")
 	equal(t, "messages of the release", 2, len(r.news()))
-	r.slack.Inject(fakeslack.Down())
-	r.up.GitHub.Tag(fakeupstream.GoSDK, "v1.9.0")
+	r.Slack.Inject(fakeslack.Down())
+	r.Upstream.GitHub.Tag(fakeupstream.GoSDK, "v1.9.0")
 	old(1, "check-now")
-	r.slack.Heal()
+	r.Slack.Heal()
 
 	before := r.stored(*released)
 	if s := before.Status; s.Failed == 0 || len(s.Waiting) != 1 || !s.Snoozed["workshops"].After(time.Now()) {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 	"webmcp-watcher/battery"
 	"webmcp-watcher/internal/reactapp"
 	"webmcp-watcher/internal/testenv"
+	"webmcp-watcher/internal/testrig"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -30,7 +30,7 @@ var codeBlock = regexp.MustCompile("(?s)```(sh|yaml)\n(.*?)```")
 
 func readWalk(t *testing.T) walk {
 	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "getting-started.md"))
-	must(t, err)
+	testrig.Must(t, err)
 	w := walk{files: map[string]string{}}
 	written := 0
 	for _, block := range codeBlock.FindAllStringSubmatch(string(page), -1) {
@@ -62,9 +62,9 @@ func serveApp(t *testing.T, app *reactapp.App) string {
 
 func TestGettingStartedLeadsToABatteryThatCatchesRegressions(t *testing.T) {
 	t.Parallel()
-	w, r := readWalk(t), &rig{t: t, dir: t.TempDir()}
+	w, r := readWalk(t), &rig{Example: testrig.Example{Folder: testrig.NewFolder(t)}, t: t}
 	for name, text := range w.files {
-		r.write(name, text)
+		r.Write(name, text)
 	}
 	app := reactapp.Copy(t, filepath.Join(t.TempDir(), "app"))
 	app.Build()
@@ -108,16 +108,16 @@ func TestGettingStartedLeadsToABatteryThatCatchesRegressions(t *testing.T) {
 		}
 		file := filepath.Join(app.Dir, regression.file)
 		sound, err := os.ReadFile(file)
-		must(t, err)
+		testrig.Must(t, err)
 		app.Edit(regression.file, regression.from, regression.to)
 		app.Build()
 		shell(1, fmt.Sprintf("watcher battery %s --format json > report.json\n", regression.mode))
 		var report struct{ Checks []record.Check }
-		text, err := os.ReadFile(r.path("report.json"))
-		must(t, cmp.Or(err, json.Unmarshal(text, &report)))
+		text := r.Read("report.json")
+		testrig.Must(t, json.Unmarshal([]byte(text), &report))
 		if !slices.ContainsFunc(report.Checks, func(c record.Check) bool { return c.ID == regression.check && c.Status == battery.Fail }) {
 			t.Errorf("%s: %s did not fail:\n%s", regression.name, regression.check, text)
 		}
-		must(t, os.WriteFile(file, sound, 0o644))
+		testrig.Must(t, os.WriteFile(file, sound, 0o644))
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"webmcp-watcher/internal/fakeforge"
 	"webmcp-watcher/internal/reactapp"
 	"webmcp-watcher/internal/testenv"
+	"webmcp-watcher/internal/testrig"
 )
 
 // team develops the React app in a clone and deploys it. The daemon sees only the remote and the live site.
@@ -27,13 +28,13 @@ type team struct {
 
 func newTeam(t *testing.T) *team {
 	r := newRig(t)
-	w := &team{appRig: appRig{r, reactapp.Copy(t, r.path("clone"))}, forge: fakeforge.New(t), builds: t.TempDir()}
+	w := &team{appRig: appRig{r, reactapp.Copy(t, r.Path("clone"))}, forge: fakeforge.New(t), builds: t.TempDir()}
 	site := httptest.NewServer(http.HandlerFunc(w.serve))
 	t.Cleanup(site.Close)
 
-	reactapp.CopyBattery(t, r.path("clone/battery"))
-	r.write("clone/.gitignore", "dist\nnode_modules\n")
-	r.write("clone/config.yaml", fmt.Sprintf(`browser: {path: %q}
+	reactapp.CopyBattery(t, r.Path("clone/battery"))
+	r.Write("clone/.gitignore", "dist\nnode_modules\n")
+	r.Write("clone/config.yaml", fmt.Sprintf(`browser: {path: %q}
 sites: [{name: boathouse, dir: dist, spa: true, polyfill: site, secrets: {password: %s}, timeout: 30s}]
 `, testenv.OldHeadlessShell(t), reactapp.Password))
 	w.git("init", "-b", "main")
@@ -41,11 +42,11 @@ sites: [{name: boathouse, dir: dist, spa: true, polyfill: site, secrets: {passwo
 
 	// An upgrade replaces the browser in place, so the old one has to be downloaded to be compared with.
 	w.installBrowser(testenv.OldHeadlessShell(t))
-	r.useBrowser(r.path("browser"))
-	r.up.Builds.Publish("150.0.7000.1", testenv.OldHeadlessShell(t))
+	r.useBrowser(r.Path("browser"))
+	r.Upstream.Builds.Publish("150.0.7000.1", testenv.OldHeadlessShell(t))
 	r.configure("channels: [beta]\n    download: false", "channels: []\n    download: true")
 	// GitHub is the forge here, which has no other repository.
-	r.configure(fmt.Sprintf("%q", r.up.GitHub.URL), fmt.Sprintf("%q, token: %s", w.forge.URL, fakeforge.Token))
+	r.configure(fmt.Sprintf("%q", r.Upstream.GitHub.URL), fmt.Sprintf("%q, token: %s", w.forge.URL, fakeforge.Token))
 	r.configure("site: true", "site: true\n  spec: false\n  sdks: false\n  mcp_protocol: false")
 	r.watchApp(fmt.Sprintf(`url: %[1]s/
     version: {url: %[1]s/version}
@@ -70,8 +71,8 @@ func (w *team) serve(reply http.ResponseWriter, request *http.Request) {
 func (w *team) git(args ...string) string { return fakeforge.Git(w.t, w.app.Dir, args...) }
 
 func (w *team) installBrowser(program string) {
-	w.write("next-browser", "#!/bin/sh\nexec "+program+` "$@"`)
-	must(w.t, os.Rename(w.path("next-browser"), w.path("browser")))
+	w.WriteProgram("next-browser", "#!/bin/sh\nexec "+program+` "$@"`)
+	testrig.Must(w.t, os.Rename(w.Path("next-browser"), w.Path("browser")))
 }
 
 // push commits what has changed, and keeps its build for a deploy.
@@ -81,14 +82,14 @@ func (w *team) push(message string) (commit string) {
 	w.git("push", "origin", "main")
 	commit = w.git("rev-parse", "HEAD")
 	w.app.Build()
-	must(w.t, os.CopyFS(filepath.Join(w.builds, commit), os.DirFS(w.app.Dist())))
+	testrig.Must(w.t, os.CopyFS(filepath.Join(w.builds, commit), os.DirFS(w.app.Dist())))
 	return commit
 }
 
 // hears waits for the daemon's next message, and for one more cycle in which it might say too much.
 func (w *team) hears(phrases ...string) cycle {
 	w.t.Helper()
-	w.await("a message", func() bool { return len(w.slack.Messages()) > w.heard })
+	w.await("a message", func() bool { return len(w.Slack.Messages()) > w.heard })
 	w.awaitCycles(1)
 	return cycle{t: w.t, posted: w.news()}.says(phrases...)
 }
@@ -108,7 +109,7 @@ func (w *team) pullRequests() (states []string) {
 
 // alarms lists the headlines of all that Slack got, but for good news and information.
 func (w *team) alarms() (headlines []string) {
-	for _, m := range w.slack.Messages() {
+	for _, m := range w.Slack.Messages() {
 		if !strings.HasPrefix(m.Text, ":white_check_mark:") && !strings.HasPrefix(m.Text, ":information_source:") {
 			headlines = append(headlines, firstLine(m.Text))
 		}

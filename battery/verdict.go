@@ -66,6 +66,10 @@ type Verdict struct {
 	Differences []Difference `json:"differences,omitempty"`
 	// GaveResult says that a case failed although its tool answered with no error.
 	GaveResult bool `json:"gave_result,omitempty"`
+	// ToolError is the error that a tool answered with where its case wanted none, on one short line. It may be empty.
+	ToolError *string `json:"tool_error,omitempty"`
+	// ResetFailed says that the check could not be run because the site's reset failed.
+	ResetFailed bool `json:"reset_failed,omitempty"`
 	// Clues are what the page did that may explain a failure, the likeliest cause first. Each is also
 	// a note, on the mode's first verdict that has it, unless the detail says as much.
 	// Like notes, they are no part of the result.

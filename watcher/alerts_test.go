@@ -3,6 +3,7 @@ package watcher_test
 import (
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -14,10 +15,11 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the alerts in testdata")
 
-// answersWith is the verdict on a tool that answers with an error, given as JSON, where its case wants a result.
-func answersWith(mode battery.Mode, id, shown string, clues ...battery.Clue) battery.Verdict {
+// answersWith is the verdict on a tool that answers with an error where its case wants a result.
+func answersWith(mode battery.Mode, id, message string, clues ...battery.Clue) battery.Verdict {
 	v := wrongEffect(mode, id)
-	v.Detail, v.Clues = "error: want none, got "+shown+`; result: want {"ok":true}, got `+shown, clues
+	v.Detail = fmt.Sprintf(`error: want none, got %q; result: want {"ok":true}, got %[1]q`, message)
+	v.ToolError, v.Clues = &message, clues
 	return v
 }
 
@@ -58,15 +60,15 @@ func TestAlerts(t *testing.T) {
 			w.site().Probe = time.Minute
 			request := battery.Clue{Kind: battery.ClueFailedRequest, Text: "GET /api/workshops answered HTTP 500"}
 			for _, id := range []string{"c1", "c3"} {
-				w.lab.spoil(answersWith(battery.Native, id, `"database is locked"`, request), nil)
-				w.lab.spoil(answersWith(battery.MCP, id, `"database is locked"`), nil)
+				w.lab.spoil(answersWith(battery.Native, id, "database is locked", request), nil)
+				w.lab.spoil(answersWith(battery.MCP, id, "database is locked"), nil)
 			}
 		},
 		"back-end-throws": func(w *world) {
 			w.site().Probe = time.Minute
 			throw := battery.Clue{Kind: battery.ClueException, Text: "Error: database is locked", Place: battery.Place{File: "src/api.js", Line: 9, Mapped: true}}
-			w.lab.spoil(answersWith(battery.Native, "c1", `"Error: database is locked"`, throw), nil)
-			w.lab.spoil(answersWith(battery.MCP, "c1", `"database is locked"`), nil)
+			w.lab.spoil(answersWith(battery.Native, "c1", "Error: database is locked", throw), nil)
+			w.lab.spoil(answersWith(battery.MCP, "c1", "database is locked"), nil)
 		},
 		"back-but-failing": func(w *world) {
 			w.deploy.patch("872437e")
@@ -99,7 +101,7 @@ func TestAlerts(t *testing.T) {
 			w.deploy.patch("872437e")
 			w.lab.amend = func(_ runner.Job, result *runner.Result) {
 				for i, v := range result.Verdicts {
-					result.Verdicts[i] = battery.Verdict{Mode: v.Mode, ID: v.ID, Status: battery.Error, Detail: "the reset failed: exit status 3: no database"}
+					result.Verdicts[i] = battery.Verdict{Mode: v.Mode, ID: v.ID, Status: battery.Error, Detail: "the reset failed: exit status 3: no database", ResetFailed: true}
 				}
 			}
 			w.cycle()

@@ -234,11 +234,23 @@ func (r *run) decode(ctx context.Context, reply surface.Reply) answer {
 }
 
 // show gives an answer in few words.
-func (j *cases) show(a answer) string {
-	if _, isText := a.Value.(string); isText || a.threw {
-		return match.Show(j.sheet.steady(a.Text))
+func (j *cases) show(a answer) string { return match.Show(j.shownValue(a)) }
+
+// showPlainly is like show, but gives a text without JSON's quotes and escapes.
+func (j *cases) showPlainly(a answer) string {
+	if text, isText := j.shownValue(a).(string); isText {
+		return match.Clip(strings.Join(strings.Fields(text), " "), longestToolError)
 	}
-	return match.Show(j.sheet.steady(a.Value))
+	return j.show(a)
+}
+
+const longestToolError = 160
+
+func (j *cases) shownValue(a answer) any {
+	if _, isText := a.Value.(string); isText || a.threw {
+		return j.sheet.steady(a.Text)
+	}
+	return j.sheet.steady(a.Value)
 }
 
 // mismatch words how a value is not as wanted, or is empty. Only an observation has a value from before.

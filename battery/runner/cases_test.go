@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -172,6 +173,34 @@ document.modelContext?.registerTool({name: "look", description: "Look", annotati
 	})
 	job.Site.Reset = &runner.Reset{URL: job.Site.URL + "/reset", Headers: map[string]secret.String{"X-Reset": "reset-key"}}
 	return job, orders, resets
+}
+
+func TestAnUnwantedErrorIsKeptInTheToolsWords(t *testing.T) {
+	t.Parallel()
+	job := fixture{
+		page: `<script>tool("say", input => input.value); tool("fail", input => { throw new Error(input.text) })</script>`, tools: "say fail",
+		cases: `
+- {id: lines, tool: fail, input: {text: "no \"db\";\n retry"}}
+- {id: long, tool: fail, input: {text: ` + strings.Repeat("a", 200) + `}}
+- {id: secret, tool: fail, input: {text: "open-sesame {{run}}"}}
+- {id: wanted, tool: fail, input: {text: a}, expect: {error: other words}}
+- {id: quotes, tool: say, input: {value: "error: want none, got 2"}, expect: {result: 1}}`,
+	}.job(t, native)
+	job.Site.Secrets = map[string]secret.String{"password": "open-sesame"}
+	got := map[string]string{}
+	for _, v := range run(t, shared, job).Verdicts {
+		if v.ToolError != nil {
+			got[v.ID] = *v.ToolError
+		}
+	}
+	wanted := map[string]string{
+		"lines":  `Error: no "db"; retry`,
+		"long":   "Error: " + strings.Repeat("a", 153) + "…",
+		"secret": "Error: " + secret.Mask + " {{run}}",
+	}
+	if !maps.Equal(wanted, got) {
+		t.Errorf("want %q, got %q", wanted, got)
+	}
 }
 
 func TestResetComesBeforeEachMode(t *testing.T) {

@@ -21,6 +21,8 @@ type findings struct {
 	right, wrong []string
 	notes        []string
 	warnings     []battery.Warning
+	// toolError is the tool's own error, if none was wanted.
+	toolError *string
 	// trouble is the first reason why something could not be judged.
 	trouble error
 }
@@ -45,7 +47,7 @@ func (f *findings) verdict(got answer) (v battery.Verdict, err error) {
 		return v, f.trouble
 	case len(f.wrong) > 0:
 		v = failed(battery.FaultEffect, "%s", summarize(f.wrong))
-		v.GaveResult = !got.IsError
+		v.GaveResult, v.ToolError = !got.IsError, f.toolError
 	case len(f.right) == 0:
 		v = passed("it ran")
 	default:
@@ -90,7 +92,8 @@ func (j *cases) judgeError(f *findings, c battery.Case, got answer) {
 		}
 		return
 	}
-	if refusal := j.refusal(c, want); refusal != "" && !got.IsError {
+	byTool := got.IsError
+	if refusal := j.refusal(c, want); refusal != "" && !byTool {
 		got = answer{Result: match.Result{IsError: true, Text: refusal}, threw: true}
 	}
 	words, err := match.SubstituteText(want.Contains, j.values)
@@ -100,6 +103,9 @@ func (j *cases) judgeError(f *findings, c battery.Case, got answer) {
 		f.miss("the driver's error expression fails on %s: %v", j.show(got), got.unsure)
 	case got.IsError && !want.Occurs:
 		f.miss("error: want none, got %s", j.show(got))
+		if byTool {
+			f.toolError = new(j.showPlainly(got))
+		}
 		if got.crashed {
 			f.notes = append(f.notes, "the tool's handler crashed; a bad input should get an isError result that says what is wrong with it, or -32602")
 		}

@@ -66,6 +66,9 @@ func (s *sheet) steady(value any) any {
 
 func (r *run) tidy(v *battery.Verdict) {
 	v.Detail = r.line(v.Detail)
+	if v.ToolError != nil {
+		v.ToolError = new(r.line(*v.ToolError))
+	}
 	for i := range v.Differences {
 		d := &v.Differences[i]
 		for _, text := range []*string{&d.Tool, &d.Field, &d.Text, &d.Want, &d.Got} {

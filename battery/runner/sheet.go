@@ -144,6 +144,11 @@ type skipError string
 
 func (e skipError) Error() string { return string(e) }
 
+// resetError is why the site's data could not be put back. It wraps nothing, so that it blames no site.
+type resetError string
+
+func (e resetError) Error() string { return string(e) }
+
 // wrongError is a failure of the site that no other kind of error describes.
 type wrongError string
 
@@ -178,7 +183,7 @@ func (s *sheet) verdictOn(err error) battery.Verdict {
 	if fault := faultOf(s.mode, err); fault != "" {
 		return failed(fault, "%v", err)
 	}
-	return battery.Verdict{Status: battery.Error, Detail: err.Error()}
+	return battery.Verdict{Status: battery.Error, Detail: err.Error(), ResetFailed: errors.As(err, new(resetError))}
 }
 
 // summarize joins findings into a detail of bounded length.

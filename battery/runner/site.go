@@ -38,9 +38,9 @@ func (r *run) resetNow(ctx context.Context) error {
 	case err == nil || ctx.Err() != nil:
 		return ctx.Err()
 	case limited.Err() != nil:
-		return errors.New("the reset did not end in time")
+		return resetError("the reset did not end in time")
 	}
-	return untestable("the reset failed", err)
+	return resetError("the reset failed: " + err.Error())
 }
 
 // resolve reads an address that may be relative to the site, or to the MCP server where there is no page.

@@ -10,7 +10,7 @@ import (
 	"webmcp-watcher/watcher/record"
 )
 
-func TestResetFailedKnowsTheRunnersWords(t *testing.T) {
+func TestAFailedResetIsToldFromOtherErrors(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, example.Battery()); err != nil {
 		t.Fatal(err)

@@ -1,7 +1,6 @@
 package compose
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -103,15 +102,15 @@ func faultLines(failures []record.Baseline) []string {
 
 // faultKey is the same for the failures that have one fault.
 func faultKey(b record.Baseline, throws []record.Baseline) string {
-	if message, answered := toolError(b.Verdict); answered && !threw(b) {
+	if b.ToolError != nil && !threw(b) {
 		// Where no page saw it thrown, as in mcp mode, an exception is only the tool's error.
 		quoted := func(other record.Baseline) bool {
-			return strings.Contains(other.Clues[0].Text, strings.TrimSuffix(message, "…"))
+			return strings.Contains(other.Clues[0].Text, strings.TrimSuffix(*b.ToolError, "…"))
 		}
 		if throw, found := lists.Find(throws, quoted); found {
 			return throw.Clues[0].String()
 		}
-		return "error " + message
+		return "error " + *b.ToolError
 	}
 	if len(b.Clues) > 0 {
 		return b.Clues[0].String()
@@ -122,11 +121,11 @@ func faultKey(b record.Baseline, throws []record.Baseline) string {
 // faultLine leads with an exception or a tool's error, since all else that is wrong only follows from it.
 func faultLine(same []record.Baseline) string {
 	b := same[0]
-	switch message, answered := toolError(b.Verdict); {
+	switch {
 	case threw(b):
 		return b.Clues[0].String()
-	case answered:
-		return fmt.Sprintf("%s failed with “%s”", list(unusableTools(same)), message)
+	case b.ToolError != nil:
+		return fmt.Sprintf("%s failed with “%s”", list(unusableTools(same)), *b.ToolError)
 	case b.Tool != "":
 		return b.Tool + ": " + b.Detail
 	case len(b.Differences) > 0 && b.Fault != battery.FaultMissingTool:
@@ -134,28 +133,6 @@ func faultLine(same []record.Baseline) string {
 		return b.Differences[0].Text
 	}
 	return b.Detail
-}
-
-// toolError returns the error that a tool answered with, where its case wanted none.
-// The words of a detail can be relied on, since known differences match on them.
-func toolError(v battery.Verdict) (message string, answered bool) {
-	_, shown, found := strings.Cut(v.Detail, "error: want none, got ")
-	if !found || v.GaveResult {
-		return "", false
-	}
-	// What is shown is JSON unless it was cut short, and further findings may follow it.
-	shown, _, _ = strings.Cut(shown, "…")
-	var value json.RawMessage
-	if json.NewDecoder(strings.NewReader(shown)).Decode(&value) != nil {
-		value = []byte(shown + "…")
-		if strings.HasPrefix(shown, `"`) {
-			value = append(value, '"')
-		}
-	}
-	if json.Unmarshal(value, &message) != nil {
-		return string(value), true
-	}
-	return strings.Join(strings.Fields(message), " "), true
 }
 
 func threw(b record.Baseline) bool {

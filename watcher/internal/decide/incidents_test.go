@@ -34,7 +34,7 @@ func TestASiteThatGoesDownWhileEffectsWaitIsToldOnce(t *testing.T) {
 	r.after(2 * time.Hour).cycle().told("Inconclusive")
 }
 
-var resetFails = battery.Verdict{Status: battery.Error, Detail: "the reset failed: exit status 3"}
+var resetFails = battery.Verdict{Status: battery.Error, Detail: "the reset failed: exit status 3", ResetFailed: true}
 
 func TestAFailingResetIsToldAsSoonAsAnOutageButNotAsOne(t *testing.T) {
 	r := started(t, channels("beta")).spoil("", resetFails).deploy()

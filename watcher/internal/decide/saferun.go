@@ -135,7 +135,7 @@ func (c *siteCycle) asWhole(safe []battery.Verdict) []battery.Verdict {
 			verdicts[i] = difference.Whole
 		case v.Status == battery.Skip && slices.Contains(dead, v.Mode):
 			failed, _ := lists.Find(inMode(safe, v.Mode), isError)
-			verdicts[i].Status, verdicts[i].Detail = battery.Error, failed.Detail
+			verdicts[i].Status, verdicts[i].Detail, verdicts[i].ResetFailed = battery.Error, failed.Detail, failed.ResetFailed
 		case v.Status == battery.Skip && len(v.Warnings) > 0:
 			// The site kept it from running, so a whole run would skip it too.
 		case c.awaitsWholeRun(safe, v):

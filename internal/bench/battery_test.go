@@ -35,7 +35,7 @@ func BenchmarkGrowth(b *testing.B) {
 		r.configure(setup{browser: testenv.Chromium(b)})
 	}
 	tenfold.repeatCases(10)
-	oldName.Write("site/app.js", strings.Replace(oldName.Read("site/app.js"), "document.modelContext", "navigator.modelContext", 1))
+	oldName.Edit("site/app.js", "document.modelContext", "navigator.modelContext")
 
 	took := inTurns(b,
 		timed(func() { green.watcher(0, "24/24", "battery") }),

@@ -64,7 +64,11 @@ func (b *Battery) ApplyKnown(verdicts []Verdict, browser string) (judged []Verdi
 
 // names reports whether a detail is the entry's. An older entry lacks the remark on which clients refuse stray output.
 func (k KnownDifference) names(detail string) bool {
-	return detail == k.Detail || detail == k.Detail+"; the official Go client refuses that, though the TypeScript ones skip it"
+	remark, ok := strings.CutPrefix(detail, k.Detail)
+	return ok && slices.Contains([]string{
+		"", "; the official Go client refuses that", "; the official Go client refuses that, though the TypeScript ones skip it",
+		"; the official TypeScript clients refuse that",
+	}, remark)
 }
 
 func (k KnownDifference) applies(v Verdict, browser string) bool {

@@ -61,9 +61,9 @@ func startOfficialClients(t *testing.T) officialClients {
 	return c
 }
 
-func (c officialClients) try(t *testing.T, url, version string) (r refusals) {
+func (c officialClients) try(t *testing.T, url, version, transport string) (r refusals) {
 	t.Helper()
-	fmt.Fprintln(c.requests, url, version)
+	fmt.Fprintln(c.requests, url, version, transport)
 	if !c.answers.Scan() || json.Unmarshal(c.answers.Bytes(), &r) != nil {
 		t.Fatalf("the official clients gave no answer: %s\n%s", c.answers.Text(), c.stderr)
 	}
@@ -122,7 +122,7 @@ func newTrial(t *testing.T, clients officialClients, served ...string) *trial {
 func (tr *trial) compare(alterations ...alteration) {
 	t := tr.t
 	tr.server.Store(&weather{tr.served, alterations})
-	clients := tr.clients.try(t, tr.url, tr.version)
+	clients := tr.clients.try(t, tr.url, tr.version, "streamable")
 	result := shared.Run(t.Context(), weatherJob(t, tr.url, protocolsKey(tr.served...), weatherCases))
 	said, outcome := summary(result), battery.OutcomeOf(result.Verdicts)
 	complain := func(what string) {
@@ -225,4 +225,5 @@ func TestDifferentialOnFinePoints(t *testing.T) {
 			tr.compare(alterations...)
 		}
 	}
+	t.Run("event streams", func(t *testing.T) { compareEventStreams(t, clients) })
 }

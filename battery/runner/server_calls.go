@@ -198,7 +198,7 @@ func (j *cases) replay(ctx context.Context, server *strictServer, chosen map[str
 			wrong[c.ID] = err
 		case faultOf(battery.MCP, err) != "":
 			wrong[c.ID] = wireError(failure + ": " + err.Error())
-		case statusOf(err) != 0:
+		case statusOf(err) != 0, errors.Is(err, mcpclient.ErrTooLarge):
 			wrong[c.ID] = untestable(mcprules.CallTool+" on "+version, err)
 		case err == nil && got.IsError && !j.allowsError(c, got):
 			wrong[c.ID] = wireError(failure + ": " + j.show(got))

@@ -184,7 +184,7 @@ func (c *Client) inSessionOnce(ctx context.Context, timeout time.Duration, use f
 	if c.session.toolsChanged {
 		c.stale, c.session.toolsChanged = true, false
 	}
-	if len(c.options.Command) == 0 && spoilsSession(err) {
+	if len(c.options.Command) == 0 && (spoilsSession(err) || c.session.endedWith(err)) {
 		c.Close()
 	}
 	return err

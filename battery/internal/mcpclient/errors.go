@@ -20,8 +20,11 @@ var ErrUnusable = blame(surface.ErrNeverRan, "clients cannot use the MCP server'
 // ErrDropped says that a connection ended before its answer. It is also surface.ErrNeverRan.
 var ErrDropped = blame(surface.ErrNeverRan, "the MCP server dropped the connection")
 
+// ErrTooLarge says that a message is over watcher's own limit, which blames nobody.
+var ErrTooLarge = fmt.Errorf("the MCP server's answer is over the limit of %d MB", MaxMessage>>20)
+
 var (
-	errTooLarge       = fmt.Errorf("the MCP server's answer is over the limit of %d MB", MaxMessage>>20)
+	errInvalid        = blame(surface.ErrNeverRan, "the MCP server's answer is not valid MCP")
 	errSessionExpired = errors.New("the MCP server ended the session")
 	errUnreachable    = errors.New("the MCP server cannot be reached")
 	errStopped        = blame(surface.ErrDead, "the MCP server stopped")
@@ -87,5 +90,5 @@ func statusOf(err error) int {
 
 // spoilsSession reports whether an HTTP session is not to be trusted after an error.
 func spoilsSession(err error) bool {
-	return isOutage(statusOf(err)) || errors.Is(err, errSessionExpired) || errors.Is(err, errTooLarge) || errors.Is(err, ErrDropped)
+	return isOutage(statusOf(err)) || errors.Is(err, errSessionExpired) || errors.Is(err, ErrTooLarge) || errors.Is(err, ErrDropped)
 }

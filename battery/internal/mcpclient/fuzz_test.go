@@ -13,13 +13,13 @@ func FuzzEvents(f *testing.F) {
 	f.Add([]byte("id: 1\r\nretry: 5\r\nevent: message\r\ndata: {\"jsonrpc\": \"2.0\",\r\ndata: \"id\": 1, \"result\": {}}\r\n\r\n: ping\n\n"))
 	f.Add([]byte("data: {\"jsonrpc\": \"2.0\", \"id\": \"a\", \"error\": {\"code\": -32603, \"message\": \"no\"}}\n\n"))
 	readAll := func(body io.Reader) (all []string) {
-		for stream := newEvents(body); ; {
-			name, data, err := stream.next()
+		for stream := newEvents(legacyStream, body); ; {
+			ev, err := stream.next()
 			if err != nil {
 				return all
 			}
-			_, _ = decodeMessage(data)
-			all = append(all, name, string(data))
+			_, _ = stream.messageIn(ev)
+			all = append(all, ev.name, string(ev.data))
 		}
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {

@@ -42,12 +42,12 @@ func newLegacySSE(ctx context.Context, options Options, in *inbox) (_ link, err 
 	case !succeeded(resp) || mediaType(resp) != eventStream:
 		return nil, errNoLegacySSE
 	}
-	stream := newEvents(resp.Body)
-	name, data, err := stream.next()
-	if err != nil || name != "endpoint" {
-		return nil, errNoLegacySSE
+	stream := newEvents(legacyStream, resp.Body)
+	address, err := readEndpoint(stream)
+	if err != nil {
+		return nil, err
 	}
-	endpoint, err := resp.Request.URL.Parse(string(data))
+	endpoint, err := resp.Request.URL.Parse(address)
 	if err != nil || !httprule.SameOrigin(endpoint, o.url) {
 		return nil, refusal{errors.New("its event stream names an endpoint at another origin, which clients refuse")}
 	}
@@ -59,6 +59,22 @@ func newLegacySSE(ctx context.Context, options Options, in *inbox) (_ link, err 
 		in.end(err)
 	}()
 	return &legacySSE{o, endpoint}, nil
+}
+
+// readEndpoint reads up to the first event with data, which alone shows whether this is the older transport.
+func readEndpoint(stream *events) (string, error) {
+	for first := true; ; first = false {
+		ev, err := stream.next()
+		switch {
+		case err == nil && !ev.hasData():
+			continue
+		case err != nil, ev.name != "endpoint":
+			return "", errNoLegacySSE
+		case !first, ev.hasBareLine:
+			return "", refusal{errors.New("its event stream begins with more than the endpoint" + goAloneRefuses)}
+		}
+		return string(ev.data), nil
+	}
 }
 
 func (l *legacySSE) send(ctx context.Context, message outgoing) error {

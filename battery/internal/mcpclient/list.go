@@ -72,7 +72,7 @@ func (c *Client) pages(ctx context.Context, timeout time.Duration, method string
 			return nil, err
 		}
 		if size += len(page.Result); size > MaxMessage {
-			return nil, errTooLarge
+			return nil, ErrTooLarge
 		}
 		// By the protocol an empty cursor is a cursor, but many servers mean "no more" by it.
 		// Asked for that page, those start over or refuse.

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 // RPCError is a JSON-RPC error.
@@ -47,6 +49,8 @@ type incoming struct {
 	params json.RawMessage
 	Answer
 	unreadable error
+	// flaw is why clients would not take this reply. Unlike unreadable, it concerns no other request.
+	flaw error
 }
 
 func (m incoming) answers(request outgoing) bool {
@@ -105,28 +109,53 @@ func decodeMessage(data []byte) (incoming, error) {
 	return m, nil
 }
 
-// whoRefuses ends the message about a line or an event that is no JSON-RPC at all, such as a banner or a keep-alive.
-// Its owner may never have met a client that minds. battery.ApplyKnown has these words too.
-func whoRefuses(data []byte) string {
-	isBatch := json.Unmarshal(data, new([]json.RawMessage)) == nil
-	if version, _ := objectIn(data).text("jsonrpc"); version == "2.0" || isBatch {
-		return ""
+// decodeStreamed is decodeMessage for a line or an event, where only its id says what a reply answers.
+func decodeStreamed(data []byte) (incoming, error) {
+	m, err := decodeMessage(data)
+	if err != nil {
+		return m, err
 	}
-	return "; the official Go client refuses that, though the TypeScript ones skip it"
+	// A reply to us may be large, and is not read twice.
+	if _, err := strconv.Atoi(string(m.id)); err == nil && m.method == "" || goClientReads(data) {
+		return m, nil
+	}
+	if m.method == "" {
+		return incoming{}, errors.New("a reply with no usable id")
+	}
+	return incoming{}, errors.New("a message with a malformed id or error")
 }
 
-// readLine returns a line without its ending. With errTooLarge, the line's end is still unread.
+func goClientReads(data []byte) bool {
+	_, err := jsonrpc.DecodeMessage(data)
+	return err == nil
+}
+
+// These end the message about what cannot be read, since its owner may never have met a client that minds.
+// battery.ApplyKnown has these words too.
+const (
+	goRefuses         = "; the official Go client refuses that"
+	goAloneRefuses    = goRefuses + ", though the TypeScript ones skip it"
+	typeScriptRefuses = "; the official TypeScript clients refuse that"
+)
+
+// whoRefuses is goAloneRefuses for what is no JSON-RPC at all, such as a banner or a keep-alive.
+func whoRefuses(data []byte, otherwise string) string {
+	isBatch := json.Unmarshal(data, new([]json.RawMessage)) == nil
+	if version, _ := objectIn(data).text("jsonrpc"); version == "2.0" || isBatch {
+		return otherwise
+	}
+	return goAloneRefuses
+}
+
+// readLine returns a line with its ending. With an error it is what came of the line, whose end after ErrTooLarge is still unread.
 func readLine(r *bufio.Reader) ([]byte, error) {
 	var parts [][]byte
 	for size := 0; size <= MaxMessage; {
-		part, more, err := r.ReadLine()
-		if err != nil {
-			return nil, err
-		}
+		part, err := r.ReadSlice('\n')
 		parts, size = append(parts, bytes.Clone(part)), size+len(part)
-		if !more {
-			return bytes.Join(parts, nil), nil
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return bytes.Join(parts, nil), err
 		}
 	}
-	return nil, errTooLarge
+	return bytes.Join(parts, nil), ErrTooLarge
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"webmcp-watcher/battery/internal/surface"
 	"webmcp-watcher/internal/awake"
 )
 
@@ -68,6 +67,11 @@ type session struct {
 func (s *session) close() {
 	s.inbox.end(errSessionExpired)
 	s.link.close()
+}
+
+// endedWith reports whether an error is the one with which the link ended.
+func (s *session) endedWith(err error) bool {
+	return err != nil && errors.Is(err, context.Cause(s.inbox.life))
 }
 
 // stateless reports whether the protocol is one in which each request stands alone.
@@ -137,7 +141,7 @@ func (s *session) exchange(ctx context.Context, request outgoing) (Answer, error
 			case m.answers(request) && openNudge != nil && s.swallowed(ctx, *openNudge):
 				return Answer{}, errSwallowed
 			case m.answers(request):
-				return m.Answer, nil
+				return m.Answer, m.flaw
 			case openNudge != nil && m.answers(*openNudge):
 				openNudge = nil
 			}
@@ -197,5 +201,5 @@ func (s *session) giveUp(ctx context.Context, request outgoing) {
 
 // errNotMCP is for an answer over HTTP that cannot be read.
 func errNotMCP(why string) error {
-	return blame(surface.ErrNeverRan, "the MCP server's answer is not valid MCP: %s", why)
+	return blame(errInvalid, "%v: %s", errInvalid, why)
 }

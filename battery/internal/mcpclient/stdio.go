@@ -56,7 +56,7 @@ func (c *command) read() error {
 	for {
 		line, err := readLine(lines)
 		switch {
-		case errors.Is(err, errTooLarge):
+		case errors.Is(err, ErrTooLarge):
 			// The server keeps its state, which later cases may need: only this line is lost.
 			c.inbox.put(c.inbox.life, incoming{unreadable: err})
 			for more := true; more; {
@@ -64,20 +64,28 @@ func (c *command) read() error {
 			}
 		case errors.Is(err, os.ErrClosed):
 			return err
-		case err != nil:
-			return c.exit()
 		case len(bytes.TrimSpace(line)) > 0:
-			m, err := decodeMessage(line)
-			// The line is not quoted: it is often a log line, which may hold a time or a secret.
-			const stray = "the MCP server wrote something other than MCP to its standard output"
-			if errors.Is(err, errNotJSON) {
-				return blame(surface.ErrDead, stray+"%s", whoRefuses(line))
-			} else if err != nil {
-				return blame(surface.ErrDead, stray+": %v%s", err, whoRefuses(line))
+			m, err := decodeStreamed(line)
+			if err != nil {
+				return errStray(line, err)
 			}
 			c.inbox.put(c.inbox.life, m)
+		case err != nil:
+			return c.exit()
 		}
 	}
+}
+
+// errStray does not quote the line: it is often a log line, which may hold a time or a secret.
+func errStray(line []byte, why error) error {
+	const stray = "the MCP server wrote something other than MCP to its standard output"
+	switch {
+	case errors.Is(why, errNotJSON):
+		return blame(surface.ErrDead, stray+"%s", whoRefuses(line, ""))
+	case goClientReads(line):
+		return blame(surface.ErrDead, stray+": %v", why)
+	}
+	return blame(surface.ErrDead, stray+": %v%s", why, whoRefuses(line, goRefuses))
 }
 
 func (c *command) send(ctx context.Context, message outgoing) error {

@@ -5,12 +5,15 @@ import (
 	"net/http"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"webmcp-watcher/battery"
 	"webmcp-watcher/battery/internal/mcpclient"
+	"webmcp-watcher/battery/internal/surface"
+	"webmcp-watcher/example/server"
 )
 
 // wantAsGoClient wants watcher to fail, and to name the Go client, just where that client cannot list the tools.
@@ -49,7 +52,10 @@ func TestAKeepAliveFailsWhereTheGoClientRefusesIt(t *testing.T) {
 }
 
 func TestABannerFailsWhereTheGoClientRefusesIt(t *testing.T) {
-	for banner, refused := range map[string]bool{"[info] listening": true, `{"level": 30}`: true, "": false} {
+	for banner, refused := range map[string]bool{
+		"[info] listening": true, `{"level": 30}`: true, "": false,
+		`{"jsonrpc": "2.0", "id": null, "error": {"code": -32600, "message": "what"}}`: true,
+	} {
 		t.Run(banner, func(t *testing.T) {
 			o := scripted(fmt.Sprintf("console.log(%q)", banner))
 			wantAsGoClient(t, o, &mcp.CommandTransport{Command: exec.CommandContext(t.Context(), o.Command[0], o.Command[1:]...)}, refused)
@@ -66,4 +72,29 @@ func TestAnOlderKnownEntryStillAcceptsABanner(t *testing.T) {
 	if judged[0].Status != battery.Known {
 		t.Errorf("got %+v", judged[0])
 	}
+}
+
+// Cases that clean up must still reach the server.
+func TestARequestAfterAnUnreadableStreamGetsANewSession(t *testing.T) {
+	var streams atomic.Int32
+	next := server.Handler()
+	c := connect(t, mcpclient.Options{Protocol: oldProtocol, URL: listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet || streams.Add(1) > 1 {
+			next.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprint(w, "data: ping\n\n")
+	}))})
+	var err error
+	for ctx := patient(t); err == nil; {
+		_, err = c.Tools(ctx)
+	}
+	wantError(t, err, surface.ErrNeverRan, "an event on its GET stream is not a JSON object")
+	call(t, c, search())
+}
+
+func TestAnAnswerThatTheTypeScriptClientsDropFailsItsCall(t *testing.T) {
+	_, err := connect(t, intercept(t, "tools/call", event(`{"content": []}, "status": "ok"`))).Call(patient(t), search())
+	wantError(t, err, surface.ErrNeverRan, `unknown member "status"; the official TypeScript clients refuse that`)
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"webmcp-watcher/battery/internal/mcprules"
-	"webmcp-watcher/internal/awake"
 )
 
 // streamPatience bounds the wait for the headers of an older server's optional event stream,
@@ -86,7 +85,7 @@ func readMessage(body io.Reader) (incoming, error) {
 	case err != nil:
 		return incoming{}, ErrDropped
 	case len(data) > MaxMessage:
-		return incoming{}, errTooLarge
+		return incoming{}, ErrTooLarge
 	}
 	m, err := decodeMessage(data)
 	if err != nil {
@@ -116,12 +115,12 @@ func (s *streamable) readRefusal(ctx context.Context, resp *http.Response, reque
 
 // readStream reads up to the answer. A server may close a stream whose events have ids, to be asked for the rest.
 func (s *streamable) readStream(ctx context.Context, resp *http.Response, request outgoing) error {
-	stream := newEvents(resp.Body)
+	stream := newEvents(answerStream, resp.Body)
 	err := stream.deliver(ctx, s.inbox, request)
 	for fruitless := 0; errors.Is(err, ErrDropped) && stream.lastID != "" && fruitless < maxResumes; fruitless++ {
 		from := stream.lastID
-		if awake.Sleep(ctx, stream.retry) != nil {
-			break
+		if err := stream.awaitResumption(ctx, 0); err != nil {
+			return err
 		}
 		err = s.follow(ctx, s.inbox, stream, request, func() {})
 		if stream.lastID != from {
@@ -170,14 +169,25 @@ func (s *streamable) listen(ctx context.Context, header http.Header) {
 		in = withoutQuestions(in)
 	}
 	go func() {
-		life, stream := s.inbox.life, newEvents(nil)
-		for errors.Is(s.follow(life, in, stream, outgoing{header: header}, opened), ErrDropped) {
-			if awake.Sleep(life, max(stream.retry, retryPause)) != nil {
-				return
-			}
+		// The stream is optional, so its absence is no fault. What cannot be read on it ends the session.
+		if err := s.keepFollowing(in, header, opened); errors.Is(err, errInvalid) || errors.Is(err, ErrTooLarge) {
+			s.inbox.end(err)
 		}
 	}()
 	<-ctx.Done()
+}
+
+// keepFollowing takes the standalone stream up again each time that it drops, and returns why it no longer can.
+func (s *streamable) keepFollowing(in *inbox, header http.Header, onOpen func()) error {
+	life, stream := s.inbox.life, newEvents(standaloneStream, nil)
+	for {
+		if err := s.follow(life, in, stream, outgoing{header: header}, onOpen); !errors.Is(err, ErrDropped) {
+			return err
+		}
+		if err := stream.awaitResumption(life, retryPause); err != nil {
+			return err
+		}
+	}
 }
 
 var errUnheard = blame(ErrUnusable, "the MCP server asks on its event stream, which the official clients open only if %s gets HTTP 202", methodInitialized)

@@ -1,9 +1,10 @@
-// Uses the server of weather.json through the official clients. For each line of input, a URL and
-// a protocol version, it prints why each client that speaks the version gave up: "" if it did not.
+// Uses the server of weather.json through the official clients. For each line of input, a URL, a protocol
+// version and a transport, it prints why each client that speaks the version gave up: "" if it did not.
 import { createInterface } from "node:readline";
 import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport as Transport1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { Client as Client2, StreamableHTTPClientTransport as Transport2 } from "@modelcontextprotocol/client";
+import { SSEClientTransport as Legacy1 } from "@modelcontextprotocol/sdk/client/sse.js";
+import { Client as Client2, SSEClientTransport as Legacy2, StreamableHTTPClientTransport as Transport2 } from "@modelcontextprotocol/client";
 
 console.warn = console.debug = () => {};
 
@@ -47,10 +48,11 @@ async function refusal(Client, Transport, url, options) {
 }
 
 for await (const line of createInterface({ input: process.stdin })) {
-  const [url, version] = line.split(" ");
+  const [url, version, transport] = line.split(" ");
+  const legacy = transport === "legacy";
   const modern = version >= "2026-07-28";
   console.log(JSON.stringify({
-    v1: modern ? "" : await refusal(Client1, Transport1, url),
-    v2: await refusal(Client2, Transport2, url, modern ? { versionNegotiation: { mode: "auto" } } : undefined),
+    v1: modern ? "" : await refusal(Client1, legacy ? Legacy1 : Transport1, url),
+    v2: await refusal(Client2, legacy ? Legacy2 : Transport2, url, modern ? { versionNegotiation: { mode: "auto" } } : undefined),
   }));
 }

@@ -156,7 +156,6 @@ func (s *session) closeTab() {
 }
 
 func (s *session) newTab(ctx context.Context) (err error) {
-	revisit := s.tab != nil
 	s.closeTab()
 	options := browser.Options{
 		Site: s.start, Headers: s.Site.Headers, Cookies: s.Site.Cookies, Secrets: s.Site.Secrets, Redactor: s.secrets,
@@ -170,10 +169,6 @@ func (s *session) newTab(ctx context.Context) (err error) {
 		options.Reshape = append(options.Reshape, browser.Reshape(reshape))
 	}
 	s.tab, err = s.openTab(ctx, options)
-	// A mode that needs a second visit mostly needs more, and the next tab can open while this page waits for its timers.
-	if err == nil && revisit && s.lease == nil {
-		s.process.prepare(1)
-	}
 	return err
 }
 

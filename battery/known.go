@@ -62,13 +62,11 @@ func (b *Battery) ApplyKnown(verdicts []Verdict, browser string) (judged []Verdi
 	return judged, stale
 }
 
-// names reports whether a detail is the entry's. An older entry lacks the remark on which clients refuse stray output.
+// WhoRefuses begins a detail's closing remark on which clients refuse a fault. A known difference may leave that out.
+const WhoRefuses = "; the official "
+
 func (k KnownDifference) names(detail string) bool {
-	remark, ok := strings.CutPrefix(detail, k.Detail)
-	return ok && slices.Contains([]string{
-		"", "; the official Go client refuses that", "; the official Go client refuses that, though the TypeScript ones skip it",
-		"; the official TypeScript clients refuse that",
-	}, remark)
+	return detail == k.Detail || strings.HasPrefix(detail, k.Detail+WhoRefuses)
 }
 
 func (k KnownDifference) applies(v Verdict, browser string) bool {

@@ -12,6 +12,8 @@ import (
 	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"webmcp-watcher/battery"
 )
 
 // RPCError is a JSON-RPC error.
@@ -131,11 +133,10 @@ func goClientReads(data []byte) bool {
 }
 
 // These end the message about what cannot be read, since its owner may never have met a client that minds.
-// battery.ApplyKnown has these words too.
 const (
-	goRefuses         = "; the official Go client refuses that"
+	goRefuses         = battery.WhoRefuses + "Go client refuses that"
 	goAloneRefuses    = goRefuses + ", though the TypeScript ones skip it"
-	typeScriptRefuses = "; the official TypeScript clients refuse that"
+	typeScriptRefuses = battery.WhoRefuses + "TypeScript clients refuse that"
 )
 
 // whoRefuses is goAloneRefuses for what is no JSON-RPC at all, such as a banner or a keep-alive.

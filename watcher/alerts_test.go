@@ -114,7 +114,9 @@ func TestAlerts(t *testing.T) {
 			w.deploy.patch("872437e")
 			v := battery.Verdict{Mode: battery.Native, ID: battery.CheckContract, Status: battery.Fail, Fault: battery.FaultContract}
 			for _, field := range []string{"workshop", "name", "email", "seats", "date", "note", "coupon"} {
-				v.Differences = append(v.Differences, battery.Difference{Tool: "book_seat", Fault: v.Fault, Breaking: true, Text: "book_seat: " + field + " is gone"})
+				v.Differences = append(v.Differences, battery.Difference{
+					Tool: "book_seat", Field: "inputSchema.properties." + field, Fault: v.Fault, Breaking: true, Text: "book_seat: " + field + " is gone",
+				})
 			}
 			v.Detail = battery.Summarize(v.Differences)
 			w.lab.spoil(v, nil)
@@ -128,6 +130,7 @@ func TestAlerts(t *testing.T) {
 			}, nil)
 		},
 		"server-down": func(w *world) {
+			w.site().Server = &runner.Server{URL: "https://mcp.shop.example/s3cret/mcp?key=s3cret"}
 			w.site().Probe = time.Minute
 			for _, id := range []string{"contract", "c1", "c2", "c3", "c4", "c5", "c6"} {
 				w.lab.spoil(couldNotRun(battery.MCP, id), nil)
@@ -135,6 +138,7 @@ func TestAlerts(t *testing.T) {
 			w.cycle()
 		},
 		"down": func(w *world) {
+			w.site().Target.URL = "https://user:s3cret@shop.example/?key=s3cret#s3cret"
 			w.lab.down, w.deploy.err = true, errors.New("HTTP 503")
 			w.cycle()
 		},
@@ -154,4 +158,20 @@ func TestAlerts(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestSitesThatAreDownAlikeShareAFindingWhateverTheirAddresses(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.Sites = append(w.Sites, w.newSite("agenda"))
+		for i, site := range w.Sites {
+			w.Sites[i].Target.URL = "https://" + site.Name + ".example"
+		}
+		w.start()
+		for i := range w.Sites {
+			w.Sites[i].Probe = time.Minute
+		}
+		w.lab.down = true
+		w.cycle()
+		w.cycle().says("is down", "The same for agenda", "shop.example: HTTP 503")
+	})
 }

@@ -63,7 +63,7 @@ func TestBreakThenRepair(t *testing.T) {
 		w.deploy.patch("d2")
 		w.lab.spoil(wrongEffect(battery.Native, "c3"), nil)
 		alert := w.cycle().ran("installed", "installed/confirm").flipped("installed native c3 broke site").is(battery.Failed).advises(record.Fix).
-			says("✗ A deploy broke shop: agents cannot use book_seat", "book_seat: bookings: want 0, got 1", "Fails c3 in native. 23/24 pass",
+			says("✗ A deploy broke shop: agents cannot use book_seat", "book_seat, in a case where the person declines: bookings: want 0, got 1", "Fails c3 in native. 23/24 pass",
 				"d1 → d2", "Fix it", "watcher battery --site shop native")
 		w.cycle().ran("installed").silent().is(battery.Failed)
 

@@ -67,7 +67,7 @@ func TestAdviceOutlastsAnOutageAndABrokenSeal(t *testing.T) {
 		w.start()
 		w.lab.down = true
 		w.cycle().advises(record.Fix, record.NoAction).is(battery.Failed)
-		w.cycle().advises(record.Fix, record.Fix).says("shop is down", "Bring it back", "watcher doctor").omits("wrong result").omits("watcher battery")
+		w.cycle().advises(record.Fix, record.Fix).says("shop is down", "Bring it back", "watcher battery --site shop --safe").omits("wrong result").omits("shop native")
 		w.editBattery("cases.yaml", "id: c1", "id: c9")
 		w.cycle().advises(record.Review, record.Fix, record.Fix)
 	})

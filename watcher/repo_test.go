@@ -194,6 +194,7 @@ func TestABatteryAheadOfTheDeployIsToldAsThat(t *testing.T) {
 	planned := w.plan("Books a seat.", "Say what is booked")
 	o := w.now().says("The battery of shop is ahead of its deploy").advises(record.Review)
 	o.equal("visitors meet it", false, o.State.Incidents()[0].VisitorsMeet())
+	o.equal("summary", "the battery is ahead of its deploy", o.State.Incidents()[0].Summary)
 	w.ship("hotfix", "Books.")
 	w.now().says("ahead of its deploy", "hotfix").flipped()
 	w.now().silent()

@@ -104,7 +104,10 @@ func withoutCandidates(in decide.Input) decide.Input {
 func (r *siteRunner) conclude(in decide.Input) siteOutcome {
 	words := compose.Site{
 		Name: r.site.Name, Program: r.w.Command, Rationed: in.Effects.Rationed, Battery: r.battery, Readings: r.cycle.readings,
-		Proposal: r.proposal,
+		Proposal: r.proposal, PageURL: r.site.Target.URL,
+	}
+	if server := r.site.Server; server != nil {
+		words.ServerURL = server.URL
 	}
 	if repo := r.site.Repo; repo != nil {
 		words.Repo = repo.Git.URL

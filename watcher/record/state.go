@@ -125,6 +125,8 @@ type Site struct {
 	Guidance     []Guidance    `json:"guidance,omitempty"`
 	// Gaps say what the battery and the sources cannot see, such as tools that no case covers.
 	Gaps []string `json:"gaps,omitempty"`
+	// WithoutConsent says, by case, why its tool must not go ahead, such as "the person declines".
+	WithoutConsent map[string]string `json:"without_consent,omitempty"`
 	// Usage is what the site's code was last seen using of the API.
 	Usage []runner.Use `json:"usage,omitempty"`
 	// SpecChanges are those seen since the battery was last frozen.

@@ -107,6 +107,9 @@ func incidentMark(incident record.Incident) mark {
 		if incident.Env != record.Installed {
 			text = envTitle(incident.Env) + ": " + text
 		}
+		if incident.Ahead {
+			return mark{toneWarning, capitalize(text)}
+		}
 		if incident.Visitors || record.AffectsVisitors(incident.Env) {
 			return mark{toneFail, capitalize(text)}
 		}

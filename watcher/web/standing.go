@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -11,10 +12,7 @@ import (
 func (v siteView) sumUp(site record.Site, now clock) mark {
 	standing := site.Standing(false)
 	outcome := standing.Outcome
-	var worst record.Incident
-	if len(standing.Incidents) > 0 {
-		worst = standing.Incidents[0]
-	}
+	worst, _ := lists.Find(standing.Incidents, func(i record.Incident) bool { return !i.Ahead })
 	today, ahead := failingEnvironments(site)
 	switch {
 	case worst.Kind == record.SiteDown && worst.OnlyServer():
@@ -35,6 +33,8 @@ func (v siteView) sumUp(site record.Site, now clock) mark {
 		return mark{toneStale, site.Awaits()}
 	case len(ahead) > 0:
 		return mark{toneWarning, v.troubleAhead(ahead, now)}
+	case batteryIsAhead(site):
+		return mark{toneWarning, "has a battery that is ahead of its deploy"}
 	case outcome != battery.Passed || v.shows(toneUnknown) || len(standing.Incidents) > 0:
 		return mark{toneUnknown, "could not be fully tested"}
 	case v.shows(toneStale):
@@ -52,6 +52,8 @@ func failingEnvironments(site record.Site) (today, ahead []record.Environment) {
 	for _, env := range site.Environments {
 		switch {
 		case !site.FailsIn(env):
+		case batteryIsAhead(site) && (env.Name == record.Installed || len(failingChecks(env)) == 0):
+			// It fails only as installed does, on what is not deployed yet.
 		case env.VisitorsHave():
 			today = append(today, env)
 		default:
@@ -59,6 +61,11 @@ func failingEnvironments(site record.Site) (today, ahead []record.Environment) {
 		}
 	}
 	return today, ahead
+}
+
+func batteryIsAhead(site record.Site) bool {
+	failing := site.Incident(record.Installed, record.ChecksFail)
+	return failing != nil && failing.Ahead
 }
 
 func failsInLatestRun(env record.Environment) bool { return record.TallyOf(env.Verdicts).Failed > 0 }

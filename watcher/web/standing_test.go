@@ -60,6 +60,38 @@ func TestVisitorsAreCalledFineOnlyOnFreshEvidence(t *testing.T) {
 	}
 }
 
+func TestABatteryAheadOfItsDeployIsNoBreakAndHidesNone(t *testing.T) {
+	site := healthySite("shop")
+	breakIn(&site, record.Installed, wrongEffect())
+	site.Incidents = []record.Incident{{
+		Site: "shop", Env: record.Installed, Kind: record.ChecksFail, Action: record.Review, Ahead: true, Summary: "the battery is ahead of its deploy",
+	}}
+	stable := site.Environment("chrome-stable")
+	stable.Verdicts, stable.Baselines = with(stable.Verdicts, wrongEffect()), []record.Baseline{{Verdict: wrongEffect(), Shared: true}}
+	page := overviewOf(t, Options{}, site)
+	wantHeadline(t, page, toneWarning, "shop has a battery that is ahead of its deploy")
+	if red := page.all(".incident")[0].all(".fail"); len(red) > 0 {
+		t.Errorf("the incident has %d red marks", len(red))
+	}
+
+	stable.Baselines[0].Shared = false
+	site.Incidents = append(site.Incidents, record.Incident{
+		Site: "shop", Env: "chrome-stable", Kind: record.ChecksFail, Action: record.Review, Summary: "the tools are described differently",
+	})
+	wantHeadline(t, overviewOf(t, Options{}, site), toneFail, "shop is failing: the tools are described differently")
+}
+
+func TestAdviceOnWhatCouldNotRunIsLabelledAsThat(t *testing.T) {
+	site := healthySite("shop")
+	site.Guidance = []record.Guidance{
+		{Site: "shop", Action: record.NoAction, Text: "Nothing to do."},
+		{Site: "shop", Action: record.NoAction, Text: "Fix the site's reset.", Command: "watcher battery"},
+	}
+	if labels := overviewOf(t, Options{}, site).all(".action"); len(labels) != 1 || labels[0].text() != "Untested" {
+		t.Errorf("the labels are %v", labels)
+	}
+}
+
 func TestHeadlineNamesTheMostUrgentAndLinksTheRest(t *testing.T) {
 	hero := fetch(t, handlerOf(t, manyTroublesScene(t).Options), "/").all(".hero")[0]
 	wantInOrder(t, hero.text(), "shop is failing: agents cannot use book_seat", "4 more problems",

@@ -81,13 +81,13 @@ func unusableTools(failures []record.Baseline) []string {
 }
 
 // faultLines give each fault once, however many checks and modes it fails, and then what else is known of it.
-func faultLines(failures []record.Baseline) []string {
+func faultLines(site record.Site, failures []record.Baseline) []string {
 	// A throw says more than the differences that come with it.
 	throws := lists.Filter(failures, threw)
 	failures = slices.Concat(throws, slices.DeleteFunc(slices.Clone(failures), threw))
 	var lines, notes []string
 	for _, same := range lists.GroupBy(failures, func(b record.Baseline) string { return faultKey(b, throws) }) {
-		lines = append(lines, faultLine(same))
+		lines = append(lines, faultLine(site, same))
 		for _, b := range same {
 			notes = slices.Concat(notes, differenceTexts(b.Verdict), b.Notes, lists.Distinct(b.Clues, battery.Clue.String))
 		}
@@ -119,20 +119,27 @@ func faultKey(b record.Baseline, throws []record.Baseline) string {
 }
 
 // faultLine leads with an exception or a tool's error, since all else that is wrong only follows from it.
-func faultLine(same []record.Baseline) string {
+func faultLine(site record.Site, same []record.Baseline) string {
 	b := same[0]
 	switch {
 	case threw(b):
 		return b.Clues[0].String()
 	case b.ToolError != nil:
 		return fmt.Sprintf("%s failed with “%s”", list(unusableTools(same)), *b.ToolError)
+	case b.Fault == battery.FaultEffect && site.WithoutConsent[b.ID] != "":
+		return fmt.Sprintf("%s, in a case where %s: %s", b.Tool, site.WithoutConsent[b.ID], b.Detail)
 	case b.Tool != "":
 		return b.Tool + ": " + b.Detail
 	case len(b.Differences) > 0 && b.Fault != battery.FaultMissingTool:
 		// The others follow as notes. Of missing tools, the detail also says how many did come.
-		return b.Differences[0].Text
+		return differenceText(b.Differences[0])
 	}
-	return b.Detail
+	// A difference that the detail quotes must read as its note does, or it would be told twice.
+	detail := b.Detail
+	for _, d := range b.Differences {
+		detail = strings.Replace(detail, d.Text, differenceText(d), 1)
+	}
+	return detail
 }
 
 func threw(b record.Baseline) bool {
@@ -155,8 +162,7 @@ func checksIn(verdicts []battery.Verdict) string {
 	var parts []string
 	for _, modes := range lists.GroupBy(battery.Modes(), ids) {
 		if checks := ids(modes[0]); checks != "" {
-			// A bare "in none" reads as "nowhere".
-			parts = append(parts, checks+" in "+strings.Replace(list(modes), string(battery.None), "mode none", 1))
+			parts = append(parts, checks+" in "+modeList(modes))
 		}
 	}
 	return strings.Join(parts, "; ")

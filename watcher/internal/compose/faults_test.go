@@ -17,7 +17,7 @@ func TestAFaultLineHasAToolsErrorOnceAndNoDigest(t *testing.T) {
 		`find: result: want 1, got id [0123456789ab]`: {Detail: `result: want 1, got id [0123456789ab]`},
 	} {
 		v.Tool = "find"
-		if got := strings.Join(faultLines([]record.Baseline{{Verdict: v}}), "\n"); got != want {
+		if got := strings.Join(faultLines(record.Site{}, []record.Baseline{{Verdict: v}}), "\n"); got != want {
 			t.Errorf("%s:\nwant %s\n got %s", v.Detail, want, got)
 		}
 	}

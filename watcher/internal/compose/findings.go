@@ -178,7 +178,7 @@ func (v View) failureFinding(site record.Site, env record.Environment, incident 
 // IncidentLines are what an alert says of failures between its headline and its advice: each fault once, where it shows, and its cause.
 func IncidentLines(site record.Site, env record.Environment, failures []record.Baseline) []string {
 	failures = worthNaming(failures)
-	lines := append(failureLines(env, failures), ownSkipLines(site, env)...)
+	lines := append(failureLines(site, env, failures), ownSkipLines(site, env)...)
 	for _, because := range lists.Distinct(failures, func(b record.Baseline) string { return b.Because }) {
 		lines = append(lines, "Cause: "+because)
 	}
@@ -194,18 +194,18 @@ func worthNaming(failures []record.Baseline) []record.Baseline {
 }
 
 // failureLines give the faults, and the checks in which they show.
-func failureLines(env record.Environment, failures []record.Baseline) []string {
+func failureLines(site record.Site, env record.Environment, failures []record.Baseline) []string {
 	verdicts := make([]battery.Verdict, len(failures))
 	for i, b := range failures {
 		verdicts[i] = b.Verdict
 	}
-	return append(faultLines(failures), fmt.Sprintf("Fails %s. %s", checksIn(verdicts), score(env.Verdicts)))
+	return append(faultLines(site, failures), fmt.Sprintf("Fails %s. %s", checksIn(verdicts), score(env.Verdicts)))
 }
 
 // addWhatStillFails spares the reader of good news a search for the earlier alert.
 func (f *finding) addWhatStillFails(site record.Site, env record.Environment) {
 	if failures := env.Failures(); len(failures) > 0 {
-		f.lines, f.guidance = failureLines(env, worthNaming(failures)), site.GuidanceOn(env.Name, record.ChecksFail)
+		f.lines, f.guidance = failureLines(site, env, worthNaming(failures)), site.GuidanceOn(env.Name, record.ChecksFail)
 	}
 }
 
@@ -303,6 +303,10 @@ func (v View) openFinding(site record.Site, incident record.Incident, n record.N
 		still = "still "
 	}
 	f.lines = []string{incident.Summary}
+	if incident.Kind == record.SiteDown && len(f.guidance.Evidence) > 0 {
+		// It is the summary with the address.
+		f.lines[0] = f.guidance.Evidence[0]
+	}
 	switch env := site.Environment(incident.Env); {
 	case incident.Kind == record.BatteryRefused:
 		f.headline = fmt.Sprintf("%s is %snot being tested: its battery was refused", site.Name, still)

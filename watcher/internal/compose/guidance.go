@@ -3,6 +3,8 @@ package compose
 import (
 	"cmp"
 	"fmt"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -77,7 +79,7 @@ func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidanc
 	case decide.UpgradeProven, decide.SpecChangedIt:
 		return s.Proposal.addTo(g, s.refreezeByHand(g, a))
 	case decide.SiteIsDown:
-		g.Evidence, g.Command = []string{firstError(env.Verdicts)}, s.command("doctor")
+		g.Evidence, g.Command = []string{s.outage(env)}, s.repeat(env.Name, env.On, true)
 	case decide.ResetFails:
 		g.Evidence = []string{Say(a.Inconclusive)}
 	case decide.CouldNotRun:
@@ -94,6 +96,20 @@ func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidanc
 		g.Text = strings.Replace(g.Text, captureIt, "re-freeze with --capture and your reason", 1) + " " + s.whereToEdit()
 	}
 	return g
+}
+
+// outage gives the first error, after the origin that it came from unless it names that itself.
+func (s *Site) outage(env record.Environment) string {
+	v, _ := lists.Find(env.Verdicts, func(v battery.Verdict) bool { return v.Status == battery.Error })
+	address := s.PageURL
+	if v.Mode == battery.MCP {
+		address = s.ServerURL
+	}
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || strings.Contains(v.Detail, u.Host) {
+		return v.Detail
+	}
+	return fmt.Sprintf("%s://%s: %s", u.Scheme, u.Host, v.Detail)
 }
 
 // fixIt says where to start on a candidate's failure, since no change to the site points there.
@@ -176,5 +192,16 @@ func evidence(failures []record.Baseline) []string {
 
 func differenceTexts(v battery.Verdict) []string {
 	present := lists.Filter(v.Differences, func(d battery.Difference) bool { return d.Fault != battery.FaultMissingTool })
-	return lists.Distinct(present, func(d battery.Difference) string { return d.Text })
+	return lists.Distinct(present, differenceText)
+}
+
+// inputCameOrWent matches the likes of "book_seat: email is gone".
+var inputCameOrWent = regexp.MustCompile(`^(\S+): (\S+) is (gone|new)$`)
+
+// differenceText says that a bare name is an input's. The difference's own text cannot, since known.yaml matches on it.
+func differenceText(d battery.Difference) string {
+	if !strings.HasPrefix(d.Field, "inputSchema.properties.") {
+		return d.Text
+	}
+	return inputCameOrWent.ReplaceAllString(d.Text, "$1: the input “$2” is $3")
 }

@@ -73,7 +73,12 @@ func (v View) Messages() []Draft {
 // likeness is the same for findings that differ only in the site.
 func (f finding) likeness() string {
 	unnamed := func(text string) string { return strings.Replace(text, f.site, "", 1) }
-	return fmt.Sprint(f.urgency, unnamed(f.headline), f.lines, f.guidance.Text, f.guidance.Known, f.guidance.PullRequest)
+	lines := f.lines
+	if f.incident.Kind == record.SiteDown {
+		// The first has the site's own address.
+		lines = slices.Concat([]string{f.incident.Summary}, lines[1:])
+	}
+	return fmt.Sprint(f.urgency, unnamed(f.headline), lines, f.guidance.Text, f.guidance.Known, f.guidance.PullRequest)
 }
 
 // paginate always returns a first page.

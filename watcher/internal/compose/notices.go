@@ -25,7 +25,7 @@ var (
 	}
 )
 
-func (s *Site) notice(event decide.Event) record.Notice {
+func (s *Site) notice(event decide.Event, state record.Site) record.Notice {
 	n := record.Notice{Kind: record.Remark, Site: s.Name, Text: Say(event)}
 	about := func(kind record.NoticeKind, incident record.Incident) {
 		n.Kind, n.Env, n.Incident = kind, incident.Env, incident.Kind
@@ -33,8 +33,11 @@ func (s *Site) notice(event decide.Event) record.Notice {
 	switch e := event.(type) {
 	case decide.FirstRun:
 		n.Kind = record.FirstRun
-	case decide.Refrozen, decide.RolledBack:
+	case decide.Refrozen:
 		n.Kind = record.Refrozen
+	case decide.RolledBack:
+		n.Kind = record.Refrozen
+		n.Text += fmt.Sprintf("; %s. If nobody meant that, put the other one back", installedScore(state))
 	case decide.Opened:
 		about(openedAs[e.Incident.Kind], e.Incident)
 	case decide.Resolved:
@@ -58,6 +61,14 @@ func (s *Site) notice(event decide.Event) record.Notice {
 		n.Aside = true
 	}
 	return n
+}
+
+// installedScore gives no score while some verdicts may be an earlier battery's.
+func installedScore(site record.Site) string {
+	if env := site.Environment(record.Installed); env != nil && !site.OwesRun(*env) {
+		return score(env.Verdicts)
+	}
+	return "it has yet to be run in full"
 }
 
 // Say words an event.
@@ -113,7 +124,7 @@ func Say(event decide.Event) string {
 	case decide.NotComparable:
 		return "it says nothing of the release, since a build on the locked versions does not pass either: " + e.Reference.Detail
 	case decide.Failing:
-		return impact(e.Failures)
+		return impact(worthNaming(e.Failures))
 	case decide.Unreachable:
 		return firstError(e.Verdicts)
 	case decide.Explanation:
@@ -155,9 +166,9 @@ func unconfirmed(repeat battery.Verdict) string {
 func inconclusive(e decide.Inconclusive) string {
 	env := e.Env
 	if len(env.Owed) > 0 {
-		return fmt.Sprintf("%s could not run on %s: %s", list(env.Owed), env.Name, cmp.Or(firstError(env.Verdicts), env.Untested, "the site is not answering"))
+		return fmt.Sprintf("%s could not run on %s: %s", modeList(env.Owed), env.Name, cmp.Or(firstError(env.Verdicts), env.Untested, "the site is not answering"))
 	}
-	modes := list(env.EffectsOwed)
+	modes := modeList(env.EffectsOwed)
 	switch e.Withheld {
 	case decide.AlreadyMade:
 		missed := "every check"

@@ -19,6 +19,8 @@ type Site struct {
 	Program string
 	// Repo is the address of the repository that the battery comes from. It is empty for a folder.
 	Repo string
+	// PageURL and ServerURL may hold secrets, so only their origins are told.
+	PageURL, ServerURL string
 	// Rationed says that a run with effects places real orders.
 	Rationed bool
 	// Battery is nil while it is refused.
@@ -32,7 +34,13 @@ func (s *Site) Word(c decide.Conclusion, changes []sources.Change) (record.Site,
 	state, runs := c.Site, slices.Clone(c.Runs)
 	news := record.News{Changes: changes, Flips: c.Flips, Follows: c.Follows}
 	for _, event := range c.Events {
-		news.Notices = append(news.Notices, s.notices(event)...)
+		news.Notices = append(news.Notices, s.notices(event, state)...)
+	}
+	state.Incidents = slices.Clone(state.Incidents)
+	for i, incident := range state.Incidents {
+		if incident.Ahead {
+			state.Incidents[i].Summary = "the battery is ahead of its deploy"
+		}
 	}
 	news.Notices = append(news.Notices, s.turnedAway(c)...)
 	state.Guidance = nil
@@ -49,17 +57,33 @@ func (s *Site) Word(c decide.Conclusion, changes []sources.Change) (record.Site,
 	}
 	if s.Battery != nil {
 		gaps, remarks := s.gaps(state)
-		state.Gaps = gaps
+		state.Gaps, state.WithoutConsent = gaps, withoutConsent(s.Battery)
 		news.Notices = slices.Concat(news.Notices, remarks, s.changeNotes(c, changes), s.proposalNotices(c))
 	}
 	return state, runs, news
 }
 
+// withoutConsent says, by case, why the tool must not go ahead. A failure's own detail does not.
+func withoutConsent(b *battery.Battery) map[string]string {
+	how := map[string]string{}
+	for _, c := range b.Cases {
+		switch {
+		case c.Cancel:
+			how[c.ID] = "the agent cancels"
+		case c.Person == battery.Decline:
+			how[c.ID] = "the person declines"
+		case c.Person == battery.Dismiss:
+			how[c.ID] = "the person dismisses the question"
+		}
+	}
+	return how
+}
+
 // notices has one for an event, or for each line of its warnings.
-func (s *Site) notices(event decide.Event) (notices []record.Notice) {
+func (s *Site) notices(event decide.Event, state record.Site) (notices []record.Notice) {
 	warned, ok := event.(decide.Warned)
 	if !ok {
-		return []record.Notice{s.notice(event)}
+		return []record.Notice{s.notice(event, state)}
 	}
 	for _, line := range record.WarningLines(warned.Env, warned.Warnings) {
 		n := record.Notice{Kind: record.Warned, Site: s.Name, Text: line}

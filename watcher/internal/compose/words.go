@@ -2,6 +2,7 @@ package compose
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,17 @@ func list[T ~string](items []T) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(items)-most)
 	}
 	return strings.Join(shown, ", ")
+}
+
+// modeList says that "none" is a mode, since alone it reads as "nothing" or "nowhere".
+func modeList(modes []battery.Mode) string {
+	switch {
+	case !slices.Contains(modes, battery.None):
+		return list(modes)
+	case len(modes) == 1:
+		return "mode " + list(modes)
+	}
+	return "modes " + list(modes)
 }
 
 func distinct(texts []string) []string {

@@ -103,6 +103,25 @@ func (s stability) object(objects []any, depth int) any {
 	return fields
 }
 
+// itemOfMakers finds the item that repeats most of what the earlier cases were given, or else the first.
+// The others may be left over from earlier visits, and be gone by the next run.
+func (s stability) itemOfMakers(items []any) (best int) {
+	most := 0
+	for i, item := range items {
+		repeats := 0
+		match.MapTexts(item, func(text string) any {
+			if slices.ContainsFunc(s.makers, func(given map[string]any) bool { return hasText(given, text) }) {
+				repeats++
+			}
+			return text
+		})
+		if repeats > most {
+			best, most = i, repeats
+		}
+	}
+	return best
+}
+
 func (s stability) list(key string, lists []any, depth int) any {
 	length := len(lists[0].([]any))
 	if slices.ContainsFunc(lists, func(list any) bool { return len(list.([]any)) != length }) {
@@ -125,7 +144,7 @@ func (s stability) list(key string, lists []any, depth int) any {
 	case !s.compared:
 		return map[string]any{"$contains": item(length - 1)} // where a call adds what it made
 	case !fixed:
-		return map[string]any{"$contains": item(0)}
+		return map[string]any{"$contains": item(s.itemOfMakers(lists[0].([]any)))}
 	}
 	items := make([]any, length)
 	for i := range items {

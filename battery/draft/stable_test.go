@@ -136,3 +136,11 @@ func TestAnErrorIsExpectedByItsStableWords(t *testing.T) {
 		}
 	}
 }
+
+func TestAListIsHeldToWhatTheEarlierCaseMade(t *testing.T) {
+	orders := []any{map[string]any{"item": "tea"}, map[string]any{"item": "mug"}, map[string]any{"item": "jam"}}
+	s := stability{unfit: regexp.MustCompile(`\z.`), compared: true, afterEffects: true, makers: []map[string]any{{"item": "mug"}}}
+	if got, want := flow(s.expect([]any{orders, orders})), "{$contains: {item: mug}}"; got != want {
+		t.Errorf("want %s, got %s", want, got)
+	}
+}

@@ -10,6 +10,7 @@ import (
 
 const (
 	afterReload   = "signed in, after a reload: "
+	inNewTab      = "signed in, in a new tab: "
 	atSiteAddress = "signed in, at the site's address: "
 )
 
@@ -78,20 +79,17 @@ func (s *session) returnToLastPage(ctx context.Context) (findings []string, err 
 		return nil, err
 	}
 	loadErr := visitor.load(ctx, saved.state, saved.page)
-	counts := loadErr == nil && visitor.goesOnSignedIn(ctx) && visitor.becomesReady(ctx)
-	if counts {
+	var met seen
+	if loadErr == nil && visitor.goesOnSignedIn(ctx) && visitor.becomesReady(ctx) {
 		visitor.noteCarried(ctx)
 		err = visitor.tab.Linger(ctx)
+		met = visitor.seen()
 	} else if saved.inBrowser || !visitor.isMerelySignedOut(ctx, loadErr) {
 		// The state may hold half a login. A reload keeps all that a visitor's browser does.
-		findings, counts, err = visitor.logInAndReload(ctx, loadErr)
+		findings, met, err = visitor.logInAndReload(ctx, loadErr)
 	}
-	if counts {
-		s.past = s.past.and(visitor.seen())
-		findings = append(s.scriptErrors(visitor.seen().problems), findings...)
-	}
-	s.ownLogin = visitor.ownLogin
-	return findings, err
+	s.past, s.ownLogin = s.past.and(met), visitor.ownLogin
+	return append(s.scriptErrors(met.problems), findings...), err
 }
 
 func (s *session) hasCrashed() bool { return len(s.scriptErrors(crashes(s.tab.Problems()))) > 0 }
@@ -125,15 +123,31 @@ func (s *session) asksForLogin(ctx context.Context, loadErr error) bool {
 	return s.openLoginPage(ctx) == nil && s.comesToShow(ctx, s.signOfForm()) && !s.tab.Shows(ctx, s.signOfLogin(), 0)
 }
 
-// logInAndReload reports whether the reloaded page counts. One that has merely forgotten the login does not.
+// logInAndReload returns what the pages did, up to the last that counts.
 // loadErr is why the same page did not load with the saved login, if it did not.
-func (s *session) logInAndReload(ctx context.Context, loadErr error) (findings []string, counts bool, err error) {
+func (s *session) logInAndReload(ctx context.Context, loadErr error) (findings []string, met seen, err error) {
 	if err := s.discardTab(ctx); err != nil {
-		return nil, false, err
+		return nil, met, err
 	}
 	if err := s.logIn(ctx); err != nil || !s.hasStartTools(ctx) {
-		return nil, false, err
+		return nil, met, err
 	}
+	findings, counts, err := s.reloadSignedIn(ctx, afterReload, loadErr)
+	if !counts {
+		return nil, met, err
+	}
+	met = s.seen()
+	if err != nil || len(findings) > 0 || !s.tab.DropSessionStorage(ctx) {
+		return findings, met, err
+	}
+	if findings, counts, err = s.reloadSignedIn(ctx, inNewTab, nil); counts {
+		met = s.seen()
+	}
+	return findings, met, err
+}
+
+// reloadSignedIn reports whether the reloaded page counts. One that has merely forgotten the login does not.
+func (s *session) reloadSignedIn(ctx context.Context, where string, loadErr error) (findings []string, counts bool, err error) {
 	wordsAtLogin := s.tab.WordsShown(ctx)
 	if err := s.tab.Reload(ctx); err != nil {
 		return nil, false, err
@@ -147,15 +161,15 @@ func (s *session) logInAndReload(ctx context.Context, loadErr error) (findings [
 		case s.showsLoginForm(ctx):
 			return nil, false, nil
 		case loadErr != nil:
-			return []string{afterReload + loadErr.Error()}, true, nil //nolint:nilerr // a page that fails to load is the finding
+			return []string{where + loadErr.Error()}, true, nil //nolint:nilerr // a page that fails to load is the finding
 		}
 		// A page that is only slow gets the time that it had at the login.
 		if !s.tab.Shows(ctx, s.signOfLogin(), s.Site.Timeout) {
 			// The sign may have been a passing message, so the tools decide, before the search for the form leaves the page.
-			findings, counts, err = s.judgeReloaded(ctx)
+			findings, counts, err = s.judgeReloaded(ctx, where)
 			// Mode none has no tools to go by, but a message does not take most of the page with it.
 			if s.mode == battery.None && err == nil && s.tab.WordsShown(ctx) < wordsAtLogin/4 {
-				findings = append(findings, afterReload+"the page shows next to nothing")
+				findings = append(findings, where+"the page shows next to nothing")
 			}
 			if len(findings) > 0 && s.asksForLogin(ctx, nil) {
 				return nil, false, s.tab.Err()
@@ -163,17 +177,17 @@ func (s *session) logInAndReload(ctx context.Context, loadErr error) (findings [
 			return findings, counts, err
 		}
 	}
-	return s.judgeReloaded(ctx)
+	return s.judgeReloaded(ctx, where)
 }
 
-func (s *session) judgeReloaded(ctx context.Context) (findings []string, counts bool, err error) {
+func (s *session) judgeReloaded(ctx context.Context, where string) (findings []string, counts bool, err error) {
 	if !s.hasStartTools(ctx) {
 		if err := s.tab.Err(); err != nil {
 			return nil, true, err
 		}
-		findings = []string{afterReload + compareNames(s.offered[""], s.names(s.listing))}
+		findings = []string{where + compareNames(s.offered[""], s.names(s.listing))}
 	} else if !s.becomesReady(ctx) && s.neverReady {
-		findings = []string{afterReload + "nothing matches " + s.Battery.Driver.Ready}
+		findings = []string{where + "nothing matches " + s.Battery.Driver.Ready}
 	}
 	return findings, true, s.tab.Linger(ctx)
 }

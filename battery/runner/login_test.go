@@ -117,10 +117,6 @@ func TestLoginsInARun(t *testing.T) {
 		"each reset ends it":       {byCookie, func(job *runner.Job) { job.Site.Reset = &runner.Reset{URL: "/reset"} }, 3},
 		"modes run at once":        {byCookie, func(job *runner.Job) { job.Site.Parallel = true }, 3},
 		"reuse is off":             {byCookie, func(job *runner.Job) { job.Site.FreshLogins, job.Modes = true, job.Modes[2:] }, 2},
-		"only the tab that logged in has the tools": {
-			`<script>offer = () => (sessionStorage.token ||= window.justLoggedIn ?? "") && tool("a")</script>` + byCookie,
-			func(job *runner.Job) { job.Modes = job.Modes[2:] }, 3,
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -132,6 +132,16 @@ func TestAReturnThatNoSavedLoginCarries(t *testing.T) {
 			`<script>sessionStorage.session && settings.api</script>` + clubPage(`sessionStorage.session = session`, `""`),
 			[]string{"errors fail/script: uncaught ReferenceError"},
 		},
+		"a cookie, and tools only in the tab that logged in": {
+			`<script>offer = () => (sessionStorage.token ||= window.justLoggedIn ?? "") && tool("a")</script>` + byCookie,
+			[]string{"errors fail/script: signed in, in a new tab: 0 registered"},
+		},
+		"a cookie, and a crash in any other tab": {
+			`<script>let profile = sessionStorage.profile; onpagehide = () => profile && (sessionStorage.profile = profile);
+			offer = () => { if (window.justLoggedIn) sessionStorage.profile = profile = "Noor"; tool("a"); setTimeout(() => profile.trim()) }</script>` + byCookie,
+			[]string{"errors fail/script: uncaught TypeError"},
+		},
+		"a cookie, and session storage that nothing needs": {page: `<script>sessionStorage.seen = 1</script>` + byCookie},
 		"IndexedDB, and no tools": {
 			`<script>offer = () => window.justLoggedIn && tool("a")</script>` + clubPage(`await new Promise((r) => indexedDB.open(session).onsuccess = r)`, database),
 			[]string{"errors fail/script: signed in, after a reload: 0 registered"},

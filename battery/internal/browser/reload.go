@@ -22,6 +22,13 @@ func (t *Tab) Reload(ctx context.Context) error {
 	return t.explain(ctx, err)
 }
 
+// DropSessionStorage makes the next reload meet what a new tab would. It reports whether that differs from a plain one.
+func (t *Tab) DropSessionStorage(ctx context.Context) bool {
+	// The page may write it again as it leaves.
+	had, _ := t.Evaluate(ctx, `sessionStorage.length > 0 && (["pagehide", "visibilitychange"].forEach((last) => addEventListener(last, () => sessionStorage.clear())), true)`)
+	return had == true
+}
+
 // HoldsMoreThanState reports whether the page keeps something that outlasts a reload, and that SaveState leaves out.
 func (t *Tab) HoldsMoreThanState(ctx context.Context) bool {
 	holds, _ := t.Evaluate(ctx, "sessionStorage.length > 0 || indexedDB.databases().then((all) => all.length > 0)")

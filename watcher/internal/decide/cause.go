@@ -50,6 +50,7 @@ func (c *siteCycle) explainInstalled(flips []flip, run record.Run) {
 	for i := range flips {
 		f := &flips[i]
 		e := c.explanation(*f, c.conditionsBefore(*f, run), run.On)
+		f.unlogged = !c.in.History.Follows(e.Before.Seal)
 		suspects := suspects(f.Mode, e)
 		if c.in.BatteryOfDeploy && e.Deployed || c.in.History.UntouchedSince(f.ID, e.Before.Seal) {
 			suspects = lists.Without(suspects, []record.Cause{record.ByBattery})

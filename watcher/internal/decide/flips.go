@@ -23,6 +23,8 @@ type flip struct {
 	explanation Explanation
 	// planned are the differences that a re-freeze brought, where a break brought others in the same run.
 	planned []battery.Difference
+	// unlogged says that the freeze log does not lead back to the battery of the last verdict, as after a rollback.
+	unlogged bool
 }
 
 // span has the versions between which a failure began.

@@ -59,7 +59,7 @@ func (c *siteCycle) notePlanned(flips []flip) {
 		case !b.Failing(), !ahead && (flipped || !b.Ahead()):
 			b.Planned = nil
 		case f.Cause != record.ByBattery, f.Kind == record.Recovered:
-		case keepsBreak(baselineBefore(c.in.Site, b.Verdict), b.Verdict):
+		case f.unlogged, keepsBreak(baselineBefore(c.in.Site, b.Verdict), b.Verdict):
 			b.Planned = nil
 		default:
 			b.Planned = &record.PlannedFailure{Verdict: b.Verdict, Again: c.detailInRepeat(b.Verdict)}

@@ -71,6 +71,12 @@ func TestARefreezeIsAheadUntilItsDeploy(t *testing.T) {
 	r.deploy().differsIn().spoil("native b", passes).cycle().flipped("native contract recovered site, native b recovered site").excuses("")
 }
 
+func TestARollbackExcusesNothing(t *testing.T) {
+	r := contracted(t).refreeze().cycle()
+	r.Seal, r.Setup, r.History.Seal, r.History.Freezes = "s1", "k1", "s1", r.History.Freezes[:1]
+	r.differsIn("reworded").spoil("native b", saying("HTTP 500")).cycle().excuses("").advised(RealFault)
+}
+
 func TestOnlyARefrozenContractExcusesFailures(t *testing.T) {
 	contracted(t).refreeze().spoil("native b", wrong).cycle().flipped("native b broke battery").excuses("")
 	contracted(t).deploy().differsIn("old").cycle().excuses("").refreeze().spoil("native b", wrong).cycle().excuses("")

@@ -68,7 +68,7 @@ type Verdict struct {
 	GaveResult bool `json:"gave_result,omitempty"`
 	// ToolError is the error that a tool answered with where its case wanted none, on one short line. It may be empty.
 	ToolError *string `json:"tool_error,omitempty"`
-	// ResetFailed says that the check could not be run because the site's reset failed.
+	// ResetFailed says that the check could not be run because the site's reset failed, though the site answers.
 	ResetFailed bool `json:"reset_failed,omitempty"`
 	// Clues are what the page did that may explain a failure, the likeliest cause first. Each is also
 	// a note, on the mode's first verdict that has it, unless the detail says as much.

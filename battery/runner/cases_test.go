@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -221,6 +223,20 @@ func TestFailedResetStopsTheMode(t *testing.T) {
 	want(t, run(t, shared, job), "* error: the reset failed: exit status 3: no database")
 	if orders.Load() != 0 {
 		t.Errorf("%d orders were placed", orders.Load())
+	}
+}
+
+func TestAFailedResetHidesNoOutage(t *testing.T) {
+	t.Parallel()
+	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	defer down.Close()
+	job := exampleJob(t, native, mcp)
+	job.Site.Files, job.Site.URL, job.Environment.Server = nil, down.URL, &runner.Server{URL: down.URL}
+	job.Site.Reset = &runner.Reset{Command: []string{"false"}}
+	result := run(t, shared, job)
+	want(t, result, "* error: *503*; the reset failed")
+	if slices.ContainsFunc(result.Verdicts, func(v battery.Verdict) bool { return v.ResetFailed }) {
+		t.Errorf("the reset is blamed: %s", summary(result))
 	}
 }
 

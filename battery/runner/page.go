@@ -49,7 +49,7 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 
 	err := p.begin(ctx)
 	if err == nil {
-		err = r.reset(ctx)
+		err = p.resetOrSeeOutage(ctx)
 	}
 	if err == nil {
 		err = resumer.persist(ctx, func() error { return p.visit(ctx) })
@@ -81,6 +81,15 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 	sheet.check(ctx, battery.CheckTeardown, p.checkTeardown)
 	sheet.check(ctx, battery.CheckBFCache, p.checkBFCache)
 	sheet.check(ctx, battery.CheckOriginTrial, p.checkOriginTrial)
+}
+
+// resetOrSeeOutage loads a hosted page after a reset that failed, since a site that is down fails its reset too.
+func (s *session) resetOrSeeOutage(ctx context.Context) error {
+	resetErr := s.reset(ctx)
+	if hosted := s.Site.Files == nil && s.Site.Serve == nil; resetErr != nil && hosted {
+		return outageBehind(resetErr, s.load(ctx, s.storage, s.start.String()))
+	}
+	return resetErr
 }
 
 func (p *pageChecks) checkFallback(ctx context.Context) (battery.Verdict, error) {

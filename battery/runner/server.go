@@ -83,7 +83,7 @@ func (r *run) checkServer(ctx context.Context, sheet *sheet) {
 	defer func() { sheet.evidence.Console = append(stderr.Lines(), r.mcpProcess.output.Lines()...) }()
 	err := r.noServer()
 	if err == nil {
-		err = r.reset(ctx)
+		err = r.resetOrSeeServerOutage(ctx, &stderr)
 	}
 	if err != nil {
 		sheet.finish(ctx, err)
@@ -105,6 +105,18 @@ func (r *run) checkServer(ctx context.Context, sheet *sheet) {
 	sheet.check(ctx, battery.CheckContract, func(ctx context.Context) (battery.Verdict, error) { return r.checkServerContract(ctx, server) })
 	sheet.check(ctx, battery.CheckAgents, func(ctx context.Context) (battery.Verdict, error) { return r.checkServerAgents(ctx, server) })
 	r.checkServerCases(ctx, sheet, server)
+}
+
+func (r *run) resetOrSeeServerOutage(ctx context.Context, stderr io.Writer) error {
+	resetErr := r.reset(ctx)
+	if hosted := len(r.Environment.Server.Command) == 0; resetErr == nil || !hosted {
+		return resetErr
+	}
+	server, err := r.connect(ctx, stderr)
+	if err == nil {
+		server.Close()
+	}
+	return outageBehind(resetErr, err)
 }
 
 // ServerTools lists an MCP server's tools.

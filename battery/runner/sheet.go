@@ -149,6 +149,14 @@ type resetError string
 
 func (e resetError) Error() string { return string(e) }
 
+// outageBehind puts a site's own trouble before that of its reset, which then remains only as words.
+func outageBehind(resetErr, siteErr error) error {
+	if siteErr == nil {
+		return resetErr
+	}
+	return fmt.Errorf("%w; %s", siteErr, resetErr.Error())
+}
+
 // wrongError is a failure of the site that no other kind of error describes.
 type wrongError string
 

@@ -18,12 +18,23 @@ const (
 	buildPatience = 72 * time.Hour
 )
 
-func (c *siteCycle) isDown() bool { return c.Site.Unreachable >= downAfter && !c.stoppedByReset() }
+func (c *siteCycle) isDown() bool {
+	return c.Site.Unreachable >= downAfter && (!c.installed().ResetFailed() || c.coversPageOrServer(c.downModes()))
+}
 
-// stoppedByReset reports a reset that keeps the battery from a site which may well be up.
-// Where the site cannot be read either, its outage is the likelier reason why the reset fails.
+// downModes leaves out those whose reset failed, which the runner says only of a site that answers.
+func (c *siteCycle) downModes() []battery.Mode {
+	verdicts := c.installed().Verdicts
+	return lists.Without(deadModes(verdicts), modesWith(verdicts, func(v battery.Verdict) bool { return v.ResetFailed }))
+}
+
+func (c *siteCycle) coversPageOrServer(modes []battery.Mode) bool {
+	pageModes := lists.Without(c.in.Modes, []battery.Mode{battery.MCP})
+	return slices.Contains(modes, battery.MCP) || len(pageModes) > 0 && len(lists.Without(pageModes, modes)) == 0
+}
+
 func (c *siteCycle) stoppedByReset() bool {
-	return c.Site.Unreachable >= downAfter && c.installed().ResetFailed() && !c.in.Unreadable
+	return c.Site.Unreachable >= downAfter && c.installed().ResetFailed()
 }
 
 // updateIncidents works out what is wrong now, and tells how that differs from what was open.
@@ -38,7 +49,7 @@ func (c *siteCycle) updateIncidents() {
 			incident.ToldUnwatched = old.ToldUnwatched
 		}
 		switch {
-		case old == nil || c.worsened(*old, *incident):
+		case old == nil || c.worthNewAlert(*old, *incident):
 			incident.Run, incident.ToldAt, incident.Alert = c.in.Cycle, c.in.Now, ""
 			if incident.Kind != record.ChecksFail {
 				c.tell(Opened{*incident})
@@ -74,7 +85,7 @@ func (c *siteCycle) wrongNow() []record.Incident {
 		}
 		overdue := c.overdueModes(env)
 		if env.Name == record.Installed && c.isDown() {
-			dead := deadModes(env.Verdicts)
+			dead := c.downModes()
 			add(record.Incident{Kind: record.SiteDown, Since: env.Outage.Since, Modes: dead, Action: record.Fix, Summary: c.in.Say(Unreachable{env.Verdicts})})
 			// What was untested before the site went down still is.
 			if c.in.Site.Incident(env.Name, record.CannotTest) == nil {
@@ -121,7 +132,7 @@ func (c *siteCycle) overdueModes(env *record.Environment) (overdue []battery.Mod
 	case env.Pending:
 		patience = max(patience, buildPatience)
 	case env.Name == record.Installed && c.stoppedByReset():
-		// It may hide an outage, so it is told as soon as one would be.
+		// It hides any break, so it is told as soon as an outage would be.
 		patience = 0
 	}
 	told := c.in.Site.Incident(env.Name, record.CannotTest)
@@ -156,7 +167,7 @@ func (c *siteCycle) onlyEffects(env record.Environment, overdue []battery.Mode) 
 		case !slices.Contains(env.Owed, mode):
 			only[mode] = time.Time{}
 		case !was:
-		case c.isDown() && slices.Contains(deadModes(env.Verdicts), mode):
+		case c.isDown() && slices.Contains(c.downModes(), mode):
 			// That is told as an incident of its own.
 			only[mode] = time.Time{}
 		case Within(since, c.in.Now, c.in.BlindAfter):
@@ -166,13 +177,16 @@ func (c *siteCycle) onlyEffects(env record.Environment, overdue []battery.Mode) 
 	return only
 }
 
-// worsened reports whether an open incident is worth a new alert.
-func (c *siteCycle) worsened(old, now record.Incident) bool {
+func (c *siteCycle) worthNewAlert(old, now record.Incident) bool {
 	switch now.Kind {
 	case record.ChecksFail:
 		return slices.ContainsFunc(c.flipsIn(now.Env), record.Flip.Worse)
 	case record.BatteryRefused:
 		return *c.in.Site.Refusal != *c.in.Refusal
+	case record.SiteDown:
+		if now.OnlyServer() && !old.OnlyServer() {
+			return true // the last alert said that the page is down
+		}
 	}
 	return slices.ContainsFunc(now.Modes, func(mode battery.Mode) bool {
 		_, wasOnly := old.OnlyEffects[mode]

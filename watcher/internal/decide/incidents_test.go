@@ -1,10 +1,12 @@
 package decide
 
 import (
+	"slices"
 	"testing"
 	"time"
 
 	"webmcp-watcher/battery"
+	"webmcp-watcher/watcher/record"
 )
 
 // waitingForEffects has been told as untested, because the day's one run with effects came before a deploy.
@@ -41,14 +43,32 @@ func TestAFailingResetIsToldAsSoonAsAnOutageButNotAsOne(t *testing.T) {
 	r.cycle().open("").advised(ResetFails)
 	r.cycle().open("untested").told("Inconclusive, Opened").advised(ResetFails)
 
-	r.Unreadable = true
-	r.cycle().open("down, untested").told("Inconclusive, Opened").advised(SiteIsDown)
-
-	r.Unreadable = false
+	r.spoil("", errs).cycle().open("down, untested").told("Inconclusive, Opened").advised(SiteIsDown)
 	r.mend().cycle().open("").told("Resolved, Resolved")
 }
 
 func TestAFailingResetDoesNotHurryACandidatesOutage(t *testing.T) {
 	r := started(t, channels("beta")).spoil("mcp", resetFails).spoil("native", resetFails, in("chrome-beta")).deploy()
 	r.cycle().cycle().open("untested").advised(ResetFails, CouldNotRun)
+}
+
+func TestAFailingResetHidesNoOutageBesideIt(t *testing.T) {
+	for _, down := range []battery.Mode{battery.Native, battery.MCP} {
+		r := started(t).spoil("", resetFails).spoil(string(down), errs).deploy().cycle().cycle().open("down, untested")
+		if modes := r.Site.Incident(record.Installed, record.SiteDown).Modes; !slices.Equal(modes, []battery.Mode{down}) {
+			t.Errorf("%s is down, and the incident has %s", down, modes)
+		}
+	}
+}
+
+func TestAFailingResetBesideAnotherErrorIsNoOutage(t *testing.T) {
+	for _, modes := range [][]battery.Mode{{battery.MCP}, {battery.Polyfill, battery.Native}} {
+		r := started(t, func(r *rig) { r.Modes, r.Effects.Modes = modes, modes })
+		r.spoil("", resetFails).spoil("native", errs).deploy().cycle().cycle().open("untested")
+	}
+}
+
+func TestAPageThatReturnsBeforeItsServerIsTold(t *testing.T) {
+	r := started(t).spoil("", errs).deploy().cycle().cycle().open("down").cycle().told("Inconclusive")
+	r.mend().spoil("mcp", errs).cycle().open("down").told("Inconclusive, Opened").cycle().told("Inconclusive")
 }

@@ -93,7 +93,7 @@ func TestATokenThatAServerRepeatsIsMasked(t *testing.T) {
 		})
 	r, guard := emptyRig(t), fakeoauth.New(t, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return parrot }, nil))
 	output := r.asPerson(exitOK, "init", "--mcp-url", guard.URL, "--mcp-client-id", fakeoauth.ClientID, "--mcp-client-secret", "${MCP_SECRET}")
-	output += r.Read("config.yaml") + r.Read("battery/cases.yaml")
+	output += r.Read("config.yaml") + r.Read("battery/cases.todo.yaml")
 	r.Write("battery/cases.yaml", "- {id: who, tool: whoami}")
 	r.asPerson(exitOK, "freeze", "--reason", "a case")
 	output += r.asPerson(exitFailed, "battery")

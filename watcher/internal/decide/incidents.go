@@ -19,7 +19,7 @@ const (
 )
 
 func (c *siteCycle) isDown() bool {
-	return c.Site.Unreachable >= downAfter && (!c.installed().ResetFailed() || c.coversPageOrServer(c.downModes()))
+	return c.Site.Unreachable >= downAfter && c.coversPageOrServer(c.downModes())
 }
 
 // downModes leaves out those whose reset failed, which the runner says only of a site that answers.

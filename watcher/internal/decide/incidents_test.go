@@ -72,3 +72,7 @@ func TestAPageThatReturnsBeforeItsServerIsTold(t *testing.T) {
 	r := started(t).spoil("", errs).deploy().cycle().cycle().open("down").cycle().told("Inconclusive")
 	r.mend().spoil("mcp", errs).cycle().open("down").told("Inconclusive, Opened").cycle().told("Inconclusive")
 }
+
+func TestAServersOutageDoesNotHurryThePagesTrouble(t *testing.T) {
+	started(t).spoil("mcp", errs).spoil("native a", errs).deploy().cycle().cycle().open("down")
+}

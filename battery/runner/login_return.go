@@ -137,13 +137,18 @@ func (s *session) logInAndReload(ctx context.Context, loadErr error) (findings [
 		return nil, met, err
 	}
 	met = s.seen()
-	if err != nil || len(findings) > 0 || !s.tab.DropSessionStorage(ctx) {
+	if err != nil || len(findings) > 0 || s.hasCrashed() || !s.tab.DropSessionStorage(ctx) {
 		return findings, met, err
 	}
-	if findings, counts, err = s.reloadSignedIn(ctx, inNewTab, nil); counts {
-		met = s.seen()
+	findings, counts, err = s.reloadSignedIn(ctx, inNewTab, nil)
+	// A login that belongs to one tab is asked for again, often by way of a 401 that nothing catches.
+	if !counts || s.showsLoginForm(ctx) && !s.tab.Shows(ctx, s.signOfLogin(), 0) {
+		return nil, met, err
 	}
-	return findings, met, err
+	if s.hasCrashed() {
+		findings = append(findings, inNewTab+"the page throws")
+	}
+	return findings, s.seen(), err
 }
 
 // reloadSignedIn reports whether the reloaded page counts. One that has merely forgotten the login does not.

@@ -141,6 +141,10 @@ func TestAReturnThatNoSavedLoginCarries(t *testing.T) {
 			offer = () => { if (window.justLoggedIn) sessionStorage.profile = profile = "Noor"; tool("a"); setTimeout(() => profile.trim()) }</script>` + byCookie,
 			[]string{"errors fail/script: uncaught TypeError"},
 		},
+		"session storage, and a 401 that nothing catches in a new tab": {
+			page: `<script>if (localStorage.met && !sessionStorage.session) Promise.reject(new Error("401"))</script>` +
+				clubPage(`localStorage.met = sessionStorage.session = session`, `sessionStorage.session`),
+		},
 		"a cookie, and session storage that nothing needs": {page: `<script>sessionStorage.seen = 1</script>` + byCookie},
 		"IndexedDB, and no tools": {
 			`<script>offer = () => window.justLoggedIn && tool("a")</script>` + clubPage(`await new Promise((r) => indexedDB.open(session).onsuccess = r)`, database),

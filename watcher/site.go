@@ -165,7 +165,7 @@ func (w *Watcher) inputFor(ctx context.Context, cycle *cycleInput, site Site, st
 	}
 
 	in.Seal, in.Modes, in.Setup = b.Seal, b.Modes(), decide.Key(b.Seal, site.Config, installed)
-	in.History = b.History()
+	in.History, in.SharesLogin = b.History(), site.Target.SharesLogin(b)
 	if site.Target.Effects {
 		in.Effects.Modes = lists.Filter(in.Modes, func(mode battery.Mode) bool { return site.Target.Reset != nil || hasEffects(b, mode) })
 		in.Effects.Rationed = site.PlacesOrders() && len(in.Effects.Modes) > 0

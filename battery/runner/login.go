@@ -39,17 +39,18 @@ func (s *session) noteEffectsOnLogin() {
 	}
 }
 
-// modesShareLogin reports whether one mode's login serves the others.
-func (r *run) modesShareLogin() bool {
+// SharesLogin reports whether one mode's login serves the others. A mode that runs alone then meets
+// the site in the tab that logged in, and not in a new one.
+func (s Site) SharesLogin(b *battery.Battery) bool {
 	switch {
-	case r.Battery == nil || !r.Battery.HasLogin() || r.Site.FreshLogins:
+	case b == nil || !b.HasLogin() || s.FreshLogins:
 		return false
-	case r.Site.Parallel:
+	case s.Parallel:
 		// Modes that run at once must share no state on the server, and a session is such state.
 		return false
 	}
 	// A login that uses {{run}} makes another account in each mode.
-	_, err := substituteSteps(r.Battery.Driver.Login, nil)
+	_, err := substituteSteps(b.Driver.Login, nil)
 	return err == nil
 }
 
@@ -57,14 +58,14 @@ func (r *run) modesShareLogin() bool {
 // a login matters most: a page may offer its tools after a reload, and not before.
 func (r *run) inLoginOrder(sheets []*sheet) []*sheet {
 	i := slices.IndexFunc(sheets, func(s *sheet) bool { return s.mode == battery.Native })
-	if i < 0 || !r.modesShareLogin() {
+	if i < 0 || !r.Site.SharesLogin(r.Battery) {
 		return sheets
 	}
 	return slices.Concat(sheets[i:i+1], sheets[:i], sheets[i+1:])
 }
 
 func (s *session) savedLogin() *savedLogin {
-	if s.modesShareLogin() {
+	if s.Site.SharesLogin(s.Battery) {
 		return &s.sharedLogin
 	}
 	return &s.ownLogin

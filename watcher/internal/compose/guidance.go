@@ -57,10 +57,9 @@ func NothingToDo(site string) record.Guidance {
 
 func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidance {
 	env := a.Env
-	modes := lists.Distinct(a.Failures, func(b record.Baseline) battery.Mode { return b.Mode })
 	g := record.Guidance{
 		Site: s.Name, Env: env.Name, Action: a.Action, Incident: a.Ground.Incident(), Text: groundText[a.Ground], Evidence: evidence(a.Failures),
-		Command: s.repeat(env.Name, env.On, s.Rationed && env.Name != record.Installed, modes...),
+		Command: s.repeat(env.Name, env.On, s.Rationed && env.Name != record.Installed, a.Modes...),
 		URL:     s.releaseURL(a.Failures), Bisect: s.bisect(a.Failures),
 	}
 	for _, entry := range a.Known {
@@ -100,7 +99,7 @@ func (s *Site) guidance(a decide.Advice, refusal *record.Refusal) record.Guidanc
 
 // outage gives the first error, after the origin that it came from unless it names that itself.
 func (s *Site) outage(env record.Environment) string {
-	v, _ := lists.Find(env.Verdicts, func(v battery.Verdict) bool { return v.Status == battery.Error })
+	v, _ := lists.Find(env.Verdicts, func(v battery.Verdict) bool { return v.Status == battery.Error && !v.ResetFailed })
 	address := s.PageURL
 	if v.Mode == battery.MCP {
 		address = s.ServerURL

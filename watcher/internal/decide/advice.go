@@ -20,6 +20,8 @@ type Advice struct {
 	// Failures are what it rests on, and Faults the kinds among them that need a fix.
 	Failures []record.Baseline
 	Faults   []battery.Fault
+	// Modes are those to run to see the failures.
+	Modes []battery.Mode
 	// Known are the failures that need an entry in known.yaml, and Capture says that others need a new contract.
 	Known   []KnownEntry
 	Capture bool
@@ -87,7 +89,8 @@ func (g Ground) action() record.Action {
 // and then one on what cannot be run.
 func (c *siteCycle) advise() {
 	add := func(a Advice) {
-		a.Action = a.Ground.action()
+		failed := lists.Distinct(a.Failures, func(b record.Baseline) battery.Mode { return b.Mode })
+		a.Action, a.Modes = a.Ground.action(), c.toReproduce(failed, modesOf(a.Env.Verdicts))
 		c.Advice = append(c.Advice, a)
 	}
 	if refusal := c.Site.Refusal; refusal != nil {

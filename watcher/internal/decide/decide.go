@@ -30,6 +30,8 @@ type Input struct {
 	Seal    string
 	Modes   []battery.Mode
 	History battery.History
+	// SharesLogin says that the page modes of a run go on from one login.
+	SharesLogin bool
 	// BatteryOfDeploy says that the battery is that of the deployed commit, and so a part of each deploy.
 	BatteryOfDeploy bool
 

@@ -86,7 +86,8 @@ func (c *siteCycle) wrongNow() []record.Incident {
 		overdue := c.overdueModes(env)
 		if env.Name == record.Installed && c.isDown() {
 			dead := c.downModes()
-			add(record.Incident{Kind: record.SiteDown, Since: env.Outage.Since, Modes: dead, Action: record.Fix, Summary: c.in.Say(Unreachable{env.Verdicts})})
+			why := Unreachable{lists.Filter(env.Verdicts, func(v battery.Verdict) bool { return slices.Contains(dead, v.Mode) })}
+			add(record.Incident{Kind: record.SiteDown, Since: env.Outage.Since, Modes: dead, Action: record.Fix, Summary: c.in.Say(why)})
 			// What was untested before the site went down still is.
 			if c.in.Site.Incident(env.Name, record.CannotTest) == nil {
 				overdue = lists.Without(overdue, dead)

@@ -119,13 +119,12 @@ func (c *siteCycle) keepWhatInstalledShows(run record.Run) {
 // no page, or no server.
 func (c *siteCycle) countUnreachable(last result) {
 	dead := deadModes(c.installed().Verdicts)
-	pageModes := lists.Without(c.in.Modes, []battery.Mode{battery.MCP})
 	browserRan := last.Run.On.Browser.Version != ""
 	switch {
 	case len(dead) == 0:
 		c.Site.Unreachable = 0
 	case last.LabFailed:
-	case slices.Contains(dead, battery.MCP), browserRan && len(lists.Without(pageModes, dead)) == 0:
+	case slices.Contains(dead, battery.MCP), browserRan && c.coversPageOrServer(dead):
 		c.Site.Unreachable++
 	case browserRan:
 		c.Site.Unreachable = 0

@@ -169,6 +169,7 @@ func (a *app) planTrials(ctx context.Context, c *config.Config, r batteryRequest
 			trials = append(trials, t)
 			continue
 		}
+		t.SharesLogin = site.Target.SharesLogin(t.Battery)
 		if t.recipe, err = swapped.recipeFor(ctx, a.newLab(c), site); err != nil {
 			lacking = err
 			continue

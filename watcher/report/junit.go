@@ -91,7 +91,7 @@ func junitCheck(suite string, run Run, v battery.Verdict) junitCase {
 	case battery.Fail:
 		c.Failure, problem.Type = problem, string(v.Fault)
 		c.Out = junitText(consoleOf(run.Run, v.Mode))
-		lines = append(lines, prefixed("screenshot: ", run.Screenshots[v.Mode]), "repeat: "+run.Repeat+" "+string(v.Mode))
+		lines = append(lines, prefixed("screenshot: ", run.Screenshots[v.Mode]), "repeat: "+run.repeatOf(v.Mode))
 	case battery.Skip:
 		c.Skipped = problem
 	case battery.Known:

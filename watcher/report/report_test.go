@@ -197,3 +197,14 @@ func TestAnEnvironmentThatOwesARunIsNoPass(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailureOnABorrowedLoginIsRepeatedWithItsLender(t *testing.T) {
+	run := mixedRun(t, "text")
+	run.SharesLogin, run.Verdicts[0].Status = true, battery.Fail
+	run.Evidence = append(run.Evidence, runner.Evidence{Mode: battery.None})
+	for _, want := range []string{"watcher battery none native\n", "watcher battery native\n"} {
+		if got := asText(run, false); !strings.Contains(got, want) {
+			t.Errorf("want %q in\n%s", want, got)
+		}
+	}
+}

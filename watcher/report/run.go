@@ -2,6 +2,7 @@ package report
 
 import (
 	"webmcp-watcher/battery"
+	"webmcp-watcher/watcher/internal/lists"
 	"webmcp-watcher/watcher/record"
 )
 
@@ -18,6 +19,18 @@ type Run struct {
 	ComparedWithBase bool
 	// Screenshots are the files that hold them.
 	Screenshots map[battery.Mode]string
+	// SharesLogin says that the page modes went on from one login.
+	SharesLogin bool
+}
+
+// repeatOf is the command that shows a mode's failure again.
+func (r Run) repeatOf(failed battery.Mode) string {
+	ran := lists.Distinct(r.Verdicts, func(v battery.Verdict) battery.Mode { return v.Mode })
+	command := r.Repeat
+	for _, mode := range record.ToReproduce([]battery.Mode{failed}, ran, r.SharesLogin) {
+		command += " " + string(mode)
+	}
+	return command
 }
 
 func (r Run) outcome() battery.Outcome {

@@ -96,7 +96,7 @@ func (t *Text) evidence(run Run, mode battery.Mode) {
 		t.Printf("    screenshot  %s", file)
 	}
 	if run.Repeat != "" {
-		t.Printf("    repeat      %s %s", run.Repeat, mode)
+		t.Printf("    repeat      %s", run.repeatOf(mode))
 	}
 }
 

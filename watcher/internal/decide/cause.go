@@ -189,7 +189,8 @@ type experiment struct {
 
 // holdBack gives no verdicts if that thing can no longer be had.
 func (c *siteCycle) holdBack(e experiment, now record.Run) []battery.Verdict {
-	ask := Ask{Env: record.Installed, Modes: c.toReproduce([]battery.Mode{e.mode}, c.in.Modes), Reason: now.Reason, Purpose: record.HoldingBack, Safe: c.in.Effects.Rationed}
+	modes := record.ToReproduce([]battery.Mode{e.mode}, c.in.Modes, c.in.SharesLogin)
+	ask := Ask{Env: record.Installed, Modes: modes, Reason: now.Reason, Purpose: record.HoldingBack, Safe: c.in.Effects.Rationed}
 	if e.cause == record.ByPolyfill {
 		ask.Recipe.Polyfill = e.polyfill
 	} else {

@@ -17,18 +17,9 @@ type confirmed struct {
 
 // repeat makes an ask's run again in some of its modes, from a clean start.
 func (c *siteCycle) repeat(ask Ask, modes []battery.Mode) []battery.Verdict {
-	ask.Modes, ask.Purpose, ask.Safe, ask.Occasion = c.toReproduce(modes, ask.Modes), record.Confirming, c.in.Effects.Rationed, ""
+	ask.Modes = record.ToReproduce(modes, ask.Modes, c.in.SharesLogin)
+	ask.Purpose, ask.Safe, ask.Occasion = record.Confirming, c.in.Effects.Rationed, ""
 	return c.run(ask).Run.Verdicts
-}
-
-// toReproduce returns the modes, of those that ran, which it takes to show a failure in some of them again.
-// One that went on from native's login would otherwise log in for itself, and might then pass.
-func (c *siteCycle) toReproduce(failed, ran []battery.Mode) []battery.Mode {
-	borrowers := lists.Without(failed, []battery.Mode{battery.Native, battery.MCP})
-	if !c.in.SharesLogin || len(borrowers) == 0 {
-		return failed
-	}
-	return lists.Filter(ran, func(mode battery.Mode) bool { return mode != battery.MCP || slices.Contains(failed, mode) })
 }
 
 // confirm repeats each mode with a new failure. A failure that does not repeat is flaky and gives way

@@ -76,3 +76,9 @@ func TestAPageThatReturnsBeforeItsServerIsTold(t *testing.T) {
 func TestAServersOutageDoesNotHurryThePagesTrouble(t *testing.T) {
 	started(t).spoil("mcp", errs).spoil("native a", errs).deploy().cycle().cycle().open("down")
 }
+
+func TestAServerIsDownThoughNoBrowserRan(t *testing.T) {
+	r := started(t).spoil("mcp", errs).deploy()
+	r.browser = ""
+	r.cycle().cycle().open("down")
+}

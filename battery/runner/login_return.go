@@ -33,6 +33,16 @@ func (s *session) hasYetToReturn() bool {
 	return !s.resumed && (saved.inBrowser || !saved.state.IsEmpty())
 }
 
+// owesCasesANewTab reports whether this mode is the one to call the tools without what the login left in its own tab.
+// Where there are two, native keeps that tab.
+func (s *session) owesCasesANewTab() bool {
+	if s.mode == battery.Native && slices.Contains(s.Battery.Modes(), battery.Polyfill) {
+		return false
+	}
+	saved := s.savedLogin()
+	return !s.resumed && saved.inBrowser && !saved.futile && !saved.state.IsEmpty()
+}
+
 // anotherVisitor leaves the session's own tab as it is, for the cleanup.
 func (s *session) anotherVisitor() *session {
 	return &session{

@@ -130,6 +130,33 @@ func TestLoginsInARun(t *testing.T) {
 	}
 }
 
+func TestAToolIsCalledInANewTab(t *testing.T) {
+	t.Parallel()
+	const page = `<script>offer = () => { if (window.justLoggedIn) sessionStorage.csrf = "ok"; tool("a", () => sessionStorage.csrf.trim()) }</script>`
+	for name, change := range map[string]func(*runner.Job){
+		"alone":   func(job *runner.Job) { job.Modes = []battery.Mode{polyfill} },
+		"at once": func(job *runner.Job) { job.Site.Parallel = true },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			job, _ := joinClub(t, page+byCookie, signInDriver)
+			job.Battery = fixture{tools: "a", driver: signInDriver, cases: callA}.job(t).Battery
+			change(&job)
+			if got := summary(run(t, shared, job)); !strings.Contains(got, "[polyfill] c1 fail") || strings.Contains(got, "[native] c1 fail") {
+				t.Error(got)
+			}
+		})
+	}
+}
+
+func TestAFailedResetHidesNoFailedLogin(t *testing.T) {
+	t.Parallel()
+	job, _ := joinClub(t, byCookie, signInDriver)
+	job.Modes, job.Site.Reset, job.Site.Timeout = job.Modes[2:], &runner.Reset{Command: []string{"false"}}, brief
+	job.Site.Secrets = map[string]secret.String{"password": "no longer the one"}
+	want(t, run(t, shared, job), "* error: the login failed*; the reset failed")
+}
+
 func TestASharedLoginHidesNoFault(t *testing.T) {
 	t.Parallel()
 	t.Run("the tools come only after a reload", func(t *testing.T) {

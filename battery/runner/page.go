@@ -72,6 +72,7 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 	sheet.check(ctx, battery.CheckContract, p.checkContract)
 	sheet.check(ctx, battery.CheckAgents, p.checkAgents)
 	if len(sheet.cases) > 0 {
+		p.untouched = p.untouched && !p.owesCasesANewTab()
 		cases.stopped = p.visit(ctx)
 		cases.check(ctx)
 	}
@@ -83,11 +84,11 @@ func (r *run) checkPage(ctx context.Context, sheet *sheet) {
 	sheet.check(ctx, battery.CheckOriginTrial, p.checkOriginTrial)
 }
 
-// resetOrSeeOutage loads a hosted page after a reset that failed, since a site that is down fails its reset too.
+// resetOrSeeOutage visits a hosted page after a reset that failed, since a site that is down fails its reset too.
 func (s *session) resetOrSeeOutage(ctx context.Context) error {
 	resetErr := s.reset(ctx)
 	if hosted := s.Site.Files == nil && s.Site.Serve == nil; resetErr != nil && hosted {
-		return outageBehind(resetErr, s.load(ctx, s.storage, s.start.String()))
+		return outageBehind(resetErr, s.visit(ctx))
 	}
 	return resetErr
 }

@@ -89,9 +89,8 @@ func (c *siteCycle) wrongNow() []record.Incident {
 			why := Unreachable{lists.Filter(env.Verdicts, func(v battery.Verdict) bool { return slices.Contains(dead, v.Mode) })}
 			add(record.Incident{Kind: record.SiteDown, Since: env.Outage.Since, Modes: dead, Action: record.Fix, Summary: c.in.Say(why)})
 			// What was untested before the site went down still is.
-			if c.in.Site.Incident(env.Name, record.CannotTest) == nil {
-				overdue = lists.Without(overdue, dead)
-			}
+			untested := cmp.Or(c.in.Site.Incident(env.Name, record.CannotTest), &record.Incident{})
+			overdue = lists.Without(overdue, lists.Without(dead, untested.Modes))
 		}
 		if len(overdue) > 0 {
 			add(record.Incident{

@@ -55,6 +55,7 @@ func TestAFailingResetDoesNotHurryACandidatesOutage(t *testing.T) {
 func TestAFailingResetHidesNoOutageBesideIt(t *testing.T) {
 	for _, down := range []battery.Mode{battery.Native, battery.MCP} {
 		r := started(t).spoil("", resetFails).spoil(string(down), errs).deploy().cycle().cycle().open("down, untested")
+		r.cycle().told("Inconclusive")
 		if modes := r.Site.Incident(record.Installed, record.SiteDown).Modes; !slices.Equal(modes, []battery.Mode{down}) {
 			t.Errorf("%s is down, and the incident has %s", down, modes)
 		}

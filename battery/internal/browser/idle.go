@@ -124,8 +124,11 @@ func (t *Tab) awaitIdle(ctx context.Context) error {
 		if calmRounds++; report.Busy || stirred {
 			calmRounds = 0
 		}
+		switch {
+		case calmRounds == 1 && t.browser.NetworkLag > 0:
+			t.awaitFor(ctx, t.browser.NetworkLag, never)
 		// One realm may have woken another that had already answered.
-		if calmRounds > min(len(others), 1) {
+		case calmRounds > min(len(others), 1):
 			return t.Err()
 		}
 	}

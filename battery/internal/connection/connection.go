@@ -65,6 +65,8 @@ type Info struct {
 	DropsEarlyInput bool
 	// HidesPages says that Setup.Hidden is worth trying.
 	HidesPages bool
+	// NetworkLag is how far the news of a request may be from what the page does about it, before or after.
+	NetworkLag time.Duration
 	// OpenTimeout is for a browser that needs longer than others to open a page.
 	OpenTimeout time.Duration
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"time"
 
 	"webmcp-watcher/battery/internal/connection"
 	"webmcp-watcher/internal/child"
@@ -59,7 +60,7 @@ func attach(ctx context.Context, process *child.Process, output *child.Tail) (*b
 }
 
 func (b *browser) Info() connection.Info {
-	return connection.Info{Product: Product, Version: b.version, OpenTimeout: StartTimeout}
+	return connection.Info{Product: Product, Version: b.version, OpenTimeout: StartTimeout, NetworkLag: 100 * time.Millisecond}
 }
 
 func (b *browser) Life() context.Context { return b.life }

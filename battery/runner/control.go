@@ -29,8 +29,8 @@ func (r *run) claimOf(mode battery.Mode) claim {
 
 // prove waits for the proof that the mode is what it claims to be, and takes from it how its engine is called.
 func (s *session) prove(ctx context.Context) error {
-	proven := s.process.prove(s.claimOf(s.mode))
-	if err := proven.wait(ctx); err != nil {
+	proven, err := s.process.prove(ctx, s.claimOf(s.mode))
+	if err != nil {
 		return err
 	}
 	s.adopt(proven)
@@ -47,7 +47,7 @@ func (s *session) prove(ctx context.Context) error {
 	return nil
 }
 
-func (s *session) adopt(proven *proof) {
+func (s *session) adopt(proven engineFindings) {
 	s.hasCache = proven.hasCache
 	if proven.abilities != nil {
 		s.learn(*proven.abilities)

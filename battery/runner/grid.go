@@ -190,8 +190,8 @@ func (s *session) openProven(ctx context.Context, options browser.Options) (*bro
 	if err != nil {
 		return nil, err
 	}
-	proven := s.lease.prove(s.claimOf(s.mode))
-	if err := proven.wait(ctx); err != nil {
+	proven, err := s.lease.prove(ctx, s.claimOf(s.mode))
+	if err != nil {
 		tab.Close()
 		return nil, err
 	}

@@ -39,8 +39,8 @@ func (s *session) noteEffectsOnLogin() {
 	}
 }
 
-// SharesLogin reports whether one mode's login serves the others. A mode that runs alone then meets
-// the site in the tab that logged in, and not in a new one.
+// SharesLogin reports whether one mode's login serves the others. A mode may then come out
+// otherwise when it runs alone, and logs in for itself.
 func (s Site) SharesLogin(b *battery.Battery) bool {
 	switch {
 	case b == nil || !b.HasLogin() || s.FreshLogins:

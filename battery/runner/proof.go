@@ -49,9 +49,19 @@ type proofs struct {
 	byClaim map[string]*proof
 }
 
-// prove returns the proof of a claim at once. It is made once, in a context of its own.
-// Call it with a tab open, since only then can the control page be a hidden one.
-func (p *process) prove(c claim) *proof {
+// prove waits for the proof of a claim. Call it with a tab open, since only then can the control page be a hidden one.
+func (p *process) prove(ctx context.Context, c claim) (engineFindings, error) {
+	shared := p.proofOf(c)
+	select {
+	case <-shared.done:
+		return shared.engineFindings, shared.err
+	case <-ctx.Done():
+		return engineFindings{}, ctx.Err()
+	}
+}
+
+// proofOf returns at once. A proof is made once, in a context of its own.
+func (p *process) proofOf(c claim) *proof {
 	key := c.key()
 	p.proofs.mu.Lock()
 	defer p.proofs.mu.Unlock()
@@ -93,15 +103,6 @@ func (p *process) tryCheaply(ctx context.Context, c claim) (engineFindings, erro
 		}
 	}
 	return c.try(ctx, b, options)
-}
-
-func (p *proof) wait(ctx context.Context) error {
-	select {
-	case <-p.done:
-		return p.err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 var errAPIOn = errors.New("this browser has WebMCP on, and the mode needs it off: start it with --disable-features=WebMCP")

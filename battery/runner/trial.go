@@ -63,7 +63,7 @@ func (p *pageChecks) missingByToken(ctx context.Context) (string, error) {
 	if err := visitor.newTab(ctx); err != nil {
 		return "", err
 	}
-	if err := visitor.process.prove(claim{engine: browser.Absent, site: p.start}).wait(ctx); errors.Is(err, errAPIOn) {
+	if _, err := visitor.process.prove(ctx, claim{engine: browser.Absent, site: p.start}); errors.Is(err, errAPIOn) {
 		return "", errors.New("this browser has WebMCP on a page with no token, so it cannot show that the token works")
 	} else if err != nil {
 		return "", err

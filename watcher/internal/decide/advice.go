@@ -89,8 +89,7 @@ func (g Ground) action() record.Action {
 // and then one on what cannot be run.
 func (c *siteCycle) advise() {
 	add := func(a Advice) {
-		failed := lists.Distinct(a.Failures, func(b record.Baseline) battery.Mode { return b.Mode })
-		a.Action, a.Modes = a.Ground.action(), record.ToReproduce(failed, modesOf(a.Env.Verdicts), c.in.SharesLogin)
+		a.Action, a.Modes = a.Ground.action(), record.ToReproduce(failingModes(a.Failures), modesOf(a.Env.Verdicts), c.in.SharesLogin)
 		c.Advice = append(c.Advice, a)
 	}
 	if refusal := c.Site.Refusal; refusal != nil {

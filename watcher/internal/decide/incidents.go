@@ -107,7 +107,7 @@ func (c *siteCycle) failing(env string, failures []record.Baseline) record.Incid
 	advice, _ := lists.Find(c.Advice, func(a Advice) bool { return a.Env.Name == env })
 	return record.Incident{
 		Kind: record.ChecksFail, Since: oldest.Since, Cause: oldest.Cause, Because: oldest.Because, Action: advice.Action,
-		Modes:   lists.Distinct(failures, func(b record.Baseline) battery.Mode { return b.Mode }),
+		Modes:   failingModes(failures),
 		Summary: c.in.Say(Failing{failures}), Ahead: advice.Ground == BatteryAhead,
 	}
 }

@@ -62,6 +62,10 @@ func deadModes(verdicts []battery.Verdict) []battery.Mode {
 	return lists.Without(modesWith(verdicts, isError), reachedModes(verdicts))
 }
 
+func failingModes(failures []record.Baseline) []battery.Mode {
+	return lists.Distinct(failures, func(b record.Baseline) battery.Mode { return b.Mode })
+}
+
 func owedModes(env record.Environment) []battery.Mode {
 	return lists.Among(battery.Modes(), slices.Concat(env.Owed, env.EffectsOwed))
 }

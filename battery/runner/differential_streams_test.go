@@ -225,3 +225,15 @@ func compareEventStreams(t *testing.T, clients officialClients) {
 	try("over watcher's limit", news(mcpclient.MaxMessage), battery.Inconclusive, everywhere...)
 	try("over the Go client's limit", news(sdk.DefaultMaxEventSize), battery.Inconclusive, onPOST, onLegacy)
 }
+
+func TestLegacyPOSTsShareNoConnection(t *testing.T) {
+	t.Parallel()
+	server := &noisyWeather{versions: []string{olderVersion}, on: onLegacy}
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("session") && !r.Close {
+			t.Error("a POST leaves its connection open for the next")
+		}
+		server.ServeHTTP(w, r)
+	})
+	want(t, shared.Run(t.Context(), weatherJob(t, url, protocolsKey(olderVersion), weatherCases)))
+}

@@ -3,6 +3,7 @@ package mcpclient
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 
@@ -82,7 +83,11 @@ func (l *legacySSE) send(ctx context.Context, message outgoing) error {
 	if err != nil {
 		return err
 	}
-	resp, err := l.do(ctx, http.MethodPost, l.endpoint, message.header, body)
+	// An answer on the stream may overtake the 202 and cancel its POST. net/http then closes that
+	// connection, even if the next request has already taken it.
+	header := http.Header{"Connection": {"close"}}
+	maps.Copy(header, message.header)
+	resp, err := l.do(ctx, http.MethodPost, l.endpoint, header, body)
 	if err != nil {
 		return err
 	}
